@@ -1,0 +1,56 @@
+import { createHash } from "node:crypto";
+import { canonicalize } from "json-canonicalize";
+import { escapeInvisible } from "./invisible.js";
+import { isObject } from "./json.js";
+
+/**
+ * RFC 8785 JSON. The library takes a shared reference for a cycle, and leaves an object with a `toJSON` key unsorted.
+ * So it gets a copy in which that word has a suffix, which changes the order of no two keys.
+ */
+export function canonical(value: unknown): string {
+  const copy: unknown = JSON.parse(JSON.stringify(value).replaceAll("toJSON", "toJSON_"));
+  return canonicalize(copy).replaceAll("toJSON_", "toJSON");
+}
+
+export function isSame(first: unknown, second: unknown): boolean {
+  if (typeof first !== "object" || typeof second !== "object") return first === second;
+  return first === second || JSON.stringify(first) === JSON.stringify(second) || canonical(first) === canonical(second);
+}
+
+export function sha256(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}
+
+export function digestOf(value: unknown): string {
+  return `sha256:${sha256(canonical(value))}`;
+}
+
+/** The order of RFC 8785, by UTF-16 code units. Unlike `localeCompare`, it is the same on every machine. */
+export function byCodeUnits(first: string, second: string): number {
+  return first < second ? -1 : Number(first > second);
+}
+
+/** The text of a file that people review: canonical order, indented, nothing invisible. */
+export function toFileText(value: unknown): string {
+  return `${escapeInvisible(indented(value, "\n"))}\n`;
+}
+
+// JSON.stringify would put integer-like keys first.
+function indented(value: unknown, lineStart: string): string {
+  const inner = `${lineStart}  `;
+  const block = (open: string, lines: string[], close: string): string =>
+    lines.length === 0 ? open + close : open + inner + lines.join(`,${inner}`) + lineStart + close;
+  if (Array.isArray(value))
+    return block(
+      "[",
+      value.map((item) => indented(item, inner)),
+      "]",
+    );
+  if (!isObject(value)) return JSON.stringify(value);
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  return block(
+    "{",
+    keys.toSorted().map((key) => `${JSON.stringify(key)}: ${indented(value[key], inner)}`),
+    "}",
+  );
+}

@@ -1,0 +1,133 @@
+// JSON as text. Parsing and printing again would round 20-digit integers, so messages are checked and edited in place.
+import { Failure } from "./failure.js";
+import type { Json } from "./json.js";
+import { LIMITS, pastLimit } from "./limits.js";
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const COLON = 0x3a;
+const COMMA = 0x2c;
+
+export interface ParsedJson {
+  value: Json;
+  /** Parsers disagree on which of two equal keys wins, so such a text has no single meaning. */
+  hasDuplicateKey: boolean;
+}
+
+export function parseJson(text: string, maxDepth: number = LIMITS.depth): ParsedJson {
+  const writtenKeys = countWrittenKeys(text, maxDepth);
+  let value: Json;
+  try {
+    value = JSON.parse(text) as Json;
+  } catch (error) {
+    // The parser's own message quotes the text, cut at a point that could split a secret.
+    throw new Failure("not-json", "not valid JSON", { cause: error });
+  }
+  return { value, hasDuplicateKey: countKeptKeys(value) !== writtenKeys };
+}
+
+/** The source text of the member at `path`. */
+export function rawAt(text: string, path: readonly string[]): string | undefined {
+  const { start, end, found } = locate(text, path);
+  return found === path.length ? text.slice(start, end) : undefined;
+}
+
+/** Valid JSON `text` with the member at `path` set to `raw`. Objects on the way are made as needed. */
+export function withRaw(text: string, path: readonly string[], raw: string): string {
+  const { start, end, found } = locate(text, path);
+  const missing = path.slice(found).reduceRight((inner, key) => `{${JSON.stringify(key)}:${inner}}`, raw);
+  const present = text.slice(start, end).trim();
+  const hasMembers = found < path.length && /^\{\s*"/.test(present);
+  return (
+    text.slice(0, start) + (hasMembers ? `${present.slice(0, -1)},${missing.slice(1)}` : missing) + text.slice(end)
+  );
+}
+
+function countWrittenKeys(text: string, maxDepth: number): number {
+  let keys = 0;
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (code === COLON) keys++;
+    else if (closes(code)) depth--;
+    else if (opens(code) && ++depth > maxDepth) throw pastLimit("depth");
+  }
+  return keys;
+}
+
+function countKeptKeys(value: Json | undefined): number {
+  if (typeof value !== "object" || value === null) return 0;
+  const members = Array.isArray(value) ? value : Object.values(value);
+  let keys = members === value ? 0 : members.length;
+  for (const member of members) keys += countKeptKeys(member);
+  return keys;
+}
+
+interface Span {
+  start: number;
+  end: number;
+}
+
+/** The deepest value on `path` that exists, and how many segments led to it. */
+function locate(text: string, path: readonly string[]): Span & { found: number } {
+  let span: Span = { start: 0, end: text.length };
+  let found = 0;
+  for (const key of path) {
+    const member = findMember(text, span.start, key);
+    if (!member) break;
+    span = member;
+    found++;
+  }
+  return { ...span, found };
+}
+
+function findMember(text: string, objectStart: number, key: string): Span | undefined {
+  let at = skipSpace(text, objectStart);
+  if (text[at] !== "{") return undefined;
+  do {
+    at = skipSpace(text, at + 1);
+    if (text.charCodeAt(at) !== QUOTE) return undefined;
+    const keyEnd = closingQuote(text, at) + 1;
+    const start = skipSpace(text, skipSpace(text, keyEnd) + 1);
+    const end = valueEnd(text, start);
+    const written = text.slice(at + 1, keyEnd - 1);
+    if ((written.includes("\\") ? JSON.parse(`"${written}"`) : written) === key) return { start, end };
+    at = end;
+  } while (text.charCodeAt(at) === COMMA);
+  return undefined;
+}
+
+function valueEnd(text: string, start: number): number {
+  let depth = 0;
+  for (let at = start; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (opens(code)) depth++;
+    else if (closes(code) ? depth-- === 0 : code === COMMA && depth === 0) return at;
+  }
+  return text.length;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at !== -1; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
+function skipSpace(text: string, from: number): number {
+  let at = from;
+  while (text.charCodeAt(at) <= 0x20) at++;
+  return at;
+}
+
+function opens(code: number): boolean {
+  return code === 0x7b || code === 0x5b;
+}
+
+function closes(code: number): boolean {
+  return code === 0x7d || code === 0x5d;
+}

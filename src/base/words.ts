@@ -1,0 +1,34 @@
+import { load } from "./lazy.js";
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+export function listSome(items: readonly string[], most: number): string {
+  return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
+}
+
+export function nearest(word: string, known: readonly string[]): string | undefined {
+  const { closest } = load("fastest-levenshtein") as typeof import("fastest-levenshtein");
+  return known.length === 0 ? undefined : closest(word.slice(0, 100), known);
+}
+
+/** A command of ours that can be pasted into a shell as printed. */
+export function commandLine(...words: string[]): string {
+  return ["mcp-baseline", ...words].map(shellWord).join(" ");
+}
+
+export function shellWord(word: string): string {
+  if (/^[\w@+=:,./-]+$/.test(word)) return word;
+  // Double quotes also work in cmd.exe, but only single quotes stop a POSIX shell from expanding.
+  return /["$`!]|\\(\\|$)/.test(word) ? `'${word.replaceAll("'", String.raw`'\''`)}'` : `"${word}"`;
+}
+
+/** Go and .NET match keys without regard to case, and fold "ſ" and "K" too. */
+export function foldCase(key: string): string {
+  return key.toUpperCase().toLowerCase();
+}
