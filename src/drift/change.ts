@@ -1,0 +1,155 @@
+import { byCodeUnits } from "../base/canonical.js";
+import type { Json } from "../base/json.js";
+import { shorten } from "../base/words.js";
+import type { Kind } from "../surface/definition.js";
+
+/** From the mildest to the most severe. */
+export const SEVERITIES = ["cosmetic", "low", "medium", "high", "critical"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** Every change id. Scripts rely on these: add to the table, and never rename. */
+export const SEVERITY_OF = {
+  "schema-label-changed": "cosmetic",
+  "schema-respelled": "cosmetic",
+  "hint-respelled": "cosmetic",
+
+  "tool-removed": "low",
+  "prompt-removed": "low",
+  "template-removed": "low",
+  "instructions-removed": "low",
+  "variant-removed": "low",
+  "bound-tightened": "low",
+  "enum-value-removed": "low",
+  "alternative-removed": "low",
+  "extra-properties-refused": "low",
+  "read-only-gained": "low",
+  "destructive-lost": "low",
+  "idempotent-gained": "low",
+  "open-world-lost": "low",
+  "server-removed": "low",
+  "quarantine-added": "low",
+
+  "prompt-added": "medium",
+  "template-added": "medium",
+  "instructions-added": "medium",
+  "instructions-changed": "medium",
+  "variant-added": "medium",
+  "server-info-changed": "medium",
+  "description-changed": "medium",
+  "title-changed": "medium",
+  "optional-parameter-added": "medium",
+  "parameter-now-optional": "medium",
+  "enum-value-added": "medium",
+  "constraint-added": "medium",
+  "default-changed": "medium",
+  "reference-changed": "medium",
+  "output-schema-changed": "medium",
+  "idempotent-lost": "medium",
+  "tool-name-shared": "medium",
+  "field-changed": "medium",
+
+  "tool-added": "high",
+  "tool-renamed": "high",
+  "required-parameter-added": "high",
+  "parameter-now-required": "high",
+  "parameter-removed": "high",
+  "type-changed": "high",
+  "bound-loosened": "high",
+  "constraint-removed": "high",
+  "constraint-changed": "high",
+  "alternative-added": "high",
+  "extra-properties-allowed": "high",
+  "dialect-changed": "high",
+  "read-only-lost": "high",
+  "destructive-gained": "high",
+  "open-world-gained": "high",
+  "execution-changed": "high",
+  "server-added": "high",
+  "command-changed": "high",
+  "url-changed": "high",
+  "launch-changed": "high",
+  "policy-changed": "high",
+  "quarantine-removed": "high",
+  "gateway-changed": "high",
+
+  "duplicate-name": "critical",
+  "hidden-characters": "critical",
+  "look-alike-name": "critical",
+  "order-to-conceal": "critical",
+  "order-to-override": "critical",
+  "order-about-secrets": "critical",
+} as const satisfies Record<string, Severity>;
+
+export type ChangeId = keyof typeof SEVERITY_OF;
+
+/** What a change is about: a definition, or a server's entry in the config. */
+export interface Subject {
+  kind: Kind | "config";
+  name: string;
+}
+
+/** A difference inside one subject. */
+export interface Finding {
+  id: ChangeId;
+  /** A JSON Pointer into the definition. Empty for the whole of it. */
+  path: string;
+  /** Completes a sentence that starts with the subject: "is now destructive". */
+  says: string;
+  before?: Json | undefined;
+  after?: Json | undefined;
+  /** The words that raised a sign of poisoning. */
+  words?: string;
+}
+
+export interface Change extends Subject, Omit<Finding, "says"> {
+  severity: Severity;
+  message: string;
+}
+
+/** The two sides of one place in a definition. */
+export interface Difference {
+  path: string;
+  before: Json | undefined;
+  after: Json | undefined;
+}
+
+export function found(id: ChangeId, says: string, { path, before, after }: Difference): Finding {
+  return { id, says, path, before, after };
+}
+
+export function toChange({ kind, name }: Subject, { id, says, ...rest }: Finding): Change {
+  return { id, severity: SEVERITY_OF[id], kind, name, message: `${subjectWords({ kind, name })} ${says}`, ...rest };
+}
+
+export function subjectWords({ kind, name }: Subject): string {
+  if (kind === "tool") return shorten(name, 100) || '""';
+  return kind === "prompt" || kind === "template"
+    ? `${kind} ${shorten(name, 100)}`
+    : kind === "config"
+      ? "the config"
+      : "the server";
+}
+
+export function quoted(name: string): string {
+  return `'${shorten(name, 100)}'`;
+}
+
+export function rankOf(severity: Severity): number {
+  return SEVERITIES.indexOf(severity);
+}
+
+export function isAtLeast(severity: Severity): (change: { severity: Severity }) => boolean {
+  return (change) => rankOf(change.severity) >= rankOf(severity);
+}
+
+/** Among equals, what makes an approved tool more dangerous, or starts another program, leads. */
+const LEADING: readonly ChangeId[] = ["command-changed", "url-changed", "destructive-gained", "read-only-lost"];
+
+export function worstFirst(first: Change, second: Change): number {
+  return (
+    rankOf(second.severity) - rankOf(first.severity) ||
+    Number(LEADING.includes(second.id)) - Number(LEADING.includes(first.id)) ||
+    byCodeUnits(first.kind, second.kind) ||
+    byCodeUnits(first.name, second.name)
+  );
+}

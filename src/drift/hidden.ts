@@ -1,0 +1,91 @@
+// Characters that a model reads and a person does not see.
+import { codePointLabel, CONTROL, INVISIBLE } from "../base/invisible.js";
+
+const script = (...names: string[]): string => `[${names.map((name) => `\\p{Script_Extensions=${name}}`).join("")}]`;
+const EMOJI = String.raw`\p{Extended_Pictographic}`;
+const JOINING = script(
+  "Arabic",
+  "Syriac",
+  "Devanagari",
+  "Bengali",
+  "Gurmukhi",
+  "Gujarati",
+  "Oriya",
+  "Tamil",
+  "Telugu",
+  "Kannada",
+  "Malayalam",
+  "Sinhala",
+  "Myanmar",
+);
+const RIGHT_TO_LEFT = script("Arabic", "Hebrew");
+const UNSPACED = script("Thai", "Lao", "Khmer", "Myanmar", "Tibetan");
+const toTags = (text: string): string =>
+  text.replace(/./g, (letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0)));
+
+/** Invisible characters doing the job that they were made for, one at a time. */
+const HONEST = [
+  String.raw`(?<=${EMOJI})[\ufe0e\ufe0f]`,
+  String.raw`(?<=[0-9#*])\ufe0f(?=\u20e3)`,
+  String.raw`(?<=${EMOJI}[\ufe0f\p{Emoji_Modifier}]?)\u200d(?=${EMOJI})`,
+  String.raw`(?<=\u{1f3f4})(?:${["gbeng", "gbsct", "gbwls"].map(toTags).join("|")})\u{e007f}`,
+  String.raw`(?<=(?!\p{Script=Inherited}|\p{Cf})${JOINING})[\u200c\u200d]`,
+  String.raw`(?<=${RIGHT_TO_LEFT}[ -~]{0,30})[\u200e\u200f\u061c]|[\u200e\u200f](?=[ -~]{0,30}${RIGHT_TO_LEFT})`,
+  String.raw`(?<=${UNSPACED})\u200b`,
+  String.raw`(?<=\p{Script=Han})[\ufe00-\ufe02\u{e0100}-\u{e011f}]`,
+  String.raw`(?<=\p{Script=Mongolian}(?<![\u180b-\u180f]))[\u180b-\u180f]`,
+].join("|");
+
+const UNSEEN = `[${CONTROL}${INVISIBLE}]`;
+const ANY_UNSEEN = new RegExp(UNSEEN, "u");
+const UNSEEN_RUN = new RegExp(`(?=${UNSEEN})(?:(${HONEST})|${UNSEEN}+)`, "gu");
+/** These take up room, so they hide nothing. */
+const BLANKS = /^[\r\f\v\u00a0\u1680\u2000-\u200a\u202f\u205f]+$/;
+const TAG_RUN = /[\u{e0020}-\u{e007e}]+/gu;
+/** Cyrillic, Greek, Armenian and phonetic letters that pass for Latin ones. */
+const LOOK_ALIKES = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТХІЈЅУοανιρυΑΒΕΖΗΙΚΜΝΟΡΤΥΧօսոɑɡ";
+const LOOK_ALIKE = new RegExp(`[${LOOK_ALIKES}]`, "gu");
+
+export function hiddenRunsIn(text: string): string[] {
+  if (!ANY_UNSEEN.test(text)) return [];
+  return [...text.matchAll(UNSEEN_RUN)].flatMap(([run, honest]) =>
+    honest !== undefined || BLANKS.test(run) ? [] : [run],
+  );
+}
+
+/** Shows each hidden character by its number, and spells out tag characters. Honest emoji and scripts stay, unless `all`. */
+export function reveal(text: string, { all = false } = {}): string {
+  const marked = text.replace(/[\p{L}\p{M}]+/gu, (word) =>
+    mixesScripts(word) ? word.replace(LOOK_ALIKE, (letter) => letter + codePointLabel(letter)) : word,
+  );
+  if (!ANY_UNSEEN.test(marked)) return marked;
+  return marked.replace(UNSEEN_RUN, (run, honest: string | undefined) =>
+    honest !== undefined && !all
+      ? run
+      : run.replace(/([\u{e0020}-\u{e007e}]+)|[^]/gu, (character, tags?: string) =>
+          tags ? `<hidden: ${spell(tags)}>` : codePointLabel(character),
+        ),
+  );
+}
+
+/** The text as a model would take it in: tags spelled out, and nothing invisible between letters. */
+export function asRead(text: string): string {
+  const spelled = text.replace(TAG_RUN, (tags) => ` ${spell(tags)} `).replace(/[^\S\ufeff]+/g, " ");
+  return spelled.replace(new RegExp(UNSEEN, "gu"), "").normalize("NFKC").replaceAll("’", "'");
+}
+
+/** The word of a name that could pass for another one, if any. */
+export function lookAlikeIn(name: string): string | undefined {
+  const passesForLatin = (word: string): boolean =>
+    /[A-Za-z]/.test(name) && word.length > 1 && word.replace(LOOK_ALIKE, "") === "";
+  const isStyledLatin = (word: string): boolean => /[^ -~]/.test(word) && /^[A-Za-z]+$/.test(word.normalize("NFKC"));
+  return name.match(/\p{L}+/gu)?.find((word) => mixesScripts(word) || passesForLatin(word) || isStyledLatin(word));
+}
+
+function mixesScripts(word: string): boolean {
+  return /[A-Za-z]/.test(word) && word.search(LOOK_ALIKE) !== -1;
+}
+
+function spell(tags: string): string {
+  return tags.replace(/[^]/gu, (tag) => String.fromCharCode((tag.codePointAt(0) ?? 0) - 0xe0000));
+}

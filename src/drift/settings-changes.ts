@@ -1,0 +1,54 @@
+import { isSame } from "../base/canonical.js";
+import { type Json, type JsonObject, pickBy } from "../base/json.js";
+import { type Change, type Finding, found, toChange } from "./change.js";
+import { differencesIn } from "./fields.js";
+
+const LAUNCH_KEYS = ["env", "cwd", "transport", "headers", "oauth"];
+
+/** How a server's config changed. A side is absent when that revision does not have the server. */
+export function compareSettings(
+  name: string,
+  before: JsonObject | undefined,
+  after: JsonObject | undefined,
+  defaults: JsonObject,
+): Change[] {
+  const whole = { path: "", before, after };
+  const findings = !before
+    ? [found("server-added", "adds this server", whole)]
+    : !after
+      ? [found("server-removed", "removes this server", whole)]
+      : settingFindings({ ...defaults, ...before }, { ...defaults, ...after });
+  return findings.map((finding) => toChange({ kind: "config", name }, finding));
+}
+
+export function compareGateway(before: Json | undefined, after: Json | undefined): Change[] {
+  if (isSame(before, after)) return [];
+  return [
+    toChange(
+      { kind: "config", name: "gateway" },
+      found("gateway-changed", "changes who may use the gateway", { path: "/gateway", before, after }),
+    ),
+  ];
+}
+
+function settingFindings(before: JsonObject, after: JsonObject): Finding[] {
+  const isCommand = (key: string): boolean => key === "command" || key === "args";
+  const [from, to] = [before, after].map((side) =>
+    side.command === undefined ? undefined : [side.command, ...(side.args as Json[])],
+  );
+  const command = isSame(from, to)
+    ? []
+    : [found("command-changed", "runs another command", { path: "/command", before: from, after: to })];
+  const others = differencesIn(
+    ...([before, after].map((side) => pickBy(side, (key) => !isCommand(key))) as [JsonObject, JsonObject]),
+    "",
+  ).map(({ key, ...difference }) => {
+    if (key === "url") return found("url-changed", "connects to another URL", difference);
+    if (key !== "quarantined")
+      return found(LAUNCH_KEYS.includes(key) ? "launch-changed" : "policy-changed", `changes ${key}`, difference);
+    return difference.after === undefined
+      ? found("quarantine-removed", "lifts the quarantine", difference)
+      : found("quarantine-added", "quarantines this server", difference);
+  });
+  return [...command, ...others];
+}

@@ -1,0 +1,96 @@
+import { toMatcher } from "../base/glob.js";
+import { isObject, type Json } from "../base/json.js";
+import { groupBy, uniqueBy } from "../base/lists.js";
+import { type Definition, isListed, keyOf, type Kind, type Named, toDefinition } from "./definition.js";
+import { Surface } from "./surface.js";
+
+export interface Mask {
+  pattern: string;
+  replace?: string;
+}
+
+export interface Selection {
+  include?: string | string[] | undefined;
+  exclude: string | string[];
+}
+
+/** One value from a handshake or a listing, as it came. */
+export interface Advertised {
+  kind: Kind;
+  value: Json;
+}
+
+export interface Seen extends Definition {
+  /** After masks and redaction, but in the server's own order. */
+  readonly sent: Json;
+}
+
+/** What was observed of a server, in one view or in several. */
+export interface Observation {
+  surface: Surface;
+  /** Names under which one listing held different definitions. */
+  duplicates: Named[];
+}
+
+/** What one client saw in one listing. */
+export interface Sighting extends Observation {
+  /** In the server's order, tools that are left out included. */
+  offered: Seen[];
+}
+
+export function toSelector({ include, exclude }: Selection): (named: Named) => boolean {
+  const isIncluded = include === undefined ? () => true : toMatcher(include);
+  const isExcluded = toMatcher(exclude);
+  return ({ kind, name }) => kind !== "tool" || (isIncluded(name) && !isExcluded(name));
+}
+
+export function toMaskPattern({ pattern }: Mask): RegExp {
+  return new RegExp(pattern, "g");
+}
+
+/** The one way from what a server sent to what is compared, for CI and for the runtime. */
+export function toSighting(
+  advertised: readonly Advertised[],
+  settings: Selection & { masks: Mask[] },
+  redact: (text: string) => string,
+): Sighting {
+  const masks = settings.masks.map((mask) => ({ pattern: toMaskPattern(mask), replace: mask.replace ?? "" }));
+  const rewrite = (text: string): string =>
+    masks.reduce((masked, mask) => masked.replace(mask.pattern, mask.replace), redact(text));
+  const seen = advertised.flatMap(({ kind, value }): Seen[] => {
+    const sent = cleaned(value, rewrite, redact);
+    // A call goes by the name, so a mask must leave it alone.
+    if (isListed(kind) && isObject(sent) && isObject(value) && typeof value.name === "string")
+      sent.name = redact(value.name);
+    if (!isListed(kind) && (sent === null || sent === "")) return [];
+    const definition = toDefinition(kind, sent);
+    return definition.fingerprint === "server:{}" ? [] : [{ ...definition, sent }];
+  });
+  const offered = uniqueBy(seen, ({ fingerprint }) => fingerprint);
+  const pinned = offered.filter(toSelector(settings));
+  const duplicates = [...groupBy(pinned, keyOf).values()]
+    .filter((group) => group.length > 1)
+    .map(([{ kind, name }]) => ({ kind, name }));
+  return { offered, surface: new Surface(pinned), duplicates };
+}
+
+export function unionOf(observations: readonly Observation[]): Observation {
+  return {
+    surface: new Surface(observations.flatMap(({ surface }) => surface.definitions)),
+    duplicates: uniqueBy(
+      observations.flatMap(({ duplicates }) => duplicates),
+      keyOf,
+    ),
+  };
+}
+
+function cleaned(value: Json, rewriteText: (text: string) => string, rewriteKey: (key: string) => string): Json {
+  if (typeof value === "string") return rewriteText(value);
+  // 1e999 parses to Infinity, which JSON cannot hold.
+  if (typeof value === "number") return Math.max(-Number.MAX_VALUE, Math.min(value, Number.MAX_VALUE));
+  if (Array.isArray(value)) return value.map((item) => cleaned(item, rewriteText, rewriteKey));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => [rewriteKey(key), cleaned(member ?? null, rewriteText, rewriteKey)]),
+  );
+}
