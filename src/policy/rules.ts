@@ -1,0 +1,63 @@
+import { type Globs, toMatcher } from "../base/glob.js";
+import { type JsonObject, own } from "../base/json.js";
+import { once } from "../base/lazy.js";
+import { foldCase } from "../base/words.js";
+import { compileCondition } from "./conditions.js";
+import type { Truth } from "./places.js";
+
+export const ACTIONS = ["deny", "allow", "audit"] as const;
+export type Action = (typeof ACTIONS)[number];
+
+type Clause = Record<string, JsonObject>;
+
+export type Rule = { [A in Action]?: Globs } & { when?: Clause; unless?: Clause; reason?: string };
+
+export interface CompiledRule {
+  /** From 1, in the order of the config. */
+  number: number;
+  action: Action;
+  reason: string | undefined;
+  /** The arguments that its conditions name. */
+  reads: string[];
+  covers(tool: string): boolean;
+  /** Compiles the conditions, once. */
+  matcher(): (args: JsonObject) => boolean;
+}
+
+export function compileRules(rules: readonly Rule[], cwd: string): CompiledRule[] {
+  return rules.map((rule, index) => {
+    const action = ACTIONS.find((candidate) => rule[candidate] !== undefined) ?? "deny";
+    const matcher = once(() => {
+      const when = rule.when ? compileClause(rule.when, cwd) : () => true;
+      const unless = rule.unless ? compileClause(rule.unless, cwd) : () => false;
+      // What cannot be decided counts toward denial: it matches a deny rule, and no other.
+      return (args: JsonObject): boolean =>
+        action === "deny"
+          ? when(args) !== false && unless(args) !== true
+          : when(args) === true && unless(args) === false;
+    });
+    const reads = Object.keys({ ...rule.when, ...rule.unless });
+    return { number: index + 1, action, reason: rule.reason, reads, covers: toMatcher(rule[action] ?? "*"), matcher };
+  });
+}
+
+/** Whether `rules`, which all cover one tool, deny it whatever its arguments. */
+export function deniesAlways(rules: readonly CompiledRule[]): boolean {
+  return rules.find(({ action, reads }) => action !== "deny" || reads.length === 0)?.action === "deny";
+}
+
+function compileClause(clause: Clause, cwd: string): (args: JsonObject) => Truth {
+  const conditions = Object.entries(clause).map(([name, schema]) => ({
+    name,
+    holdsFor: compileCondition(schema, cwd),
+  }));
+  return (args) => {
+    const truths = conditions.map(({ name, holdsFor }) => {
+      // Some servers would read "Path" as "path".
+      if (Object.keys(args).some((key) => key !== name && foldCase(key) === foldCase(name))) return undefined;
+      const value = own(args, name);
+      return value !== undefined && holdsFor(value);
+    });
+    return truths.includes(false) ? false : truths.includes(undefined) ? undefined : true;
+  };
+}

@@ -1,0 +1,111 @@
+// `arguments: closed`. It is a walk of our own because `unevaluatedProperties` skips nested objects, does not exist
+// in draft-07, and admits `constructor` under `anyOf`.
+import { isObject, type Json, type JsonObject, own, toList, toObject } from "../base/json.js";
+import { toRegExp } from "./ajv.js";
+import type { CompiledSchema } from "./compiled-schema.js";
+
+export interface Undeclared {
+  path: string[];
+  declared: string[];
+}
+
+/** The first property of `value` that no schema which applies to it declares. `value` has passed validation. */
+export function findUndeclared(
+  compiled: CompiledSchema,
+  value: Json,
+  schemas: Json[] = [compiled.root],
+  path: string[] = [],
+): Undeclared | undefined {
+  if (typeof value !== "object" || value === null || schemas.length === 0) return undefined;
+  const applying = new Set<JsonObject>();
+  const lenient = new Set<JsonObject>();
+  for (const schema of schemas) collect(compiled, schema, value, applying, lenient);
+  const binding = [...applying];
+  if (isObject(value) && binding.some(({ properties }) => isObject(properties)) && !binding.some(speaksOfOthers)) {
+    const all = [...binding, ...lenient];
+    const extra = Object.keys(value).find((key) => !all.some((schema) => declares(schema, key)));
+    if (extra !== undefined)
+      return {
+        path: [...path, extra],
+        declared: [...new Set(all.flatMap(({ properties }) => Object.keys(toObject(properties))))],
+      };
+  }
+  for (const [key, member] of Object.entries(value)) {
+    if (typeof member !== "object" || member === null) continue;
+    const inner = binding.flatMap((schema) =>
+      Array.isArray(value) ? schemasOfItem(schema, Number(key)) : schemasOfProperty(schema, key),
+    );
+    const found = findUndeclared(compiled, member, inner, [...path, key]);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** Gathers the schemas that apply to `value`. `lenient` ones declare names, but a free-form alternative keeps them from closing. */
+function collect(
+  compiled: CompiledSchema,
+  schema: Json | undefined,
+  value: Json,
+  applying: Set<JsonObject>,
+  lenient: Set<JsonObject>,
+): void {
+  if (!isObject(schema) || applying.has(schema)) return;
+  applying.add(schema);
+  const conditional = schema.if === undefined ? [] : compiled.fits(schema.if, value) ? [schema.then] : [schema.else];
+  const dependent = [schema.dependentSchemas, schema.dependencies].flatMap((map) =>
+    Object.entries(toObject(map)).flatMap(([key, dependency]) =>
+      own(toObject(value), key) === undefined ? [] : [dependency],
+    ),
+  );
+  for (const part of [...compiled.targetsOf(schema), ...toList(schema.allOf)])
+    collect(compiled, part, value, applying, lenient);
+  // These add to an object that is described elsewhere, so they close nothing by themselves.
+  for (const part of [...conditional, ...dependent]) collect(compiled, part, value, lenient, lenient);
+  for (const branches of [schema.anyOf, schema.oneOf]) {
+    // A name that only a branch which does not fit declares has been validated by nobody.
+    const fitting = toList(branches)
+      .filter((branch) => compiled.fits(branch, value))
+      .map((branch) => {
+        const parts = new Set<JsonObject>();
+        collect(compiled, branch, value, parts, lenient);
+        return [...parts];
+      });
+    const isFreeForm = fitting.some((parts) => !parts.some(describesMembers));
+    for (const part of fitting.flat()) (isFreeForm ? lenient : applying).add(part);
+  }
+}
+
+function describesMembers(schema: JsonObject): boolean {
+  return (
+    ["properties", "patternProperties", "items", "prefixItems"].some((keyword) => keyword in schema) ||
+    isObject(schema.additionalProperties)
+  );
+}
+
+function speaksOfOthers(schema: JsonObject): boolean {
+  return ["additionalProperties", "unevaluatedProperties", "patternProperties", "propertyNames"].some(
+    (keyword) => schema[keyword] !== undefined && schema[keyword] !== false,
+  );
+}
+
+/** ajv skips a property named `__proto__`, so declaring one does not admit it. */
+function declares(schema: JsonObject, key: string): boolean {
+  return (
+    key !== "__proto__" && (Object.hasOwn(toObject(schema.properties), key) || toList(schema.required).includes(key))
+  );
+}
+
+function schemasOfProperty(schema: JsonObject, key: string): Json[] {
+  const byPattern = Object.entries(toObject(schema.patternProperties)).flatMap(([pattern, inner]) =>
+    toRegExp(pattern).test(key) ? [inner] : [],
+  );
+  const named = [own(toObject(schema.properties), key), ...byPattern].filter((inner) => inner !== undefined);
+  return named.length > 0 ? named : [schema.additionalProperties ?? true];
+}
+
+function schemasOfItem(schema: JsonObject, index: number): Json[] {
+  const [tuple, rest] = Array.isArray(schema.items)
+    ? [schema.items, schema.additionalItems]
+    : [toList(schema.prefixItems), schema.items];
+  return [tuple[index] ?? rest ?? true];
+}
