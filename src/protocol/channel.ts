@@ -1,0 +1,25 @@
+import type { Failure } from "../base/failure.js";
+import type { Json } from "../base/json.js";
+import type { Id, Malformed, Message } from "./message.js";
+
+/** A connection to a server, over any transport. */
+export interface Channel {
+  /** `inputSchema` is that of the tool being called: modern HTTP repeats some arguments in headers. */
+  send(message: Message, inputSchema?: Json): void;
+  /** Stops or resumes reading, for back-pressure. */
+  setPaused(paused: boolean): void;
+  close(options?: { hurry: boolean }): Promise<void>;
+}
+
+/** None of these is called before `Dial` has returned. */
+export interface ChannelEvents {
+  message(message: Message | Malformed, source: string): void;
+  /** One request will get no answer. The channel lives on. */
+  failed(id: Id, failure: Failure): void;
+  /** The server is gone. */
+  closed(failure: Failure): void;
+  /** The server has fallen behind in reading, or has caught up. */
+  congested(congested: boolean): void;
+}
+
+export type Dial = (events: ChannelEvents) => Channel;

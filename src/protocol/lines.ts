@@ -1,0 +1,62 @@
+import type { Readable } from "node:stream";
+
+export interface LineHandlers {
+  line(text: string): void;
+  /** A line grew past the limit. The rest of it is skipped. */
+  tooLong(): void;
+}
+
+/** Splits bytes into lines in linear time, holding at most `maxBytes`. Blank lines are skipped. */
+export class LineSplitter {
+  readonly #maxBytes: number;
+  readonly #handlers: LineHandlers;
+  #parts: Buffer[] = [];
+  #bytes = 0;
+
+  constructor(maxBytes: number, handlers: LineHandlers) {
+    this.#maxBytes = maxBytes;
+    this.#handlers = handlers;
+  }
+
+  push(chunk: Buffer): void {
+    let start = 0;
+    for (let end = chunk.indexOf(0x0a); end !== -1; end = chunk.indexOf(0x0a, start)) {
+      if (this.#bytes === 0 && end - start <= this.#maxBytes) {
+        this.#emit(chunk.toString("utf8", start, end));
+      } else {
+        this.#keep(chunk.subarray(start, end));
+        this.flush();
+      }
+      start = end + 1;
+    }
+    if (start < chunk.length) this.#keep(chunk.subarray(start));
+  }
+
+  flush(): void {
+    const line = Buffer.concat(this.#parts).toString();
+    this.#parts = [];
+    this.#bytes = 0;
+    this.#emit(line);
+  }
+
+  #keep(part: Buffer): void {
+    if (this.#bytes > this.#maxBytes) return;
+    this.#bytes += part.length;
+    this.#parts.push(part);
+    if (this.#bytes <= this.#maxBytes) return;
+    this.#parts = [];
+    this.#handlers.tooLong();
+  }
+
+  #emit(line: string): void {
+    // Trimming also takes a byte order mark and the CR of CRLF.
+    const text = line.trim();
+    if (text !== "") this.#handlers.line(text);
+  }
+}
+
+export function readLines(stream: Readable, maxBytes: number, handlers: LineHandlers): void {
+  const splitter = new LineSplitter(maxBytes, handlers);
+  stream.on("data", (chunk: Buffer) => splitter.push(chunk));
+  stream.on("end", () => splitter.flush());
+}

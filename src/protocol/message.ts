@@ -1,0 +1,192 @@
+import { attempt, Failure } from "../base/failure.js";
+import { isObject, type Json, type JsonObject, pickBy, toObject } from "../base/json.js";
+import { parseJson, rawAt, withRaw } from "../base/json-text.js";
+import { foldCase } from "../base/words.js";
+
+export type Id = string | number;
+
+export const ERROR = {
+  parse: -32700,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internal: -32603,
+  notApproved: -32004,
+  headerMismatch: -32020,
+  missingCapability: -32021,
+  unsupportedVersion: -32022,
+} as const;
+
+export interface RpcError extends JsonObject {
+  code: number;
+  message: string;
+}
+
+interface Framed {
+  /** One line of JSON. This is what is forwarded, so that every value stays as its sender wrote it. */
+  readonly text: string;
+}
+export interface Request extends Framed {
+  readonly kind: "request";
+  readonly id: Id;
+  readonly method: string;
+  readonly params: JsonObject;
+}
+export interface Notification extends Framed {
+  readonly kind: "notification";
+  readonly method: string;
+  readonly params: JsonObject;
+}
+export interface Response extends Framed {
+  readonly kind: "response";
+  readonly id: Id | null;
+  readonly result?: Json | undefined;
+  readonly error?: Json | undefined;
+}
+export type Message = Request | Notification | Response;
+
+export interface Malformed {
+  readonly kind: "malformed";
+  readonly code: number;
+  readonly failure: Failure;
+  /** The request that it was meant to be or to answer, if that can be told. */
+  readonly id: Id | null;
+}
+
+const ENVELOPE_KEYS = new Set(["jsonrpc", "id", "method", "params", "result", "error"]);
+const PARAMS_KEYS = new Set(["name", "arguments", "_meta", "uri", "ref", "task", "cursor", "capabilities"]);
+
+/** Reads a client's message. What two parsers could read in two ways is refused: we would check one and run the other. */
+export function parseClientMessage(text: string): Message | Malformed {
+  const parsed = attempt(() => parseJson(text));
+  if (parsed instanceof Failure) return unparsed(text, parsed);
+  const { value, hasDuplicateKey } = parsed;
+  if (hasDuplicateKey) return invalid(value, "a key appears twice in one object");
+  if (hasLookAlike(value, ENVELOPE_KEYS) || hasLookAlike(toObject(value).params, PARAMS_KEYS)) {
+    return invalid(value, "a key differs from a protocol key only by case");
+  }
+  return classify(value, text);
+}
+
+/** Reads a server's message. An ambiguous one is written anew, so that the client reads what we read. */
+export function parseServerMessage(text: string): Message | Malformed {
+  const parsed = attempt(() => parseJson(text));
+  if (parsed instanceof Failure) return unparsed(text, parsed);
+  const { value, hasDuplicateKey } = parsed;
+  if (!isObject(value) || (!hasDuplicateKey && Object.keys(value).every((key) => ENVELOPE_KEYS.has(key))))
+    return classify(value, text);
+  return classify(value, JSON.stringify(pickBy(value, (key) => ENVELOPE_KEYS.has(key))));
+}
+
+export function malformed(failure: Failure, id: Id | null = null): Malformed {
+  return { kind: "malformed", code: failure.code === "not-json" ? ERROR.parse : ERROR.invalidRequest, failure, id };
+}
+
+export function request(id: Id, method: string, params?: JsonObject): Request {
+  return {
+    kind: "request",
+    id,
+    method,
+    params: params ?? {},
+    text: JSON.stringify({ jsonrpc: "2.0", id, method, params }),
+  };
+}
+
+export function notification(method: string, params?: JsonObject): Notification {
+  return {
+    kind: "notification",
+    method,
+    params: params ?? {},
+    text: JSON.stringify({ jsonrpc: "2.0", method, params }),
+  };
+}
+
+export type Answer = { result: JsonObject } | { error: RpcError };
+
+export function answerTo(asked: { id: Id | null; text?: string }, answer: Answer): Response {
+  return {
+    kind: "response",
+    id: asked.id,
+    ...answer,
+    text: `{"jsonrpc":"2.0","id":${idTextOf(asked)},${JSON.stringify(answer).slice(1)}`,
+  };
+}
+
+export function errorAnswer(code: number, message: string, data?: Json): Answer {
+  return { error: { code, message, data } };
+}
+
+export function answerToMalformed({ id, code, failure }: Malformed): Response {
+  return answerTo(
+    { id },
+    errorAnswer(code, `${code === ERROR.parse ? "Parse error" : "Invalid request"}: ${failure.message}`),
+  );
+}
+
+/** The same message under the id of `other`. */
+export function withIdOf<M extends Request | Response>(message: M, other: { id: Id; text?: string }): M {
+  return { ...message, id: other.id, text: withRaw(message.text, ["id"], idTextOf(other)) };
+}
+
+/** The same message with one parameter replaced, and the text of the others untouched. */
+export function withParam<M extends Request | Notification>(message: M, key: string, value: Json): M {
+  return {
+    ...message,
+    params: { ...message.params, [key]: value },
+    text: withRaw(message.text, ["params", key], JSON.stringify(value)),
+  };
+}
+
+export function withResultField(response: Response, key: string, value: Json): Response {
+  return {
+    ...response,
+    result: { ...toObject(response.result), [key]: value },
+    text: withRaw(response.text, ["result", key], JSON.stringify(value)),
+  };
+}
+
+export function isId(value: unknown): value is Id {
+  return typeof value === "string" || (typeof value === "number" && Number.isFinite(value));
+}
+
+function idTextOf({ id, text }: { id: Id | null; text?: string }): string {
+  const lostDigits = typeof id === "number" && !Number.isSafeInteger(id);
+  return (lostDigits && text !== undefined && rawAt(text, ["id"])) || JSON.stringify(id);
+}
+
+function hasLookAlike(value: Json | undefined, keys: ReadonlySet<string>): boolean {
+  return isObject(value) && Object.keys(value).some((key) => !keys.has(key) && keys.has(foldCase(key)));
+}
+
+function classify(value: Json, source: string): Message | Malformed {
+  if (Array.isArray(value)) return invalid(value, "batches are not supported; send one message at a time");
+  if (!isObject(value) || value.jsonrpc !== "2.0") return invalid(value, "not a JSON-RPC 2.0 message");
+  // Some readers end a line at a lone carriage return, and would find a second message inside this one.
+  const text = source.includes("\r") || source.includes("\n") ? source.replace(/[\r\n]/g, " ") : source;
+  const { id, method, result, error } = value;
+  const params = value.params ?? {};
+  const isAnswer = result !== undefined || error !== undefined;
+  if (method === undefined && isAnswer)
+    return { kind: "response", id: isId(id) ? id : null, result, error: error ?? undefined, text };
+  if (typeof method !== "string" || isAnswer || !isObject(params))
+    return invalid(value, "not a request, a notification or a response");
+  if (id === undefined) return { kind: "notification", method, params, text };
+  return isId(id)
+    ? { kind: "request", id, method, params, text }
+    : invalid(value, "an id must be a string or a number");
+}
+
+function invalid(value: Json, reason: string): Malformed {
+  const { id } = toObject(value);
+  return malformed(new Failure("malformed", reason), isId(id) ? id : null);
+}
+
+function unparsed(text: string, failure: Failure): Malformed {
+  if (failure.code !== "limit") return malformed(failure);
+  try {
+    const id: unknown = JSON.parse(rawAt(text, ["id"])?.slice(0, 1000) ?? "null");
+    return malformed(failure, isId(id) ? id : null);
+  } catch {
+    return malformed(failure);
+  }
+}

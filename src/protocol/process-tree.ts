@@ -1,0 +1,70 @@
+import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from "node:child_process";
+import { load } from "../base/lazy.js";
+import { within } from "../base/time.js";
+import type { Environment } from "../base/variables.js";
+
+export interface Program {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: Environment;
+}
+
+const IS_WINDOWS = process.platform === "win32";
+const END_OF_INPUT_GRACE_MS = 500;
+const SIGTERM_GRACE_MS = 1000;
+
+const living = new Set<ProcessTree>();
+
+/** A process and all that it starts. Launchers such as npx leave the real server behind when only they are ended. */
+export class ProcessTree {
+  readonly child: ChildProcessWithoutNullStreams;
+  readonly #closed: Promise<true>;
+  #ending: Promise<void> | undefined;
+
+  constructor({ command, args, cwd, env }: Program) {
+    // On Windows npx is a .cmd file, which only cross-spawn can start safely.
+    const start = IS_WINDOWS ? (load("cross-spawn") as typeof spawn) : spawn;
+    this.child = start(command, args, { cwd, env, detached: !IS_WINDOWS, windowsHide: true });
+    this.#closed = new Promise((resolve) => this.child.once("close", () => resolve(true)));
+    living.add(this);
+  }
+
+  end(hurry: boolean): Promise<void> {
+    return (this.#ending ??= this.#escalate(hurry));
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    const { pid } = this.child;
+    if (pid === undefined) return;
+    try {
+      if (IS_WINDOWS) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true });
+      else process.kill(-pid, signal);
+    } catch {
+      // The whole group has already gone.
+    }
+  }
+
+  async #escalate(hurry: boolean): Promise<void> {
+    const { stdin, stdout, stderr } = this.child;
+    stdin.end();
+    stdout.resume();
+    if (hurry || !(await within(END_OF_INPUT_GRACE_MS, this.#closed))) {
+      this.signal("SIGTERM");
+      await within(SIGTERM_GRACE_MS, this.#closed);
+    }
+    this.signal("SIGKILL");
+    for (const stream of [stdin, stdout, stderr]) stream.destroy();
+    await within(SIGTERM_GRACE_MS, this.#closed);
+    living.delete(this);
+  }
+}
+
+export async function endAllProcesses(): Promise<void> {
+  await Promise.all([...living].map((tree) => tree.end(true)));
+}
+
+/** The last resort, for an exit that cannot wait. */
+export function killAllProcesses(): void {
+  for (const tree of living) tree.signal("SIGKILL");
+}

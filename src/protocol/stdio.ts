@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { codeOf, Failure } from "../base/failure.js";
+import { LIMITS, pastLimit } from "../base/limits.js";
+import { shorten } from "../base/words.js";
+import type { Channel, ChannelEvents } from "./channel.js";
+import { readLines } from "./lines.js";
+import { parseServerMessage } from "./message.js";
+import { ProcessTree, type Program } from "./process-tree.js";
+
+const STDERR_LINE_BYTES = 64 * 1024;
+const STDERR_TAIL_LINES = 12;
+/** How long the pipes may stay open after the process has exited, and the other way round. */
+const LAST_WORDS_MS = 300;
+
+interface Diagnostics {
+  redact: (text: string) => string;
+  stderr?: ((line: string) => void) | undefined;
+}
+
+export function openStdio(program: Program, events: ChannelEvents, { redact, stderr }: Diagnostics): Channel {
+  if (!existsSync(program.cwd))
+    throw new Failure("spawn", `the working folder ${program.cwd} does not exist; correct cwd`);
+  const tree = new ProcessTree(program);
+  const { child } = tree;
+  const tail: string[] = [];
+  let isOver = false;
+
+  const finish = (failure: Failure): void => {
+    if (isOver) return;
+    isOver = true;
+    void tree.end(true);
+    events.closed(failure);
+  };
+  const died = (): void => finish(toExitFailure(child.exitCode, child.signalCode, stderr ? [] : tail));
+  const diesSoon = (): void => void setTimeout(died, LAST_WORDS_MS).unref();
+  const noteStderr = (line: string): void => {
+    stderr?.(line);
+    if (tail.push(shorten(line, 300)) > STDERR_TAIL_LINES) tail.shift();
+  };
+
+  child.on("error", (error) => finish(toSpawnFailure(program.command, error)));
+  child.on("close", died).on("exit", diesSoon);
+  child.stdout.on("end", diesSoon);
+  child.stdin.on("error", diesSoon).on("drain", () => events.congested(false));
+  readLines(child.stdout, LIMITS.messageBytes, {
+    line: (text) => isOver || events.message(parseServerMessage(text), text),
+    tooLong: () => finish(pastLimit("messageBytes")),
+  });
+  // Whole lines only: a secret that was cut in two would escape redaction.
+  readLines(child.stderr, STDERR_LINE_BYTES, {
+    line: (text) => noteStderr(redact(text)),
+    tooLong: () => noteStderr("(a line of more than 64 KiB was left out)"),
+  });
+
+  return {
+    send(message) {
+      if (!isOver && !child.stdin.write(`${message.text}\n`)) events.congested(true);
+    },
+    setPaused(paused) {
+      if (paused) child.stdout.pause();
+      else child.stdout.resume();
+    },
+    close(options) {
+      isOver = true;
+      return tree.end(options?.hurry ?? false);
+    },
+  };
+}
+
+function toSpawnFailure(command: string, error: Error): Failure {
+  return codeOf(error) === "ENOENT"
+    ? new Failure("command-not-found", `command not found: ${command}; install it, or correct the server's command`)
+    : new Failure("spawn", `could not start ${command} (${codeOf(error) ?? error.message})`);
+}
+
+function toExitFailure(code: number | null, signal: string | null, tail: readonly string[]): Failure {
+  const how = signal
+    ? `was ended by ${signal}`
+    : code === null
+      ? "closed its input or output"
+      : `exited with code ${code}`;
+  const lastWords = tail.length === 0 ? "" : `. Its stderr ended with:${tail.map((line) => `\n| ${line}`).join("")}`;
+  return new Failure("exited", `the server ${how}${lastWords}`);
+}
