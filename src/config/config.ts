@@ -1,0 +1,90 @@
+import { dirname, relative, resolve, sep, win32 } from "node:path";
+import { byCodeUnits } from "../base/canonical.js";
+import { isObject, toObject } from "../base/json.js";
+import { ConfigDocument } from "./document.js";
+import { formatMistakes, type Mistake } from "./formats.js";
+import { meaningMistakes } from "./mistakes.js";
+import { type Checks, DEFAULT_CHECKS, DEFAULT_SETTINGS, type GatewaySettings, type Settings } from "./settings.js";
+import { LOCK_FILE, unknownServer } from "./names.js";
+
+export interface ServerConfig {
+  name: string;
+  settings: Settings;
+  checks: Checks;
+}
+
+/** Every path here is absolute, but a server's `cwd`, which is relative to the lock. */
+export interface Config {
+  file: string;
+  baselinesFolder: string;
+  lockFile: string;
+  /** In order of name. */
+  servers: ServerConfig[];
+  gateway: GatewaySettings | undefined;
+}
+
+interface WrittenConfig {
+  baselines?: string;
+  lock?: string;
+  defaults?: Partial<Settings>;
+  servers: Record<string, Partial<Settings & Checks>>;
+  gateway?: GatewaySettings;
+}
+
+export function parseConfig(text: string, file: string): Config {
+  const document = new ConfigDocument(text, file);
+  const value = document.toValue();
+  // A key whose children are all commented out is null.
+  if (isObject(value)) for (const key of ["servers", "defaults"]) if (value[key] === null) value[key] = {};
+  const mistakes = [...formatMistakes("config", value), ...meaningMistakes(toObject(value))];
+  if (mistakes.length > 0) throw document.toFailure(mistakes);
+  const config = toConfig(value as unknown as WrittenConfig, file);
+  const overlaps = pathMistakes(config);
+  if (overlaps.length > 0) throw document.toFailure(overlaps);
+  return config;
+}
+
+export function serverNamed(config: Config, name: string): ServerConfig {
+  const server = config.servers.find((candidate) => candidate.name === name);
+  if (!server)
+    throw unknownServer(
+      name,
+      config.servers.map((known) => known.name),
+      config.file,
+    );
+  return server;
+}
+
+function toConfig(written: WrittenConfig, file: string): Config {
+  const folder = dirname(file);
+  const lockFile = resolve(folder, written.lock ?? LOCK_FILE);
+  const servers = Object.entries(written.servers).map(([name, server]): ServerConfig => {
+    const { clients, probe, partial, rejected, tests, ...settings } = {
+      ...DEFAULT_SETTINGS,
+      ...DEFAULT_CHECKS,
+      ...written.defaults,
+      ...server,
+    };
+    const isAnchored = win32.isAbsolute(settings.cwd) || settings.cwd.startsWith("${");
+    const cwd = isAnchored
+      ? settings.cwd
+      : relative(dirname(lockFile), resolve(folder, settings.cwd)).replaceAll(sep, "/") || ".";
+    return { name, settings: { ...settings, cwd }, checks: { clients, probe, partial, rejected, tests } };
+  });
+  return {
+    file,
+    lockFile,
+    baselinesFolder: resolve(folder, written.baselines ?? "baselines"),
+    servers: servers.toSorted((first, second) => byCodeUnits(first.name, second.name)),
+    gateway: written.gateway,
+  };
+}
+
+/** `update` overwrites the lock and removes files under the baselines, so neither may hold anything else. */
+function pathMistakes({ file, lockFile, baselinesFolder }: Config): Mistake[] {
+  if (lockFile === file) return [{ path: ["lock"], message: "must not be the config itself" }];
+  const holdsOthers = [file, lockFile].some((path) => !relative(baselinesFolder, path).startsWith(".."));
+  return holdsOthers
+    ? [{ path: ["baselines"], message: "must be a folder of its own, without the config or the lock in it" }]
+    : [];
+}

@@ -1,0 +1,117 @@
+// Edits of the config as text. Printing the YAML again would change the layout that people gave it.
+import { isMap, isNode, isScalar, type Node, type Pair, parseDocument, stringify, type YAMLMap } from "yaml";
+import { isSame } from "../base/canonical.js";
+import { Failure } from "../base/failure.js";
+import { escapeInvisible } from "../base/invisible.js";
+import { type JsonObject, toObject } from "../base/json.js";
+import { ConfigDocument } from "./document.js";
+
+/** Sets a server's `quarantined`, or removes it. */
+export function withQuarantine(text: string, file: string, server: string, reason: string | undefined): string {
+  const byHand = `${reason === undefined ? "remove" : "set"} "quarantined" under ${server} by hand, and compile the lock`;
+  const without = removePair(text, serverMap(text, server), "quarantined");
+  const edited =
+    reason === undefined ? without : addPair(without, serverMap(without, server), `quarantined: ${toScalar(reason)}`);
+  return checked(
+    text,
+    edited,
+    file,
+    byHand,
+    (servers) => (servers[server] = { ...toObject(servers[server]), quarantined: reason }),
+  );
+}
+
+/** Adds servers, each given as block YAML with two-space indents and perhaps comments. */
+export function withServers(text: string, file: string, blocks: readonly string[]): string {
+  const pair = pairOf(parseDocument(text).contents, "servers");
+  const servers = pair?.value;
+  const isFilled = isMap(servers) && servers.items.length > 0;
+  const indent = isFilled ? columnOf(text, rangeOf(servers)[0]) : 2;
+  const lines = blocks
+    .join("\n")
+    .split("\n")
+    .map((line) => " ".repeat(indent) + line);
+  const opened =
+    isMap(servers) && !isFilled ? text.slice(0, rangeOf(servers)[0]).trimEnd() + text.slice(rangeOf(servers)[1]) : text;
+  const edited = insertLines(opened, isFilled ? contentEnd(servers) : rangeOf(pair?.key)[1], lines);
+  const added = parseDocument(blocks.join("\n")).toJS() as JsonObject;
+  return checked(text, edited, file, "write servers as an indented block, and try again", (all) =>
+    Object.assign(all, added),
+  );
+}
+
+/** Text as YAML that is safe on one line, in a block and between brackets. */
+export function toScalar(text: string): string {
+  const isPlain = /^[\w./][\w ./@=+-]*$/.test(text) && stringify(text, { lineWidth: 0 }).trimEnd() === text;
+  return isPlain ? text : escapeInvisible(JSON.stringify(text));
+}
+
+/** Anchors and unusual layouts can make an edit mean something else. Then nothing is written. */
+function checked(
+  before: string,
+  after: string,
+  file: string,
+  byHand: string,
+  change: (servers: JsonObject) => unknown,
+): string {
+  const expected = toObject(new ConfigDocument(before, file).toValue());
+  change((expected.servers = toObject(expected.servers)));
+  if (parseDocument(after).errors.length === 0 && isSame(new ConfigDocument(after, file).toValue(), expected))
+    return after;
+  throw new Failure("config", `${file} is laid out in a way that cannot be edited safely; ${byHand}`);
+}
+
+function serverMap(text: string, server: string): YAMLMap | undefined {
+  const map = pairOf(pairOf(parseDocument(text).contents, "servers")?.value, server)?.value;
+  return isMap(map) ? map : undefined;
+}
+
+function pairOf(map: unknown, key: string): Pair | undefined {
+  return isMap(map) ? map.items.find((pair) => isScalar(pair.key) && String(pair.key.value) === key) : undefined;
+}
+
+function addPair(text: string, map: YAMLMap | undefined, pair: string): string {
+  if (!map) return text;
+  const end = contentEnd(map.items.at(-1)?.value);
+  if (map.flow) return `${text.slice(0, end)}, ${pair}${text.slice(end)}`;
+  return insertLines(text, end, [" ".repeat(columnOf(text, rangeOf(map.items[0]?.key)[0])) + pair]);
+}
+
+function removePair(text: string, map: YAMLMap | undefined, key: string): string {
+  const pair = pairOf(map, key);
+  if (!map || !pair) return text;
+  const [start] = rangeOf(pair.key);
+  const end = contentEnd(pair.value);
+  const head = text.slice(0, start);
+  if (!map.flow) return head.replace(/\r?\n *$/, "") + text.slice(lineEnd(text, end));
+  return pair === map.items[0]
+    ? head + text.slice(end).replace(/^\s*,\s*/, "")
+    : head.replace(/,\s*$/, "") + text.slice(end);
+}
+
+function insertLines(text: string, after: number, lines: readonly string[]): string {
+  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+  const at = lineEnd(text, after);
+  return text.slice(0, at) + lines.map((line) => newline + line).join("") + text.slice(at);
+}
+
+/** The end of the line that holds the character before `offset`. */
+function lineEnd(text: string, offset: number): number {
+  const from = text.slice(0, offset).trimEnd().length;
+  return from + text.slice(from).search(/\r?\n|$/);
+}
+
+/** Where a node's last value ends. A block's own range also takes in the comments that follow it. */
+function contentEnd(node: unknown): number {
+  if (!isNode(node) || !("items" in node) || node.flow) return rangeOf(node)[1];
+  const last = node.items.at(-1);
+  return contentEnd(isMap(node) ? (last as Pair).value : last);
+}
+
+function rangeOf(node: unknown): [number, number, number] {
+  return (node as Node | undefined)?.range ?? [0, 0, 0];
+}
+
+function columnOf(text: string, offset: number): number {
+  return offset - text.lastIndexOf("\n", offset - 1) - 1;
+}

@@ -1,0 +1,93 @@
+// Mistakes in a config that its JSON Schema cannot see. The value may have other mistakes too, so nothing is assumed.
+import { attempt, Failure, messageOf } from "../base/failure.js";
+import { isObject, type JsonObject, pickBy, segmentsOf, textsIn, toList, toObject } from "../base/json.js";
+import { referencesIn } from "../base/variables.js";
+import { compileCondition } from "../policy/conditions.js";
+import { ACTIONS } from "../policy/rules.js";
+import { toMaskPattern } from "../surface/sighting.js";
+import type { Mistake } from "./formats.js";
+import { isServerName } from "./names.js";
+
+const ONLY_WITH = { command: ["args", "env"], url: ["transport", "headers", "oauth"] };
+const MAY_HOLD_VARIABLES = ["command", "args", "env", "cwd", "url", "headers", "oauth"];
+
+export function* meaningMistakes(config: JsonObject): Generator<Mistake> {
+  const folded = new Set<string>();
+  for (const [name, server] of Object.entries(toObject(config.servers))) {
+    const path = ["servers", name];
+    if (!isServerName(name))
+      yield {
+        path,
+        message: "a server's name has up to 64 letters, digits, - and _, with no double underscore and no - in front",
+      };
+    if (folded.has(name.toLowerCase()))
+      yield { path, message: "differs from another server's name only by case, so their folders would collide" };
+    folded.add(name.toLowerCase());
+    if (isObject(server))
+      yield* under(path, [...launchMistakes(server), ...maskMistakes(server), ...ruleMistakes(server)]);
+  }
+  yield* under(["gateway"], [...tokenMistakes(toObject(config.gateway))]);
+}
+
+function under(parent: string[], mistakes: Mistake[]): Mistake[] {
+  return mistakes.map(({ path, message }) => ({ path: [...parent, ...path], message }));
+}
+
+function* launchMistakes(server: JsonObject): Generator<Mistake> {
+  if ("command" in server === "url" in server) {
+    yield { path: [], message: "needs either command (a local server) or url (a remote one)" };
+  } else {
+    const absent = "command" in server ? "url" : "command";
+    for (const key of ONLY_WITH[absent])
+      if (key in server) yield { path: [key], message: `applies only to a server with ${absent}` };
+  }
+  for (const header of Object.keys(toObject(server.headers))) {
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(header))
+      yield { path: ["headers", header], message: "is not a valid header name" };
+    if (/^authorization$/i.test(header) && "oauth" in server)
+      yield { path: ["headers", header], message: "oauth sets this header; keep one of the two" };
+  }
+  yield* variableMistakes(pickBy(server, (key) => MAY_HOLD_VARIABLES.includes(key)));
+}
+
+function* variableMistakes(value: JsonObject): Generator<Mistake> {
+  for (const { path, text, isKey } of textsIn(value)) {
+    const references = attempt(() => referencesIn(text));
+    if (!isKey && references instanceof Failure) yield { path: segmentsOf(path), message: references.message };
+  }
+}
+
+function* maskMistakes(server: JsonObject): Generator<Mistake> {
+  for (const [index, mask] of toList(server.masks).entries()) {
+    const { pattern } = toObject(mask);
+    try {
+      if (typeof pattern === "string") toMaskPattern({ pattern });
+    } catch (error) {
+      yield { path: ["masks", String(index), "pattern"], message: messageOf(error) };
+    }
+  }
+}
+
+function* ruleMistakes(server: JsonObject): Generator<Mistake> {
+  for (const [index, rule] of toList(server.rules).entries()) {
+    if (!isObject(rule)) continue;
+    const path = ["rules", String(index)];
+    if (ACTIONS.filter((action) => action in rule).length !== 1)
+      yield { path, message: "a rule needs exactly one of deny, allow and audit" };
+    for (const clause of ["when", "unless"]) {
+      for (const [argument, schema] of Object.entries(toObject(rule[clause]))) {
+        const condition = isObject(schema) && attempt(() => compileCondition(schema, "."));
+        if (condition instanceof Failure) yield { path: [...path, clause, argument], message: condition.message };
+      }
+    }
+  }
+}
+
+function* tokenMistakes(gateway: JsonObject): Generator<Mistake> {
+  const names = toList(gateway.tokens).map((token) => toObject(token).name);
+  for (const [index, name] of names.entries()) {
+    if (names.indexOf(name) < index)
+      yield { path: ["tokens", String(index), "name"], message: "another token has this name" };
+  }
+  yield* variableMistakes(gateway);
+}

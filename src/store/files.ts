@@ -1,0 +1,146 @@
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { attempt, codeOf, Failure, messageOf } from "../base/failure.js";
+import type { Json } from "../base/json.js";
+import { parseJson } from "../base/json-text.js";
+import { LIMITS, pastLimit } from "../base/limits.js";
+
+/** Files by absolute path: the disk, or one git revision. */
+export interface FileTree {
+  read(path: string): string | undefined;
+  /** The names in a folder; none if it is absent. */
+  list(folder: string): string[];
+}
+
+/** Our files wrap a definition a little deeper than a message does. */
+const WRAPPING_DEPTH = 8;
+
+/** The disk under a project's folder. A pull request could plant a symlink that points anywhere, so none is followed. */
+export function diskTree(root: string): FileTree {
+  const checkedFolders = new Set<string>();
+  return {
+    read(path) {
+      refuseSymlinks(root, path, checkedFolders);
+      return readText(path);
+    },
+    list(folder) {
+      refuseSymlinks(root, folder, checkedFolders);
+      return orAbsent(folder, () => readdirSync(folder).toSorted()) ?? [];
+    },
+  };
+}
+
+export function refuseSymlinks(root: string, path: string, checked = new Set<string>()): void {
+  for (let part = path; !checked.has(part) && relative(part, root).startsWith(".."); part = dirname(part)) {
+    if (orAbsent(part, () => lstatSync(part, { throwIfNoEntry: false }))?.isSymbolicLink()) {
+      throw new Failure(
+        "symlink",
+        `${part} is a symbolic link, which is not followed; replace it with a real file or folder`,
+      );
+    }
+    checked.add(part);
+  }
+}
+
+export function readBytes(path: string): Buffer | undefined {
+  return orAbsent(path, () => {
+    if (statSync(path).size > LIMITS.fileBytes) throw pastLimit("fileBytes");
+    return readFileSync(path);
+  });
+}
+
+export function readText(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && toText(bytes, path);
+}
+
+export function toText(bytes: Uint8Array, path: string, { keepBom = false } = {}): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepBom }).decode(bytes);
+  } catch {
+    throw new Failure("encoding", `${path} is not UTF-8 text; save it as UTF-8`);
+  }
+}
+
+/** The value in a JSON file of ours. `remedy` says how to get a sound file. */
+export function parseJsonFile(text: string, path: string, remedy: string): Json {
+  const parsed = attempt(() => parseJson(text, LIMITS.depth + WRAPPING_DEPTH));
+  if (!(parsed instanceof Failure) && !parsed.hasDuplicateKey) return parsed.value;
+  const fault = /^<{7} /m.test(text)
+    ? "has conflict markers"
+    : parsed instanceof Failure
+      ? `is ${parsed.message}`
+      : "has a key twice in one object";
+  throw new Failure("broken-file", `${path} ${fault}; ${remedy}`);
+}
+
+/** Readers see the old file or the new one, never a part. `mode` defaults to that of the old file. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+  const temporary = temporaryFor(path);
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    const old = statSync(path, { throwIfNoEntry: false });
+    rmSync(temporary, { force: true });
+    // Without the flush, a power cut could leave an empty file where an approved one was.
+    writeFileSync(temporary, content, { flag: "wx", mode: mode ?? old?.mode, flush: old !== undefined });
+    renameSync(temporary, path);
+  } catch (error) {
+    if (existsSync(temporary)) rmSync(temporary);
+    throw diskFailure("write", path, error);
+  }
+}
+
+export function temporaryFor(path: string): string {
+  return join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+}
+
+export function isTemporary(name: string): boolean {
+  return /^\..+\.\d+\.tmp$/.test(name);
+}
+
+/** `folder` and each folder above it. */
+export function ancestorsOf(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
+}
+
+/** Changes whenever the file does, also by a rename or a symlink swap. */
+export function stampOf(path: string): string {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "absent";
+  } catch (error) {
+    return codeOf(error) ?? "unreadable";
+  }
+}
+
+export function diskFailure(verb: string, path: string, error: unknown): Failure {
+  const advice: Record<string, string> = {
+    ENOSPC: "the disk is full; free some space",
+    EROFS: "the disk is read-only",
+    EACCES: "permission denied; check who owns it",
+    EPERM: "not permitted; check who owns it",
+    EISDIR: "it is a folder",
+  };
+  return new Failure("disk", `cannot ${verb} ${path}: ${advice[codeOf(error) ?? ""] ?? messageOf(error)}`, {
+    cause: error,
+  });
+}
+
+function orAbsent<T>(path: string, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    throw diskFailure("read", path, error);
+  }
+}

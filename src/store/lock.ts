@@ -1,0 +1,73 @@
+import { digestOf } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
+import { isObject, type JsonObject, omit, own } from "../base/json.js";
+import { commandLine } from "../base/words.js";
+import { describeMistake, formatMistakes } from "../config/formats.js";
+import { isServerName } from "../config/names.js";
+import { DEFAULT_SETTINGS, type GatewaySettings, type Settings, withoutDefaults } from "../config/settings.js";
+import { type StoredSurface, Surface } from "../surface/surface.js";
+import { parseJsonFile } from "./files.js";
+
+/** The contents of `mcp-lock.json`. An entry is checked when its server is used, so one bad entry closes one server. */
+export interface Lock {
+  readonly lockfileVersion: 1;
+  readonly gateway?: GatewaySettings | undefined;
+  readonly servers: Readonly<Record<string, unknown>>;
+}
+
+export interface Entry {
+  /** Changes whenever anything in the entry does. */
+  id: string;
+  settings: Settings;
+  approved: Surface | undefined;
+}
+
+const RECOMPILE = `compile it again with: ${commandLine("lock")}`;
+const UPGRADE = "upgrade mcp-baseline";
+
+export function toStoredEntry(settings: Settings, approved: Surface | undefined): JsonObject {
+  return { ...withoutDefaults(settings), ...(approved && { digest: approved.digest, surface: approved.toStored() }) };
+}
+
+/** The digest stands for the definitions, so they need not be hashed twice. */
+export function entryIdOf(stored: JsonObject): string {
+  return digestOf(omit(stored, "surface"));
+}
+
+export function parseLock(text: string | undefined, path: string): Lock {
+  if (text === undefined)
+    throw new Failure("no-lock", `${path} does not exist; pin the servers with: ${commandLine("update")}`);
+  return toLock(parseJsonFile(text, path, RECOMPILE), path);
+}
+
+export function toLock(value: unknown, path: string): Lock {
+  const broken = (fault: string, remedy: string): Failure => new Failure("broken-file", `${path} ${fault}; ${remedy}`);
+  if (!isObject(value) || typeof value.lockfileVersion !== "number") throw broken("is not a lock", RECOMPILE);
+  if (value.lockfileVersion !== 1)
+    throw new Failure(
+      "newer-lock",
+      `${path} has lockfileVersion ${value.lockfileVersion}, and this release reads 1; ${UPGRADE}`,
+    );
+  if (!isObject(value.servers) || !Object.keys(value.servers).every(isServerName))
+    throw broken("has no valid list of servers", RECOMPILE);
+  const [unknown] = Object.keys(omit(value, "lockfileVersion", "gateway", "servers"));
+  if (unknown !== undefined) throw broken(`has the unknown key "${unknown}"`, `${UPGRADE}, or ${RECOMPILE}`);
+  return value as unknown as Lock;
+}
+
+/** A server's entry, or why it cannot be trusted, or nothing if the lock has none. */
+export function readEntry(lock: Lock, server: string): Entry | Failure | undefined {
+  const stored = own(lock.servers, server);
+  if (stored === undefined) return undefined;
+  const broken = (fault: string, remedy = RECOMPILE): Failure =>
+    new Failure("broken-entry", `the lock entry of ${server} ${fault}; ${remedy}`);
+  const [mistake] = formatMistakes("lockEntry", stored);
+  // A key from a later release may restrict something. To ignore it would be to fail open.
+  if (mistake?.isUnknownKey) return broken(`has the unknown key "${mistake.path.join(".")}"`, UPGRADE);
+  if (mistake) return broken(`is not valid (${describeMistake(mistake)})`, `${UPGRADE}, or ${RECOMPILE}`);
+  const { digest, surface, ...settings } = stored as Partial<Settings> & { digest?: string; surface?: StoredSurface };
+  const approved = surface && attempt(() => Surface.fromStored(surface));
+  if (approved instanceof Failure) return broken(`is not valid (${approved.message})`);
+  if (approved?.digest !== digest) return broken("does not match its digest");
+  return { id: entryIdOf(stored as JsonObject), settings: { ...DEFAULT_SETTINGS, ...settings }, approved };
+}

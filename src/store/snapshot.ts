@@ -1,0 +1,85 @@
+import { attempt, Failure } from "../base/failure.js";
+import { type Json, toObject } from "../base/json.js";
+import { commandLine } from "../base/words.js";
+import { describeMistake, formatMistakes } from "../config/formats.js";
+import type { Target } from "../config/settings.js";
+import type { Named } from "../surface/definition.js";
+import type { Observation } from "../surface/sighting.js";
+import { type StoredSurface, Surface } from "../surface/surface.js";
+import { parseJsonFile, readText } from "./files.js";
+
+/** What became of looking at one server. */
+export interface Observed {
+  probed: Target;
+  /** One client's view: approving it removes nothing. */
+  partial: boolean;
+  outcome: Observation | Failure;
+}
+
+export type Snapshot = Map<string, Observed>;
+
+interface StoredObserved {
+  probed: Target;
+  partial?: boolean | undefined;
+  surface?: StoredSurface;
+  duplicates?: Named[] | undefined;
+  error?: { code: string; message: string };
+}
+
+const REMEDY = `take a new one with: ${commandLine("check", "--save", "snapshot.json")}`;
+
+export function toStoredSnapshot(snapshot: Snapshot): { snapshotVersion: 1; servers: Record<string, StoredObserved> } {
+  const servers = [...snapshot].map(([name, { probed, partial, outcome }]): [string, StoredObserved] => {
+    if (outcome instanceof Failure) return [name, { probed, error: { code: outcome.code, message: outcome.message } }];
+    const duplicates = outcome.duplicates.length > 0 ? outcome.duplicates : undefined;
+    return [name, { probed, partial: partial || undefined, surface: outcome.surface.toStored(), duplicates }];
+  });
+  return { snapshotVersion: 1, servers: Object.fromEntries(servers) };
+}
+
+/** A snapshot is untrusted. It holds no digests: its definitions are normalised and hashed again. */
+export function toSnapshot(value: Json, path: string): Snapshot {
+  const { snapshotVersion } = toObject(value);
+  if (typeof snapshotVersion === "number" && snapshotVersion > 1) {
+    throw new Failure(
+      "broken-file",
+      `${path} has snapshotVersion ${snapshotVersion}, and this release reads 1; upgrade mcp-baseline`,
+    );
+  }
+  const [mistake] = formatMistakes("snapshot", value);
+  if (mistake)
+    throw new Failure("broken-file", `${path} is not a valid snapshot (${describeMistake(mistake)}); ${REMEDY}`);
+  const { servers } = value as unknown as ReturnType<typeof toStoredSnapshot>;
+  return new Map(
+    Object.entries(servers).map(([name, stored]) => [
+      name,
+      { probed: stored.probed, partial: stored.partial ?? false, outcome: outcomeOf(stored) },
+    ]),
+  );
+}
+
+/** Reads snapshots as one, such as those of several shards. */
+export function readSnapshots(paths: readonly string[]): Snapshot {
+  const merged: Snapshot = new Map();
+  for (const path of new Set(paths)) {
+    const text = readText(path);
+    if (text === undefined) throw new Failure("no-snapshot", `${path} does not exist; ${REMEDY}`);
+    for (const [name, observed] of toSnapshot(parseJsonFile(text, path, REMEDY), path)) {
+      const earlier = merged.get(name);
+      if (earlier && digestIn(earlier) !== digestIn(observed))
+        throw new Failure("usage", `the snapshots disagree about ${name}; give only one that holds it`);
+      merged.set(name, observed);
+    }
+  }
+  return merged;
+}
+
+function digestIn({ outcome }: Observed): string | undefined {
+  return outcome instanceof Failure ? undefined : outcome.surface.digest;
+}
+
+function outcomeOf({ error, surface = {}, duplicates = [] }: StoredObserved): Observation | Failure {
+  return error
+    ? new Failure(error.code, error.message)
+    : attempt(() => ({ surface: Surface.fromStored(surface), duplicates }));
+}
