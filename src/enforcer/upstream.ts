@@ -1,0 +1,82 @@
+import { digestOf } from "../base/canonical.js";
+import type { Failure } from "../base/failure.js";
+import type { JsonObject } from "../base/json.js";
+import type { Settings } from "../config/settings.js";
+import { type Listing, readListing, shakeHands } from "../probe/listing.js";
+import type { Dial } from "../protocol/channel.js";
+import { META, type View } from "../protocol/eras.js";
+import { launchOf } from "../protocol/launch.js";
+import { type Message, notification, request } from "../protocol/message.js";
+import { Peer, type PeerEvents } from "../protocol/peer.js";
+
+export interface UpstreamEvents extends PeerEvents {
+  /** The server has said that its definitions changed. */
+  listChanged(method: string): void;
+  closed(failure: Failure): void;
+}
+
+const EVERY_LIST = { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true };
+
+/** One start of a server: its connection, its handshake, and our own ear for `list_changed`. */
+export class Upstream {
+  readonly peer: Peer;
+  readonly #launch: string;
+  #handshake: { view: View; opening: Promise<JsonObject> } | undefined;
+  /** The result of `initialize`, once it has come. */
+  opening: JsonObject | undefined;
+  #subscription: { id: number; view: View } | undefined;
+
+  constructor(dial: Dial, settings: Settings, events: UpstreamEvents) {
+    this.#launch = digestOf(launchOf(settings));
+    this.peer = new Peer(dial, { ...events, message: (message) => this.#receive(message, events) });
+  }
+
+  isLaunchedAs(settings: Settings): boolean {
+    return this.#launch === digestOf(launchOf(settings));
+  }
+
+  list(view: View, timeout: string): Promise<Listing> {
+    const listing = async (): Promise<Listing> => {
+      if (view.era === "legacy") return readListing(this.peer, view, await this.#shakeHands(view));
+      this.#subscribe(view);
+      return readListing(this.peer, view);
+    };
+    return this.peer.withTimeout(timeout, listing());
+  }
+
+  #shakeHands(view: View): Promise<JsonObject> {
+    if (this.#handshake?.view !== view) {
+      const opening = shakeHands(this.peer, view).then((result) => (this.opening = result));
+      opening.catch(() => (this.#handshake = undefined));
+      this.#handshake = { view, opening };
+    }
+    return this.#handshake.opening;
+  }
+
+  /** A modern server tells only subscribers of changes, and the client may not be one. */
+  #subscribe(view: View): void {
+    const old = this.#subscription;
+    if (old?.view.key === view.key) return;
+    if (old) this.peer.send(notification("notifications/cancelled", { requestId: old.id }));
+    this.#subscription = { id: this.peer.newId(), view };
+    this.peer.send(
+      request(this.#subscription.id, "subscriptions/listen", { ...view.params, notifications: EVERY_LIST }),
+    );
+  }
+
+  #receive(message: Message, events: UpstreamEvents): void {
+    const own = this.#subscription?.id;
+    if (
+      message.kind === "notification" &&
+      /^notifications\/(tools|prompts|resources)\/list_changed$/.test(message.method)
+    )
+      events.listChanged(message.method);
+    else if (message.kind === "response" && message.id === own) this.#subscription = undefined;
+    else if (
+      own === undefined ||
+      message.kind !== "notification" ||
+      (message.params._meta as JsonObject | undefined)?.[META.subscription] !== own
+    )
+      events.message(message);
+  }
+}

@@ -1,0 +1,70 @@
+import type { Failure } from "../base/failure.js";
+import type { Json, JsonObject } from "../base/json.js";
+import { type Definition, isListed, keyOf } from "../surface/definition.js";
+import { type Seen, type Sighting, toSelector } from "../surface/sighting.js";
+import type { Status } from "../surface/status.js";
+import { cleanStatus, type Standing } from "./standing.js";
+
+/** What one connection may serve, as of its last listing. */
+export interface Verdict {
+  status: Status;
+  /** Nothing is served. */
+  isClosed: boolean;
+  /** Whether the server offered anything that is not approved. */
+  hasDrift: boolean;
+  /** The server's handshake. It is not verified, so nothing is copied from it that could carry prose. */
+  opening: JsonObject | undefined;
+  /** By `keyOf`, in the server's order. Each is approved. */
+  served: ReadonlyMap<string, Seen>;
+  /** The keys of what is offered but not served. */
+  withheld: ReadonlySet<string>;
+  /** Everything as the server offers it, for audit mode. */
+  offered: readonly Seen[];
+  failure?: Failure | undefined;
+}
+
+export function closedVerdict(status: Status, failure?: Failure): Verdict {
+  return {
+    status,
+    isClosed: true,
+    hasDrift: false,
+    opening: undefined,
+    served: new Map(),
+    withheld: new Set(),
+    offered: [],
+    failure,
+  };
+}
+
+export function hasDrift({ surface, duplicates }: Sighting, { approved }: Pick<Standing, "approved">): boolean {
+  return (
+    duplicates.length > 0 ||
+    (approved !== undefined && surface.definitions.some((definition) => !approved.has(definition)))
+  );
+}
+
+export async function toVerdict(standing: Standing, sighting: Sighting, opening: JsonObject): Promise<Verdict> {
+  const { approved, settings } = standing;
+  const drifted = hasDrift(sighting, standing);
+  const seen = { opening, offered: sighting.offered, hasDrift: drifted };
+  if (!approved) return { ...closedVerdict(drifted ? "changed" : "pending"), ...seen };
+  if (drifted && settings.onDrift === "block-server") return { ...closedVerdict("changed"), ...seen };
+
+  // Classifying changes takes code that an enforcer without drift never loads.
+  const classifier = drifted && settings.onDrift === "serve-approved" ? await import("../drift/compare.js") : undefined;
+  const ambiguous = new Set(sighting.duplicates.map(keyOf));
+  const served = new Map<string, Seen>();
+  const withheld = new Set<string>();
+  for (const live of sighting.offered.filter(toSelector(settings))) {
+    const standIn = (): Seen | undefined =>
+      asSeen(classifier?.standInFor(live, approved, settings.arguments === "closed"));
+    const definition = ambiguous.has(keyOf(live)) ? undefined : approved.has(live) ? live : standIn();
+    if (definition) served.set(keyOf(live), definition);
+    else if (isListed(live.kind)) withheld.add(keyOf(live));
+  }
+  return { ...seen, status: drifted ? "changed" : cleanStatus(standing), isClosed: false, served, withheld };
+}
+
+function asSeen(definition: Definition | undefined): Seen | undefined {
+  return definition && { ...definition, sent: definition.value as Json };
+}
