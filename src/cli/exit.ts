@@ -1,0 +1,44 @@
+import { constants } from "node:os";
+import { endAllProcesses, killAllProcesses } from "../protocol/process-tree.js";
+
+export const EXIT = { ok: 0, needsReview: 1, couldNotCheck: 2 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+let stopGracefully: (() => void) | undefined;
+let isExiting = false;
+
+/** No server outlives this process, however it ends. */
+export function guardExit(): void {
+  process.on("exit", killAllProcesses);
+  for (const signal of SIGNALS) {
+    process.on(signal, () => {
+      const stop = stopGracefully;
+      stopGracefully = undefined;
+      if (stop) stop();
+      else void exit(128 + constants.signals[signal]);
+    });
+  }
+}
+
+/** Resolves at the first signal, which then leaves it to the caller to finish. A second one ends the process. */
+export function stopRequested(): Promise<void> {
+  return new Promise((resolve) => (stopGracefully = resolve));
+}
+
+export function hasBegunToExit(): boolean {
+  return isExiting;
+}
+
+export async function exit(code: number): Promise<void> {
+  if (isExiting) return;
+  isExiting = true;
+  await endAllProcesses();
+  // A signal means now. Otherwise a pipe may still hold the end of a report.
+  if (code < 128)
+    await Promise.all(
+      [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
+    );
+  process.exit(code);
+}

@@ -1,0 +1,25 @@
+// Results go to stdout, and everything else to stderr. Whatever is said here may quote a server, so it is made inert.
+import { inert } from "../base/invisible.js";
+import { hasBegunToExit } from "./exit.js";
+
+/** A result that its renderer has already escaped. */
+export function printRendered(text: string): void {
+  // After Ctrl-C, servers die because we end them. That is no result.
+  if (!hasBegunToExit()) process.stdout.write(text === "" || text.endsWith("\n") ? text : `${text}\n`);
+}
+
+export function print(text: string): void {
+  printRendered(inert(text));
+}
+
+export function note(text: string): void {
+  process.stderr.write(`${inert(text)}\n`);
+}
+
+export function warn(text: string): void {
+  note(`warning: ${text}`);
+}
+
+export function usesColour(): boolean {
+  return process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+}

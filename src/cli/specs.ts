@@ -1,0 +1,213 @@
+// What each command takes. The code of a command is in commands/, and is loaded only when it runs.
+import { SEVERITIES } from "../drift/change.js";
+import { FORMATS } from "../report/report.js";
+
+export interface OptionSpec {
+  type: "string" | "boolean";
+  describe: string;
+  choices?: readonly string[];
+  multiple?: true;
+  required?: true;
+}
+
+export interface CommandSpec {
+  summary: string;
+  positional?: { name: string; describe: string; multiple?: true; required?: true };
+  options: Record<string, OptionSpec>;
+  /** Each is a command line without the program's name, and what it does. */
+  examples: readonly (readonly [string, string])[];
+}
+
+const config = { type: "string", describe: "The config [default: the nearest mcp-baseline.yaml]" } as const;
+const format = { type: "string", choices: FORMATS, describe: "The report's format [default: text]" } as const;
+const textOrJson = {
+  type: "string",
+  choices: ["text", "json"],
+  describe: "The output's format [default: text]",
+} as const;
+const from = { type: "string", multiple: true, describe: "A snapshot; repeat the flag for several" } as const;
+const failOn = {
+  type: "string",
+  choices: SEVERITIES,
+  describe: "Exit 1 for changes of this severity or worse",
+} as const;
+const server = { name: "server", required: true, describe: "A server's name" } as const;
+const servers = { name: "servers", multiple: true, describe: "Names of servers [default: all]" } as const;
+const files = { name: "files", multiple: true, describe: "Client configs [default: those of the project]" } as const;
+const runtime = {
+  lock: { type: "string", describe: "The lock [default: the nearest mcp-lock.json]" },
+  ref: { type: "string", describe: "Read the lock from this git revision, and follow it as it moves" },
+  "state-dir": { type: "string", describe: "The runtime state [default: .mcp-baseline beside the lock]" },
+  config,
+} as const;
+
+export const SPECS = {
+  init: {
+    summary: "Write a config and workflows from the client configs in this folder",
+    options: {
+      from: { type: "string", multiple: true, describe: "Import this client config too; repeat the flag for several" },
+      action: { type: "string", describe: "OWNER/REPO@REF of the Action [default: workflows run the installed CLI]" },
+      config,
+    },
+    examples: [["init", "Import .mcp.json, .vscode/mcp.json and the like"]],
+  },
+  update: {
+    summary: "Pin what servers advertise: write baselines and the lock",
+    positional: servers,
+    options: {
+      from,
+      prune: {
+        type: "boolean",
+        describe: "Also drop what a partial server no longer shows, and baselines of removed servers",
+      },
+      config,
+    },
+    examples: [
+      ["update", "Pin every server"],
+      ["update files --from snapshot.json", "Approve exactly what a snapshot holds"],
+    ],
+  },
+  check: {
+    summary: "Compare live servers with their baselines",
+    positional: servers,
+    options: {
+      format,
+      save: { type: "string", describe: "Write what was observed to this snapshot" },
+      "fail-on": { ...failOn, describe: `${failOn.describe} [default: any change]` },
+      shard: { type: "string", describe: "I/N: check only the I-th of N shares of the servers" },
+      config,
+    },
+    examples: [["check --save snapshot.json", "Check, and keep the evidence for update or propose"]],
+  },
+  lock: {
+    summary: "Compile the lock from the config and the baselines",
+    options: { config },
+    examples: [["lock", "After editing the config"]],
+  },
+  verify: {
+    summary: "Check the lock, the schemas and the policy tests, offline",
+    options: { config },
+    examples: [["verify", "In a pull request"]],
+  },
+  diff: {
+    summary: "Compare git revisions, or the baselines with a snapshot",
+    positional: { name: "refs", multiple: true, describe: "One revision, or two [default: HEAD with the work tree]" },
+    options: { from, format, "fail-on": failOn, config },
+    examples: [
+      ["diff origin/main", "What this branch would approve"],
+      ["diff --from snapshot.json", "What a snapshot would change"],
+    ],
+  },
+  log: {
+    summary: "Show who approved what and when",
+    positional: { name: "server", describe: "A server's name [default: all]" },
+    options: { format: textOrJson, config },
+    examples: [["log files", "The history of one server"]],
+  },
+  status: {
+    summary: "Show each server's status on this machine",
+    options: { format: textOrJson, ...runtime },
+    examples: [["status --ref origin/main", "Count only merged approvals"]],
+  },
+  propose: {
+    summary: "Open a pull request for each server that needs approval",
+    options: {
+      from: { ...from, required: true },
+      "no-pr": { type: "boolean", describe: "Only push the branches" },
+      base: { type: "string", describe: "The branch to merge into [default: the current branch]" },
+      config,
+    },
+    examples: [["propose --from snapshot.json", "After check --save found drift"]],
+  },
+  quarantine: {
+    summary: "Hold a server back",
+    positional: server,
+    options: { reason: { type: "string", required: true, describe: "Why, for the people who see it closed" }, config },
+    examples: [['quarantine files --reason "Under investigation"', "Nothing starts it until it is released"]],
+  },
+  release: {
+    summary: "Lift a server's quarantine and its holds",
+    positional: server,
+    options: {
+      local: { type: "boolean", describe: "Clear only this machine's holds, and leave the config alone" },
+      pin: { type: "boolean", describe: "Also drop the server's first-use pin or local approval" },
+      ...runtime,
+    },
+    examples: [["release files --local", "Reopen a server that drifted and has reverted"]],
+  },
+  run: {
+    summary: "Enforce the lock on stdio, in front of one server",
+    positional: server,
+    options: runtime,
+    examples: [["run files --ref origin/main", "The command for a client's config"]],
+  },
+  serve: {
+    summary: "Run the gateway: every verified server behind one endpoint",
+    positional: servers,
+    options: {
+      host: { type: "string", describe: "The address to listen on [default: 127.0.0.1]" },
+      port: { type: "string", describe: "The port; 0 picks a free one [default: 8095]" },
+      stdio: { type: "boolean", describe: "Serve one client on stdio instead of HTTP" },
+      ...runtime,
+    },
+    examples: [["serve", "Agents connect to http://127.0.0.1:8095/mcp"]],
+  },
+  wrap: {
+    summary: "Route client configs through the enforcer",
+    positional: files,
+    options: {
+      ref: { type: "string", describe: "The revision whose lock counts [default: the remote's default branch]" },
+      "no-ref": { type: "boolean", describe: "Use the lock in the work tree" },
+      "dry-run": { type: "boolean", describe: "Show the edits, and write nothing" },
+      config,
+    },
+    examples: [["wrap --dry-run", "See what would change"]],
+  },
+  unwrap: {
+    summary: "Restore client configs that wrap rewrote",
+    positional: files,
+    options: { config },
+    examples: [["unwrap .mcp.json", "Restore one file"]],
+  },
+  demo: {
+    summary: "Watch a built-in server turn and be caught, offline",
+    options: {},
+    examples: [["demo", "Takes a few seconds, in a temporary folder"]],
+  },
+} as const satisfies Record<string, CommandSpec>;
+
+export type CommandName = keyof typeof SPECS;
+
+type ValueOf<S> = S extends { type: "boolean" }
+  ? boolean
+  : S extends { multiple: true }
+    ? string[]
+    : | (S extends { choices: readonly (infer Choice)[] } ? Choice : string)
+      | (S extends { required: true } ? never : undefined);
+
+/** A command's arguments, keyed as they are spelled. An absent flag is `false`, and an absent list is empty. */
+export type Args<N extends CommandName> = {
+  [Option in keyof (typeof SPECS)[N]["options"]]: ValueOf<(typeof SPECS)[N]["options"][Option]>;
+} & ((typeof SPECS)[N] extends { positional: infer P extends { name: string } }
+  ? Record<P["name"], ValueOf<P>>
+  : unknown);
+
+export interface Invocation {
+  name: CommandName;
+  /** As parsed: what was not given is missing. */
+  values: Record<string, unknown>;
+}
+
+export function toArgs({ name, values }: Invocation): Record<string, unknown> {
+  const { options, positional }: CommandSpec = SPECS[name];
+  const specs: [string, Partial<OptionSpec>][] = Object.entries({
+    ...options,
+    ...(positional && { [positional.name]: positional }),
+  });
+  return Object.fromEntries(
+    specs.map(([key, { type, multiple }]) => [
+      key,
+      multiple ? [values[key] ?? []].flat() : type === "boolean" ? values[key] === true : values[key],
+    ]),
+  );
+}

@@ -1,0 +1,34 @@
+import type { Change } from "../drift/change.js";
+import type { Status } from "../surface/status.js";
+
+export const FORMATS = ["text", "json", "markdown", "sarif", "junit", "html"] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** What `check` or `diff` found. The JSON format is this value, and every other format is rendered from it. */
+export interface Report {
+  version: 1;
+  servers: ServerReport[];
+  /** What `verify` found wrong with the project's files. Each needs review. */
+  problems?: string[] | undefined;
+  /** How many configured servers are absent from `servers`, because others were named or they are in another shard. */
+  notChecked?: number | undefined;
+}
+
+export interface ServerReport {
+  name: string;
+  status: Status;
+  approved?: string | undefined;
+  observed?: string | undefined;
+  /** The worst first. */
+  changes: ReportedChange[];
+  error?: { code: string; message: string } | undefined;
+  /** Present when the config lists `observed` under `rejected`. */
+  rejected?: { reason?: string | undefined } | undefined;
+  /** The reason for a quarantine. */
+  quarantined?: string | undefined;
+}
+
+export interface ReportedChange extends Change {
+  /** The baseline file or the config that the change is about, from the repository's root, with forward slashes. */
+  file?: string | undefined;
+}
