@@ -24,9 +24,15 @@ interface ServerFile {
 
 const SERVER_FILE = "server.json";
 
-export function readBaseline(tree: FileTree, root: string, server: string): Baseline | undefined {
+/** `flags` go into the commands that a failure suggests. */
+export function readBaseline(
+  tree: FileTree,
+  root: string,
+  server: string,
+  flags: readonly string[] = [],
+): Baseline | undefined {
   const folder = join(root, toFileName(server));
-  const remedy = `restore it from git, or pin the server again with: ${commandLine("update", server)}`;
+  const remedy = `restore it from git, or pin the server again with: ${commandLine("update", server, ...flags)}`;
   const read = (path: string): Json => parseJsonFile(tree.read(path) ?? "", path, remedy);
   const broken = (path: string, fault: string): Failure => new Failure("broken-file", `${path}: ${fault}; ${remedy}`);
   const definitionsIn = (path: string, kind: Kind, value: Json | undefined): Definition[] => {
@@ -67,18 +73,22 @@ export function readBaseline(tree: FileTree, root: string, server: string): Base
   return { surface, probed };
 }
 
-/** What must change for the folder to hold `baseline`, or no baseline. `server.json` is written last. */
-export function planBaseline(tree: FileTree, root: string, server: string, baseline: Baseline | undefined): FilePlan {
+/** What must change for a server's folder to hold `baseline`. `server.json` is written last. */
+export function planBaseline(tree: FileTree, root: string, server: string, baseline: Baseline): FilePlan {
   const folder = join(root, toFileName(server));
-  const files = baseline
-    ? filesOf(baseline).map(({ path, value }) => ({ path: join(folder, path), text: toFileText(value) }))
-    : [];
+  const files = filesOf(baseline).map(({ path, value }) => ({ path: join(folder, path), text: toFileText(value) }));
   const kept = new Set(files.map(({ path }) => path));
-  const present = [
+  const { removals } = planRemoval(tree, folder);
+  return { writes: changedFiles(tree, files), removals: removals.filter((path) => !kept.has(path)) };
+}
+
+/** Removes the baseline in `folder`, and no file of anyone else. `server.json` goes last. */
+export function planRemoval(tree: FileTree, folder: string): FilePlan {
+  const removals = [
     ...LISTED_KINDS.flatMap((kind) => filesIn(tree, join(folder, FIELD_OF[kind]), isJsonFile)),
     ...filesIn(tree, folder, (name) => name === SERVER_FILE),
   ];
-  return { writes: changedFiles(tree, files), removals: present.filter((path) => !kept.has(path)) };
+  return { writes: [], removals };
 }
 
 /** The folders of baselines that belong to none of `servers`. */
@@ -88,7 +98,10 @@ export function orphanedBaselines(tree: FileTree, root: string, servers: readonl
     const text = attempt(() => tree.read(join(root, name, SERVER_FILE)));
     return typeof text === "string" && text.includes('"baselineVersion"');
   };
-  return tree.list(root).filter((name) => !owned.has(name.toLowerCase()) && isBaseline(name));
+  return tree
+    .list(root)
+    .filter((name) => !owned.has(name.toLowerCase()) && isBaseline(name))
+    .map((name) => join(root, name));
 }
 
 /** Gives the file of each definition in `surface`, relative to the folder of baselines, with forward slashes. */

@@ -22,7 +22,6 @@ export interface Entry {
   approved: Surface | undefined;
 }
 
-const RECOMPILE = `compile it again with: ${commandLine("lock")}`;
 const UPGRADE = "upgrade mcp-baseline";
 
 export function toStoredEntry(settings: Settings, approved: Surface | undefined): JsonObject {
@@ -34,24 +33,25 @@ export function entryIdOf(stored: JsonObject): string {
   return digestOf(omit(stored, "surface"));
 }
 
-export function parseLock(text: string | undefined, path: string): Lock {
+/** `flags` go into the commands that a failure suggests. */
+export function parseLock(text: string | undefined, path: string, flags: readonly string[] = []): Lock {
   if (text === undefined)
-    throw new Failure("no-lock", `${path} does not exist; pin the servers with: ${commandLine("update")}`);
-  return toLock(parseJsonFile(text, path, RECOMPILE), path);
+    throw new Failure("no-lock", `${path} does not exist; pin the servers with: ${commandLine("update", ...flags)}`);
+  return toLock(parseJsonFile(text, path, recompile(flags)), path, flags);
 }
 
-export function toLock(value: unknown, path: string): Lock {
+export function toLock(value: unknown, path: string, flags: readonly string[] = []): Lock {
   const broken = (fault: string, remedy: string): Failure => new Failure("broken-file", `${path} ${fault}; ${remedy}`);
-  if (!isObject(value) || typeof value.lockfileVersion !== "number") throw broken("is not a lock", RECOMPILE);
+  if (!isObject(value) || typeof value.lockfileVersion !== "number") throw broken("is not a lock", recompile(flags));
   if (value.lockfileVersion !== 1)
     throw new Failure(
       "newer-lock",
       `${path} has lockfileVersion ${value.lockfileVersion}, and this release reads 1; ${UPGRADE}`,
     );
   if (!isObject(value.servers) || !Object.keys(value.servers).every(isServerName))
-    throw broken("has no valid list of servers", RECOMPILE);
+    throw broken("has no valid list of servers", recompile(flags));
   const [unknown] = Object.keys(omit(value, "lockfileVersion", "gateway", "servers"));
-  if (unknown !== undefined) throw broken(`has the unknown key "${unknown}"`, `${UPGRADE}, or ${RECOMPILE}`);
+  if (unknown !== undefined) throw broken(`has the unknown key "${unknown}"`, `${UPGRADE}, or ${recompile(flags)}`);
   return value as unknown as Lock;
 }
 
@@ -59,15 +59,19 @@ export function toLock(value: unknown, path: string): Lock {
 export function readEntry(lock: Lock, server: string): Entry | Failure | undefined {
   const stored = own(lock.servers, server);
   if (stored === undefined) return undefined;
-  const broken = (fault: string, remedy = RECOMPILE): Failure =>
+  const broken = (fault: string, remedy = recompile()): Failure =>
     new Failure("broken-entry", `the lock entry of ${server} ${fault}; ${remedy}`);
   const [mistake] = formatMistakes("lockEntry", stored);
   // A key from a later release may restrict something. To ignore it would be to fail open.
   if (mistake?.isUnknownKey) return broken(`has the unknown key "${mistake.path.join(".")}"`, UPGRADE);
-  if (mistake) return broken(`is not valid (${describeMistake(mistake)})`, `${UPGRADE}, or ${RECOMPILE}`);
+  if (mistake) return broken(`is not valid (${describeMistake(mistake)})`, `${UPGRADE}, or ${recompile()}`);
   const { digest, surface, ...settings } = stored as Partial<Settings> & { digest?: string; surface?: StoredSurface };
   const approved = surface && attempt(() => Surface.fromStored(surface));
   if (approved instanceof Failure) return broken(`is not valid (${approved.message})`);
   if (approved?.digest !== digest) return broken("does not match its digest");
   return { id: entryIdOf(stored as JsonObject), settings: { ...DEFAULT_SETTINGS, ...settings }, approved };
+}
+
+export function recompile(flags: readonly string[] = []): string {
+  return `compile it again with: ${commandLine("lock", ...flags)}`;
 }

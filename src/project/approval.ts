@@ -1,0 +1,82 @@
+import { attempt, Failure } from "../base/failure.js";
+import { listSome } from "../base/words.js";
+import type { ServerConfig } from "../config/config.js";
+import { targetOf } from "../config/settings.js";
+import { quoted } from "../drift/change.js";
+import { orphanedBaselines, planBaseline, planRemoval } from "../store/baselines.js";
+import type { FilePlan } from "../store/file-plan.js";
+import { type Lock, toStoredEntry } from "../store/lock.js";
+import type { Observed, Snapshot } from "../store/snapshot.js";
+import type { Surface } from "../surface/surface.js";
+import { candidateOf } from "./candidate.js";
+import { compileLock, lastApprovedOf, planLock } from "./compile.js";
+import { type Project, storedLock } from "./project.js";
+
+export interface ApprovalOptions {
+  /** Drop what a partial server no longer shows, and the baselines of servers that the config no longer has. */
+  prune?: boolean;
+  /** Leave the rest of the lock as it is stored, even if out of date. Then pull requests merge in any order. */
+  onlyTheirEntries?: boolean;
+}
+
+export interface Approval extends FilePlan {
+  /** The new baselines, by server. */
+  pinned: Map<string, Surface>;
+  /** The servers whose baselines stay as they are, and why. */
+  refused: Map<string, Failure>;
+}
+
+/** The files that approving `snapshot` changes: baselines, and last the lock. Servers that the config lacks are not taken. */
+export function planApproval(project: Project, snapshot: Snapshot, options: ApprovalOptions = {}): Approval {
+  const { tree, config } = project;
+  const pinned = new Map<string, Surface>();
+  const refused = new Map<string, Failure>();
+  const plans: FilePlan[] = [];
+  for (const server of config.servers) {
+    const observed = snapshot.get(server.name);
+    if (!observed) continue;
+    const failure = attempt(() => {
+      const surface = surfaceToPin(project, server, observed, options.prune);
+      const probed = targetOf(server.settings);
+      plans.push(planBaseline(tree, config.baselinesFolder, server.name, { surface, probed }));
+      pinned.set(server.name, surface);
+    });
+    if (failure instanceof Failure) refused.set(server.name, failure);
+  }
+  if (options.prune) plans.push(...orphansOf(project).map((folder) => planRemoval(tree, folder)));
+  plans.push(planLock(project, lockAfter(project, pinned, options)));
+  return {
+    writes: plans.flatMap(({ writes }) => writes),
+    removals: plans.flatMap(({ removals }) => removals),
+    pinned,
+    refused,
+  };
+}
+
+/** The folders of baselines whose servers the config no longer has. */
+export function orphansOf({ tree, config }: Project): string[] {
+  const names = config.servers.map(({ name }) => name);
+  return orphanedBaselines(tree, config.baselinesFolder, names);
+}
+
+function surfaceToPin(project: Project, server: ServerConfig, observed: Observed, prune?: boolean): Surface {
+  const { surface, duplicates } = candidateOf(project, server, observed, prune);
+  if (duplicates.length === 0) return surface;
+  const names = duplicates.map(({ kind, name }) => `${kind} ${quoted(name)}`);
+  throw new Failure(
+    "duplicate-name",
+    `it lists different definitions under one name (${listSome(names, 5)}), so nobody can say which a call would reach; ` +
+      "have the server fixed, or leave such a tool out with exclude",
+  );
+}
+
+function lockAfter(project: Project, pinned: Map<string, Surface>, { onlyTheirEntries }: ApprovalOptions): Lock {
+  const { tree, config } = project;
+  if (!onlyTheirEntries || tree.read(config.lockFile) === undefined)
+    return compileLock(project, (server) => pinned.get(server.name) ?? lastApprovedOf(project, server));
+  const stored = storedLock(project);
+  const entries = config.servers
+    .filter(({ name }) => pinned.has(name))
+    .map(({ name, settings }) => [name, toStoredEntry(settings, pinned.get(name))] as const);
+  return { ...stored, servers: { ...stored.servers, ...Object.fromEntries(entries) } };
+}

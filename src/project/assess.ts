@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { attempt, Failure } from "../base/failure.js";
+import { cached } from "../base/lazy.js";
+import { groupBy } from "../base/lists.js";
+import type { ServerConfig } from "../config/config.js";
+import { type Change, isAtLeast, type Severity } from "../drift/change.js";
+import { compareSurfaces } from "../drift/compare.js";
+import type { Report, ReportedChange, ServerReport } from "../report/report.js";
+import { baselinePaths } from "../store/baselines.js";
+import type { Observed } from "../store/snapshot.js";
+import type { Observation } from "../surface/sighting.js";
+import { Surface } from "../surface/surface.js";
+import { candidateOf } from "./candidate.js";
+import { approvedOf, fromRoot, type Project } from "./project.js";
+
+const toolsByName = new WeakMap<Project, Map<string, { tool: string; owner: string }[]>>();
+
+/** How a server stands against its baseline. `observed` is absent if nobody looked. */
+export function assess(project: Project, server: ServerConfig, observed: Observed | undefined): ServerReport {
+  const { name, settings, checks } = server;
+  const approved = attempt(() => approvedOf(project, server));
+  const unseen = { approved: approved instanceof Failure ? undefined : approved?.digest, changes: [] };
+  const unreachable = ({ code, message }: Failure): ServerReport => ({
+    name,
+    status: "unreachable",
+    ...unseen,
+    error: { code, message },
+  });
+  if (settings.quarantined !== undefined)
+    return { name, status: "quarantined", ...unseen, quarantined: settings.quarantined };
+  if (!observed) return { name, status: "skipped", ...unseen };
+  if (approved instanceof Failure) return unreachable(approved);
+  const candidate = attempt(() => candidateOf(project, server, observed));
+  if (candidate instanceof Failure) return unreachable(candidate);
+
+  const changes = changesBetween(project, server, approved ?? Surface.EMPTY, candidate);
+  const withoutBaseline = settings.posture === "strict" ? "pending" : "unbaselined";
+  const status = !approved ? withoutBaseline : changes.length > 0 ? "changed" : "verified";
+  const digest = status === "verified" ? approved?.digest : candidate.surface.digest;
+  const rejection = status === "verified" ? undefined : checks.rejected.find((entry) => entry.digest === digest);
+  const rejected = rejection && { reason: rejection.reason };
+  return { name, status, approved: approved?.digest, observed: digest, changes, rejected };
+}
+
+/** The changes from `before` to `after`, each with the baseline file that it is about. */
+export function changesBetween(
+  project: Project,
+  { name, settings }: ServerConfig,
+  before: Surface,
+  after: Observation,
+): ReportedChange[] {
+  const changes = compareSurfaces(before, after.surface, {
+    isClosed: settings.arguments === "closed",
+    duplicates: after.duplicates,
+    ownersOf: (tool) => ownersOf(project, tool).filter((owner) => owner !== name),
+  });
+  if (changes.length === 0) return [];
+  const [newPathOf, oldPathOf] = [baselinePaths(name, after.surface), baselinePaths(name, before)];
+  const fileOf = ({ kind, name: subject }: Change): string | undefined => {
+    const named = kind === "config" ? undefined : { kind, name: subject };
+    const path = named && (newPathOf(named) ?? oldPathOf(named));
+    return path && fromRoot(project, join(project.config.baselinesFolder, path));
+  };
+  return changes.map((change) => ({ ...change, file: fileOf(change) }));
+}
+
+/** Without `failOn`, this is whether a server needs approval. A pending server is closed, so it does at any severity. */
+export function needsReview({ status, changes, rejected }: ServerReport, failOn?: Severity): boolean {
+  if (rejected) return false;
+  return status === "pending" || (status === "changed" && changes.some(isAtLeast(failOn ?? "cosmetic")));
+}
+
+/** 1 if something needs review, or else 2 if something could not be checked. */
+export function exitCodeOf({ servers, problems = [] }: Report, failOn?: Severity): 0 | 1 | 2 {
+  if (problems.length > 0 || servers.some((server) => needsReview(server, failOn))) return 1;
+  return servers.some(({ status }) => status === "unreachable") ? 2 : 0;
+}
+
+function ownersOf(project: Project, tool: string): string[] {
+  const index = cached(toolsByName, project, () => {
+    const tools = project.config.servers.flatMap((server) => {
+      const approved = attempt(() => approvedOf(project, server));
+      const definitions = approved instanceof Surface ? approved.ofKind("tool") : [];
+      return definitions.map(({ name }) => ({ tool: name, owner: server.name }));
+    });
+    return groupBy(tools, (entry) => entry.tool);
+  });
+  return [...new Set(index.get(tool)?.map(({ owner }) => owner))];
+}

@@ -1,0 +1,25 @@
+import { isSame } from "../base/canonical.js";
+import { Failure } from "../base/failure.js";
+import { commandLine } from "../base/words.js";
+import type { ServerConfig } from "../config/config.js";
+import { targetOf } from "../config/settings.js";
+import type { Observed } from "../store/snapshot.js";
+import { type Observation, toSelector } from "../surface/sighting.js";
+import { approvedOf, type Project } from "./project.js";
+
+/** What the baseline would be after approving `observed`. Throws the reason if there is nothing to approve. */
+export function candidateOf(project: Project, server: ServerConfig, observed: Observed, prune = false): Observation {
+  const { outcome, probed, partial } = observed;
+  if (!isSame(probed, targetOf(server.settings))) {
+    const again = commandLine("check", server.name, "--save", "snapshot.json", ...project.flags);
+    throw new Failure(
+      "other-target",
+      `it was probed with another command or URL than the config has now; take a new snapshot with: ${again}`,
+    );
+  }
+  if (outcome instanceof Failure) throw outcome;
+  const isSelected = toSelector(server.settings);
+  const seen = outcome.surface.filter(isSelected);
+  const kept = partial || (server.checks.partial && !prune) ? approvedOf(project, server) : undefined;
+  return { surface: kept?.overlaidWith(seen) ?? seen, duplicates: outcome.duplicates.filter(isSelected) };
+}

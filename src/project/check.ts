@@ -1,0 +1,49 @@
+import { Failure } from "../base/failure.js";
+import type { Report } from "../report/report.js";
+import type { Snapshot } from "../store/snapshot.js";
+import { isProbed, observe, type Observer, selectServers } from "./observe.js";
+import type { Project } from "./project.js";
+
+export interface CheckOptions extends Observer {
+  /** All, if none is named. */
+  servers?: readonly string[];
+  /** I/N */
+  shard?: string | undefined;
+}
+
+export interface Checked {
+  report: Report;
+  snapshot: Snapshot;
+  /** What `verify` warns of. */
+  warnings: string[];
+}
+
+/** Verifies the project's files, and compares live servers with their baselines. It prints and writes nothing. */
+export async function checkProject(project: Project, options: CheckOptions): Promise<Checked> {
+  const { servers: names = [], shard = "1/1", env } = options;
+  const chosen = shareOf(selectServers(project, names), shard);
+  // Servers take longer to boot than everything else takes, so they start first, even before the rest is loaded.
+  const [snapshot, { problems, warnings }, { assess }] = await Promise.all([
+    observe(
+      project,
+      chosen.filter((server) => isProbed(server, names)),
+      options,
+    ),
+    import("./verify.js").then(({ verifyInTurns }) => verifyInTurns(project, env)),
+    import("./assess.js"),
+  ]);
+  const report: Report = {
+    version: 1,
+    servers: chosen.map((server) => assess(project, server, snapshot.get(server.name))),
+    problems: problems.length > 0 ? problems : undefined,
+    notChecked: project.config.servers.length - chosen.length || undefined,
+  };
+  return { report, snapshot, warnings };
+}
+
+function shareOf<T>(items: readonly T[], shard: string): T[] {
+  const [, share = NaN, shares = NaN] = /^(\d{1,6})\/(\d{1,6})$/.exec(shard)?.map(Number) ?? [];
+  if (!(share >= 1 && share <= shares))
+    throw new Failure("usage", `"${shard}" is not a shard; write I/N with I from 1 to N, such as 2/4`);
+  return items.filter((_item, index) => index % shares === share - 1);
+}

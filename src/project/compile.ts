@@ -1,0 +1,34 @@
+import { toFileText } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
+import type { ServerConfig } from "../config/config.js";
+import { changedFiles, type FilePlan } from "../store/file-plan.js";
+import { type Lock, readEntry, toStoredEntry } from "../store/lock.js";
+import type { Surface } from "../surface/surface.js";
+import { approvedOf, type Project, storedLock } from "./project.js";
+
+/** The lock that the config and the baselines give. Throws if a baseline is broken. */
+export function compileLock(
+  project: Project,
+  surfaceOf: (server: ServerConfig) => Surface | undefined = (server) => approvedOf(project, server),
+): Lock {
+  const { servers, gateway } = project.config;
+  const entries = servers.map((server) => [server.name, toStoredEntry(server.settings, surfaceOf(server))] as const);
+  return { lockfileVersion: 1, ...(gateway && { gateway }), servers: Object.fromEntries(entries) };
+}
+
+export function lockText(lock: Lock): string {
+  return toFileText(lock);
+}
+
+export function planLock({ config, tree }: Project, lock: Lock): FilePlan {
+  return { writes: changedFiles(tree, [{ path: config.lockFile, text: lockText(lock) }]), removals: [] };
+}
+
+/** What the baseline approves or, if it is broken, what the lock does: one broken server must not hold up the others. */
+export function lastApprovedOf(project: Project, server: ServerConfig): Surface | undefined {
+  const approved = attempt(() => approvedOf(project, server));
+  if (!(approved instanceof Failure)) return approved;
+  const entry = attempt(() => readEntry(storedLock(project), server.name));
+  if (entry === undefined || entry instanceof Failure) throw approved;
+  return entry.approved;
+}

@@ -1,0 +1,90 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { attempt, Failure } from "../base/failure.js";
+import { cached } from "../base/lazy.js";
+import { commandLine } from "../base/words.js";
+import { type Config, parseConfig, type ServerConfig } from "../config/config.js";
+import { CONFIG_FILE } from "../config/names.js";
+import { type Baseline, readBaseline } from "../store/baselines.js";
+import { ancestorsOf, diskTree, type FileTree } from "../store/files.js";
+import { type Lock, parseLock } from "../store/lock.js";
+import { toSelector } from "../surface/sighting.js";
+import type { Surface } from "../surface/surface.js";
+
+/** A config with its baselines and its lock, on disk or in a revision. Baselines are read once: to see newer ones, open it again. */
+export interface Project {
+  readonly config: Config;
+  readonly tree: FileTree;
+  /** The repository's root, or else the config's folder. Reports name files from here. */
+  readonly root: string;
+  /** What a server's `cwd` is relative to. */
+  readonly lockFolder: string;
+  /** What a printed command needs in order to find this config. */
+  readonly flags: readonly string[];
+}
+
+const baselinesRead = new WeakMap<Project, Map<string, { baseline: Baseline | undefined } | Failure>>();
+
+/** The config that `flag` names, or else the nearest one from `cwd` upward. */
+export function findConfig(cwd: string, flag?: string): string {
+  const candidates = flag === undefined ? ancestorsOf(cwd).map((at) => join(at, CONFIG_FILE)) : [resolve(cwd, flag)];
+  const file = candidates.find((candidate) => existsSync(candidate));
+  if (file) return join(realpathSync(dirname(file)), basename(file));
+  throw new Failure(
+    "no-config",
+    flag === undefined
+      ? `there is no ${CONFIG_FILE} in ${cwd} or above it; name one with --config, or write one with: ${commandLine("init")}`
+      : `${flag} does not exist; correct --config, or write it with: ${commandLine("init", "--config", flag)}`,
+  );
+}
+
+export function openProject(
+  configFile: string,
+  tree: FileTree = diskTree(dirname(configFile)),
+  flags: readonly string[] = [],
+): Project {
+  const text = tree.read(configFile);
+  if (text === undefined) throw new Failure("no-config", `${configFile} does not exist`);
+  const config = parseConfig(text, configFile);
+  const folder = dirname(configFile);
+  const root = ancestorsOf(folder).find((at) => existsSync(join(at, ".git"))) ?? folder;
+  return { config, tree, root, lockFolder: dirname(config.lockFile), flags };
+}
+
+/** A project without servers protects nothing, so it must never pass. */
+export function requireServers({ config, flags }: Project): void {
+  if (config.servers.length > 0) return;
+  throw new Failure(
+    "no-servers",
+    `${config.file} has no servers; add one under "servers", or import them with: ${commandLine("init", ...flags)}`,
+  );
+}
+
+/** A server's baseline, without the tools that the config leaves out. Throws if its files are broken. */
+export function baselineOf(project: Project, { name, settings }: ServerConfig): Baseline | undefined {
+  const read = (): { baseline: Baseline | undefined } => {
+    const stored = readBaseline(project.tree, project.config.baselinesFolder, name, project.flags);
+    return { baseline: stored && { ...stored, surface: stored.surface.filter(toSelector(settings)) } };
+  };
+  const outcome = cached(
+    cached(baselinesRead, project, () => new Map<string, { baseline: Baseline | undefined } | Failure>()),
+    name,
+    () => attempt(read),
+  );
+  if (outcome instanceof Failure) throw outcome;
+  return outcome.baseline;
+}
+
+export function approvedOf(project: Project, server: ServerConfig): Surface | undefined {
+  return baselineOf(project, server)?.surface;
+}
+
+/** The lock as it is stored, which may be out of date. Throws if it is missing or broken. */
+export function storedLock({ config, tree, flags }: Project): Lock {
+  return parseLock(tree.read(config.lockFile), config.lockFile, flags);
+}
+
+/** A path from the project's root, with forward slashes. */
+export function fromRoot({ root }: Project, path: string): string {
+  return relative(root, path).replaceAll(sep, "/");
+}

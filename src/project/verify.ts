@@ -1,0 +1,104 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { isSame } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
+import { own } from "../base/json.js";
+import type { Environment } from "../base/variables.js";
+import { commandLine, listSome, shellWord, shorten } from "../base/words.js";
+import type { ServerConfig } from "../config/config.js";
+import { type Target, targetOf } from "../config/settings.js";
+import { recompile, toStoredEntry } from "../store/lock.js";
+import { orphansOf } from "./approval.js";
+import { policyRemarks, type Remark, type SchemaFaults } from "./policy-remarks.js";
+import { approvedOf, baselineOf, fromRoot, type Project, storedLock } from "./project.js";
+
+export interface Verification {
+  /** Each fails `verify` and `check`. */
+  problems: string[];
+  warnings: string[];
+}
+
+const LONGEST_TURN_MS = 5;
+
+/** Checks the project's files, offline. `env` matters only where a server's `cwd` holds a variable. */
+export function verifyProject(project: Project, env: Environment = {}): Verification {
+  return toVerification([...remarksOn(project, env)]);
+}
+
+/** The same, with pauses in which servers that are being probed can be answered. */
+export async function verifyInTurns(project: Project, env: Environment): Promise<Verification> {
+  const remarks: Remark[] = [];
+  let turnStart = performance.now();
+  for (const remark of remarksOn(project, env)) {
+    remarks.push(remark);
+    if (performance.now() - turnStart < LONGEST_TURN_MS) continue;
+    await nextTurn();
+    turnStart = performance.now();
+  }
+  return toVerification(remarks);
+}
+
+function toVerification(remarks: readonly Remark[]): Verification {
+  return {
+    problems: [...new Set(remarks.flatMap(({ problem }) => problem ?? []))],
+    warnings: [...new Set(remarks.flatMap(({ warning }) => warning ?? []))],
+  };
+}
+
+function* remarksOn(project: Project, env: Environment): Generator<Remark> {
+  const schemaFaults: SchemaFaults = new Map();
+  for (const server of project.config.servers) {
+    const { name, settings, checks } = server;
+    const baseline = attempt(() => baselineOf(project, server));
+    const update = commandLine("update", name, ...project.flags);
+    if (baseline instanceof Failure) yield { problem: baseline.message };
+    // Nothing starts a quarantined server, so nothing could mend it. It is verified again when it is released.
+    else if (settings.quarantined !== undefined) continue;
+    else if (baseline) {
+      yield launchRemark(server, baseline.probed, update);
+      yield* policyRemarks(server, baseline.surface, { folder: project.lockFolder, env, schemaFaults });
+    } else if (settings.posture === "strict" || checks.tests.length > 0) {
+      const effect = settings.posture === "strict" ? "it is not served" : "its tests cannot run";
+      yield { warning: `${name} has no baseline, so ${effect}; pin it with: ${update}` };
+    }
+  }
+  yield* lockRemarks(project);
+  yield orphanRemark(project);
+}
+
+function launchRemark({ name, settings }: ServerConfig, probed: Target, update: string): Remark {
+  const target = targetOf(settings);
+  if (isSame(probed, target)) return {};
+  const spell = ({ url, command = "", args = [] }: Target): string =>
+    shorten(url ?? [command, ...args].map(shellWord).join(" "), 300);
+  return {
+    problem: `${name} was pinned from ${spell(probed)}, but the config now has ${spell(target)}; pin it again with: ${update}`,
+  };
+}
+
+/** Values are compared, not bytes: line ends, a byte order mark and the indent mean nothing. */
+function* lockRemarks(project: Project): Generator<Remark> {
+  const { config, flags } = project;
+  const lock = attempt(() => storedLock(project));
+  if (lock instanceof Failure) return yield { problem: lock.message };
+  const configured = new Set(config.servers.map(({ name }) => name));
+  const stale = Object.keys(lock.servers).filter((name) => !configured.has(name));
+  for (const server of config.servers) {
+    const entry = attempt(() => toStoredEntry(server.settings, approvedOf(project, server)));
+    if (!(entry instanceof Failure) && !isSame(entry, own(lock.servers, server.name))) stale.push(server.name);
+    yield {};
+  }
+  if (!isSame(lock.gateway, config.gateway)) stale.push("the gateway");
+  if (stale.length === 0) return;
+  const file = fromRoot(project, config.lockFile);
+  yield {
+    problem: `${file} does not match the config and the baselines for ${listSome(stale, 10)}; ${recompile(flags)}`,
+  };
+}
+
+function orphanRemark(project: Project): Remark {
+  const orphans = attempt(() => orphansOf(project).map((folder) => fromRoot(project, folder)));
+  if (orphans instanceof Failure) return { problem: orphans.message };
+  if (orphans.length === 0) return {};
+  const prune = commandLine("update", "--prune", ...project.flags);
+  return { warning: `no server in the config owns ${listSome(orphans, 10)}; remove such baselines with: ${prune}` };
+}
