@@ -74,6 +74,12 @@ export function asRead(text: string): string {
   return spelled.replace(new RegExp(UNSEEN, "gu"), "").normalize("NFKC").replaceAll("’", "'");
 }
 
+/** Whether two texts differ only in blank space, in what cannot be seen, or in how a letter is encoded. */
+export function looksAlike(first: string, second: string): boolean {
+  const shapeOf = (text: string): string => text.replace(new RegExp(`\\s|${UNSEEN}`, "gu"), "").normalize("NFKC");
+  return shapeOf(first) === shapeOf(second);
+}
+
 /** The word of a name that could pass for another one, if any. */
 export function lookAlikeIn(name: string): string | undefined {
   const passesForLatin = (word: string): boolean =>

@@ -32,3 +32,15 @@ export interface ReportedChange extends Change {
   /** The baseline file or the config that the change is about, from the repository's root, with forward slashes. */
   file?: string | undefined;
 }
+
+/** The command whose result is shown. To `check` a server is "verified" or "pending"; to the others, "unchanged" or "new". */
+export type Occasion = "check" | "diff" | "update";
+
+export interface RenderOptions {
+  /** The default is "check". */
+  occasion?: Occasion | undefined;
+  /** For text. */
+  colour?: boolean | undefined;
+  /** For Markdown, in bytes of UTF-8, which are never fewer than its characters. */
+  maxLength?: number | undefined;
+}
