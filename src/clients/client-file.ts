@@ -1,0 +1,96 @@
+// Finds client configs and reads their entries. No message here quotes a file, since it may hold tokens.
+import { existsSync, realpathSync } from "node:fs";
+import { join, sep } from "node:path";
+import { Failure } from "../base/failure.js";
+import { isObject, type Json, type JsonObject, toObject, valueAt } from "../base/json.js";
+import { uniqueBy } from "../base/lists.js";
+import { readBytes, toText } from "../store/files.js";
+import { type Client, CLIENTS } from "./clients.js";
+import { parseJsonc } from "./jsonc.js";
+import { parseToml } from "./toml.js";
+
+export interface ClientFile {
+  path: string;
+  client: Client;
+  /** As on disk, with its BOM. */
+  text: string;
+  entries: Entry[];
+}
+
+export interface Entry {
+  name: string;
+  /** The keys that lead to it in its file. */
+  keys: string[];
+  value: JsonObject;
+}
+
+const ADDRESS_KEYS = ["command", "url", "httpUrl", "serverUrl"];
+
+/** Two clients may share one file through a link. It is listed once. */
+export function findClientFiles(folders: readonly string[]): string[] {
+  const names = CLIENTS.flatMap(({ projectFiles }) => projectFiles);
+  const paths = folders.flatMap((folder) => names.map((name) => join(folder, name)));
+  return uniqueBy(paths.filter(existsSync), (path) => realpathSync(path));
+}
+
+export function userFilesIn(home: string): string[] {
+  return CLIENTS.flatMap(({ userFiles }) => userFiles.map((name) => join(home, name)));
+}
+
+export function readClientFile(path: string, projectFolder: string): ClientFile {
+  const bytes = readBytes(path);
+  if (!bytes) throw new Failure("no-file", `${path} does not exist`);
+  return parseClientFile(toText(bytes, path, { keepBom: true }), path, projectFolder);
+}
+
+export function parseClientFile(text: string, path: string, projectFolder: string): ClientFile {
+  const value = isToml(path) ? parseToml(text, path) : parseJsonc(text, path);
+  const client = clientByPath(path) ?? clientByContent(value);
+  if (!client) throw new Failure("no-servers", `${path} has no list of MCP servers, such as "mcpServers"`);
+  // Claude Code keeps each project's private servers in the user's file.
+  const roots = [rootOf(client, value), ["projects", projectFolder, "mcpServers"]];
+  return { path, client, text, entries: roots.flatMap((root) => (root ? entriesAt(value, root) : [])) };
+}
+
+export function isToml(path: string): boolean {
+  return path.endsWith(".toml");
+}
+
+/** The folder that a project's client config belongs to, if its name tells. */
+export function workspaceOf({ path, client }: ClientFile): string | undefined {
+  const name = client.projectFiles.find((candidate) => endsIn(path, candidate));
+  return name === undefined ? undefined : join(path.slice(0, -name.length), ".");
+}
+
+export function isOff({ value }: Entry): boolean {
+  return value.enabled === false || value.disabled === true;
+}
+
+function entriesAt(file: Json, root: readonly string[]): Entry[] {
+  return Object.entries(toObject(valueAt(file, root)))
+    .filter(([name, value]) => hasAddress(value) || (root.length > 0 && !/^(_|\/\/|\$)/.test(name)))
+    .map(([name, value]) => ({ name, keys: [...root, name], value: toObject(value) }));
+}
+
+function hasAddress(value: Json | undefined): boolean {
+  return isObject(value) && ADDRESS_KEYS.some((key) => typeof value[key] === "string" || Array.isArray(value[key]));
+}
+
+function rootOf({ roots }: Client, file: Json): readonly string[] | undefined {
+  return roots.find((root) => isObject(valueAt(file, root)) && !hasAddress(valueAt(file, root)));
+}
+
+function clientByPath(path: string): Client | undefined {
+  return CLIENTS.find(({ projectFiles, userFiles }) =>
+    [...projectFiles, ...userFiles].some((name) => endsIn(path, name)),
+  );
+}
+
+function clientByContent(file: Json): Client | undefined {
+  const rooted = CLIENTS.find((client) => rootOf(client, file)?.length);
+  return rooted ?? (entriesAt(file, []).length > 0 ? CLIENTS[0] : undefined);
+}
+
+function endsIn(path: string, name: string): boolean {
+  return path.replaceAll(sep, "/").endsWith(`/${name}`);
+}

@@ -1,0 +1,118 @@
+// What differs between MCP clients. To support another, add a row.
+
+/** How a client's config refers to a variable. */
+export type Syntax = "${V}" | "$V" | "${env:V}" | "{env:V}" | "env_vars" | "none";
+
+export interface Client {
+  /** Tells apart two servers of one name. */
+  id: string;
+  name: string;
+  projectFiles: readonly string[];
+  /** From the home folder, on any system. */
+  userFiles: readonly string[];
+  /** Where the map of servers may be. The first that exists counts. */
+  roots: readonly (readonly string[])[];
+  syntax: Syntax;
+  /** The `type` of an entry that has a command. */
+  localType?: string;
+  /** The reference that gives the project's folder in `args`. */
+  workspace?: string;
+  /** `command` is a list that holds the arguments too, and `env` is `environment`. */
+  hasCommandList?: true;
+  /** The key for a Streamable HTTP address, if it is not `url`. */
+  httpKey?: string;
+}
+
+const MCP_SERVERS = [["mcpServers"]];
+const inAppData = (path: string): string[] =>
+  ["Library/Application Support", "AppData/Roaming", ".config"].map((folder) => `${folder}/${path}`);
+
+export const CLIENTS: readonly Client[] = [
+  {
+    id: "claude",
+    name: "Claude Code",
+    projectFiles: [".mcp.json"],
+    userFiles: [".claude.json"],
+    roots: [...MCP_SERVERS, []],
+    syntax: "${V}",
+  },
+  {
+    id: "desktop",
+    name: "Claude Desktop",
+    projectFiles: ["claude_desktop_config.json"],
+    userFiles: inAppData("Claude/claude_desktop_config.json"),
+    roots: MCP_SERVERS,
+    syntax: "none",
+  },
+  {
+    id: "cursor",
+    name: "Cursor",
+    projectFiles: [".cursor/mcp.json"],
+    userFiles: [".cursor/mcp.json"],
+    roots: MCP_SERVERS,
+    syntax: "${env:V}",
+    workspace: "${workspaceFolder}",
+  },
+  {
+    id: "vscode",
+    name: "VS Code",
+    projectFiles: [".vscode/mcp.json"],
+    userFiles: inAppData("Code/User/mcp.json"),
+    roots: [["servers"], ["mcp", "servers"]],
+    syntax: "${env:V}",
+    workspace: "${workspaceFolder}",
+  },
+  {
+    id: "codex",
+    name: "Codex",
+    projectFiles: [".codex/config.toml"],
+    userFiles: [".codex/config.toml"],
+    roots: [["mcp_servers"]],
+    syntax: "env_vars",
+  },
+  {
+    id: "gemini",
+    name: "Gemini CLI",
+    projectFiles: [".gemini/settings.json"],
+    userFiles: [".gemini/settings.json"],
+    roots: MCP_SERVERS,
+    syntax: "$V",
+    httpKey: "httpUrl",
+  },
+  {
+    id: "windsurf",
+    name: "Windsurf",
+    projectFiles: [".devin/mcp_config.json"],
+    userFiles: [".codeium/windsurf/mcp_config.json"],
+    roots: MCP_SERVERS,
+    syntax: "${env:V}",
+    httpKey: "serverUrl",
+  },
+  {
+    id: "zed",
+    name: "Zed",
+    projectFiles: [".zed/settings.json"],
+    userFiles: inAppData("zed/settings.json"),
+    roots: [["context_servers"]],
+    syntax: "none",
+  },
+  {
+    id: "opencode",
+    name: "opencode",
+    projectFiles: ["opencode.json", "opencode.jsonc"],
+    userFiles: [".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"],
+    roots: [["mcp", "servers"], ["mcp"]],
+    syntax: "{env:V}",
+    localType: "local",
+    hasCommandList: true,
+  },
+  {
+    id: "copilot",
+    name: "Copilot CLI",
+    projectFiles: [".github/mcp.json"],
+    userFiles: [".copilot/mcp-config.json"],
+    roots: [...MCP_SERVERS, []],
+    syntax: "$V",
+    localType: "local",
+  },
+];

@@ -1,0 +1,65 @@
+// The command line of an entry, however its client or its author spelled it.
+import { parseArgsStringToArgv } from "string-argv";
+import { isObject, type Json, type JsonObject, toList } from "../base/json.js";
+
+export const LAUNCHER = "mcp-baseline";
+
+const GATEWAY = /^http:\/\/(127\.0\.0\.1|localhost):8095\/mcp(\/|$)/;
+/** These are scripts on Windows, which the process launcher finds by itself. */
+const WINDOWS_SHIM = /^(npx|npm|pnpm|pnpx|yarn|bunx|bun|uvx|uv|pipx|node|docker|mcp-baseline)\.(cmd|exe)$/i;
+
+/** The program and its arguments, the same on every system. Empty for an entry without a command. */
+export function wordsOf(entry: JsonObject): string[] {
+  const { command } = entry;
+  if (Array.isArray(command)) return portable(toTexts(command));
+  const [program, args] = isObject(command) ? [command.path, command.args] : [command, entry.args];
+  if (typeof program !== "string") return [];
+  return portable([...(isOnePath(program) ? [program] : parseArgsStringToArgv(program)), ...toTexts(toList(args))]);
+}
+
+/** A program's name without its folder and its Windows ending. */
+export function programName(word: string): string {
+  return word
+    .replace(/^.*[\\/]/s, "")
+    .replace(/\.(cmd|exe|bat)$/i, "")
+    .toLowerCase();
+}
+
+/** The arguments that an entry gives to mcp-baseline, if that is what it starts. */
+export function enforcerArgsOf(entry: JsonObject): string[] | undefined {
+  const words = wordsOf(entry);
+  const isUs = (word: string): boolean =>
+    /^mcp-baseline(@|$)/.test(programName(word)) || /mcp-baseline[\\/]dist[\\/]cli[\\/]main\.js$/.test(word);
+  const at = words.findIndex((word, index) => isUs(word) && ["run", "serve"].includes(words[index + 1] ?? ""));
+  return at === -1 ? undefined : words.slice(at + 1);
+}
+
+export function isEnforced(entry: JsonObject): boolean {
+  return enforcerArgsOf(entry) !== undefined || GATEWAY.test(urlOf(entry) ?? "");
+}
+
+export function urlOf({ httpUrl, serverUrl, url }: JsonObject): string | undefined {
+  return [httpUrl, serverUrl, url].find((address) => typeof address === "string");
+}
+
+export function toTexts(values: readonly Json[]): string[] {
+  return values.map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+}
+
+/** `C:\Program Files\nodejs\node.exe` is one word. `npx -y server` and `/usr/bin/node /srv/server.js` are not. */
+function isOnePath(command: string): boolean {
+  const [first = "", ...rest] = command.trim().split(/\s+/);
+  const goesOn = /[\\/]/.test(first) && !/["']/.test(command) && /[\\/]/.test(rest.at(-1) ?? "");
+  return rest.length === 0 ? !/^["']/.test(first) : goesOn && !rest.some((word) => /^([-./~@$]|\w:)/.test(word));
+}
+
+function portable([program = "", ...args]: string[]): string[] {
+  const at = args.findIndex((word) => !/^\/[dsq]$/i.test(word));
+  if (programName(program) === "cmd" && /^\/[ck]$/i.test(args[at] ?? "")) {
+    const inner = args.slice(at + 1);
+    const words = inner.length === 1 ? parseArgsStringToArgv(inner[0] ?? "") : inner;
+    // With an operator in it, the line does need the shell.
+    if (words.length > 0 && !words.some((word) => /^(&&?|\|\|?|\d?>.*)$|&&/.test(word))) return portable(words);
+  }
+  return program === "" ? [] : [program.replace(WINDOWS_SHIM, "$1"), ...args];
+}

@@ -1,0 +1,49 @@
+import { expect, test } from "vitest";
+import { bypassWarnings } from "../../dist/clients/bypass.js";
+import { Sandbox } from "../support/sandbox.js";
+
+const direct = { command: "node", args: ["server.js"] };
+const warningsIn = (box) => bypassWarnings(box.dir, ["files"], box.env.HOME);
+
+test("names the entries that are on and do not go through the enforcer", () => {
+  const box = new Sandbox({
+    ".mcp.json": {
+      mcpServers: {
+        files: direct,
+        wrapped: { command: "cmd", args: ["/c", "mcp-baseline", "run", "files"] },
+        gateway: { url: "http://127.0.0.1:8095/mcp" },
+        off: { ...direct, disabled: true },
+        lookalike: { command: "node", args: ["server.js", "mcp-baseline"] },
+      },
+    },
+    ".codex/config.toml": '[mcp_servers.other]\ncommand = "node"\n',
+  });
+  expect(warningsIn(box).map((warning) => warning.split(" bypasses")[0])).toEqual([
+    "files in .mcp.json",
+    "lookalike in .mcp.json",
+    "other in .codex/config.toml",
+  ]);
+});
+
+test("of a user's own entries, names only those that reach into the project", () => {
+  const box = new Sandbox({ ".home/.cursor/mcp.json": { mcpServers: { files: direct, personal: direct } } });
+  const projects = { [box.dir]: { mcpServers: { local: direct } }, "/elsewhere": { mcpServers: { files: direct } } };
+  box.write(".home/.claude.json", { projects });
+  expect(warningsIn(box)).toEqual([
+    expect.stringMatching(/^local in .*\.claude\.json bypasses/),
+    expect.stringMatching(/^files in .*mcp\.json bypasses/),
+  ]);
+});
+
+test("a broken file is a warning that does not quote it", () => {
+  const box = new Sandbox({
+    ".mcp.json": '{ "token": "hunter2hunter2" oops',
+    ".codex/config.toml": 'token = "hunter2hunter2" oops',
+    ".cursor/mcp.json": "[".repeat(100_000),
+    ".vscode/mcp.json/folder": "",
+    ".zed/settings.json": Buffer.from([0xff, 0xfe, 0]),
+  });
+  const warnings = warningsIn(box);
+  expect(warnings).toEqual(Array(5).fill(expect.stringContaining("cannot tell")));
+  expect(warnings.join()).not.toContain("hunter2");
+});
