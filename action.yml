@@ -1,0 +1,68 @@
+name: mcp-baseline
+description: Check MCP servers against their baselines, propose what changed as pull requests, and review those.
+branding:
+  icon: lock
+  color: blue
+
+inputs:
+  command:
+    description: check, propose or review
+    required: true
+  config:
+    description: The config. The default is the nearest mcp-baseline.yaml.
+  servers:
+    description: "check: names of servers, separated by spaces, commas or lines. The default is all."
+  shard:
+    description: "check: I/N, to check only the I-th of N shares of the servers."
+  fail-on:
+    description: >-
+      check, review: fail for changes of this severity or worse (cosmetic, low, medium, high or critical).
+      By default check fails for any change, and review for none.
+  snapshot:
+    description: "propose: snapshots, or folders that hold them, one on each line."
+  base:
+    description: "propose: the branch to merge into. The default is the branch that is checked out."
+  token:
+    description: "propose, review: the token that pushes branches, opens pull requests and comments. check never gets it."
+    default: ${{ github.token }}
+
+outputs:
+  status:
+    description: ok, needs-review or could-not-check
+    value: ${{ steps.run.outputs.status }}
+  drifted:
+    description: "check: the servers that need approval, separated by spaces."
+    value: ${{ steps.run.outputs.drifted }}
+  snapshot:
+    description: "check: the path of the snapshot."
+    value: ${{ steps.run.outputs.snapshot }}
+  sarif:
+    description: "check: the path of the SARIF report."
+    value: ${{ steps.run.outputs.sarif }}
+  pull-requests:
+    description: "propose: the addresses of the pull requests that await review, separated by spaces."
+    value: ${{ steps.run.outputs.pull-requests }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build mcp-baseline
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: |
+        npm ci --ignore-scripts --include=dev --no-audit --no-fund
+        npm run build
+    - name: Run mcp-baseline
+      id: run
+      shell: bash
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_SERVERS: ${{ inputs.servers }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_SNAPSHOT: ${{ inputs.snapshot }}
+        INPUT_BASE: ${{ inputs.base }}
+        # A server can read the environment of the process that started it.
+        INPUT_TOKEN: ${{ inputs.command != 'check' && inputs.token || '' }}
+      run: node "$GITHUB_ACTION_PATH/dist/action/main.js"
