@@ -1,5 +1,6 @@
 import { own } from "./json.js";
 import { type Environment, referencesIn } from "./variables.js";
+import { escapeRegExp } from "./words.js";
 
 const SHORTEST_SECRET = 12;
 
@@ -22,7 +23,7 @@ export class Secrets {
       if (spelling.length >= SHORTEST_SECRET && !this.#labels.has(spelling)) this.#labels.set(spelling, label);
     }
     const longestFirst = [...this.#labels.keys()].toSorted((first, second) => second.length - first.length);
-    const escaped = longestFirst.map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+    const escaped = longestFirst.map(escapeRegExp);
     this.#pattern = escaped.length === 0 ? undefined : new RegExp(escaped.join("|"), "g");
   }
 

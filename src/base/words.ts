@@ -32,3 +32,7 @@ export function shellWord(word: string): string {
 export function foldCase(key: string): string {
   return key.toUpperCase().toLowerCase();
 }
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

@@ -10,7 +10,7 @@ import type { Observed, Snapshot } from "../store/snapshot.js";
 import type { Surface } from "../surface/surface.js";
 import { candidateOf } from "./candidate.js";
 import { compileLock, lastApprovedOf, planLock } from "./compile.js";
-import { type Project, storedLock } from "./project.js";
+import { approvedOf, type Project, storedLock } from "./project.js";
 
 export interface ApprovalOptions {
   /** Drop what a partial server no longer shows, and the baselines of servers that the config no longer has. */
@@ -61,6 +61,12 @@ export function orphansOf({ tree, config }: Project): string[] {
 
 function surfaceToPin(project: Project, server: ServerConfig, observed: Observed, prune?: boolean): Surface {
   const { surface, duplicates } = candidateOf(project, server, observed, prune);
+  const isRejected = server.checks.rejected.some(({ digest }) => digest === surface.digest);
+  if (isRejected && surface.digest !== attempt(() => approvedOf(project, server)?.digest))
+    throw new Failure(
+      "rejected",
+      `the config lists this exact drift under "rejected"; to approve it, remove that entry`,
+    );
   if (duplicates.length === 0) return surface;
   const names = duplicates.map(({ kind, name }) => `${kind} ${quoted(name)}`);
   throw new Failure(

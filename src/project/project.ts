@@ -6,8 +6,10 @@ import { commandLine } from "../base/words.js";
 import { type Config, parseConfig, type ServerConfig } from "../config/config.js";
 import { CONFIG_FILE } from "../config/names.js";
 import { type Baseline, readBaseline } from "../store/baselines.js";
+import { applyPlan, type FilePlan } from "../store/file-plan.js";
 import { ancestorsOf, diskTree, type FileTree } from "../store/files.js";
 import { type Lock, parseLock } from "../store/lock.js";
+import { exclusively } from "../store/mutex.js";
 import { toSelector } from "../surface/sighting.js";
 import type { Surface } from "../surface/surface.js";
 
@@ -49,6 +51,18 @@ export function openProject(
   const folder = dirname(configFile);
   const root = ancestorsOf(folder).find((at) => existsSync(join(at, ".git"))) ?? folder;
   return { config, tree, root, lockFolder: dirname(config.lockFile), flags };
+}
+
+/** Plans and writes a change to the project on disk. It is read again first, since another command may have changed it. */
+export function changeProject<P extends FilePlan>(
+  { config, flags }: Project,
+  plan: (latest: Project) => P,
+): Promise<P> {
+  return exclusively(config.lockFile, () => {
+    const planned = plan(openProject(config.file, undefined, flags));
+    applyPlan(dirname(config.file), planned);
+    return planned;
+  });
 }
 
 /** A project without servers protects nothing, so it must never pass. */

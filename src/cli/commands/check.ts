@@ -1,0 +1,48 @@
+import { resolve } from "node:path";
+import { toFileText } from "../../base/canonical.js";
+import { attempt, Failure } from "../../base/failure.js";
+import { commandLine } from "../../base/words.js";
+import { checkProject } from "../../project/check.js";
+import type { Project } from "../../project/project.js";
+import type { Report } from "../../report/report.js";
+import { writeAtomically } from "../../store/files.js";
+import { toStoredSnapshot } from "../../store/snapshot.js";
+import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
+import { commandObserver } from "../observer.js";
+import { note, printRendered, usesColour, warn } from "../output.js";
+import { openProjectOf } from "../project-flags.js";
+import type { Args } from "../specs.js";
+
+export async function main(args: Args<"check">): Promise<ExitCode> {
+  const project = openProjectOf(args);
+  const { save, servers, shard } = args;
+  if (save !== undefined && [project.config.file, project.config.lockFile].includes(resolve(save)))
+    throw new Failure("usage", `--save would overwrite ${save}; name another file, such as snapshot.json`);
+  // The servers start first, and the rest is loaded while they boot.
+  const [{ report, snapshot, warnings }, { exitCodeOf, needsReview }, { renderReport }] = await Promise.all([
+    checkProject(project, { servers, shard, ...commandObserver() }),
+    import("../../project/assess.js"),
+    import("../../report/render.js"),
+  ]);
+  if (hasBegunToExit()) return EXIT.couldNotCheck;
+
+  const saved = save && attempt(() => writeAtomically(resolve(save), toFileText(toStoredSnapshot(snapshot))));
+  for (const warning of warnings) warn(warning);
+  printRendered(await renderReport(report, args.format ?? "text", { colour: usesColour() }));
+  const unapproved = report.servers.filter((server) => needsReview(server)).map(({ name }) => name);
+  for (const step of nextSteps(project, report, unapproved, saved instanceof Failure ? undefined : save)) note(step);
+  if (saved instanceof Failure) note(`error: ${saved.message}`);
+  return exitCodeOf(report, args["fail-on"]) || (saved instanceof Failure ? EXIT.couldNotCheck : EXIT.ok);
+}
+
+function* nextSteps({ flags }: Project, report: Report, unapproved: string[], saved?: string): Generator<string> {
+  const named = (status: string): string[] =>
+    report.servers.filter((server) => server.status === status).map(({ name }) => name);
+  const [unreachable, skipped] = [named("unreachable"), named("skipped")];
+  const from = saved === undefined ? [] : ["--from", saved];
+  if (unapproved.length > 0)
+    yield `Review the changes. To approve them: ${commandLine("update", ...unapproved, ...from, ...flags)}`;
+  if (unreachable.length > 0)
+    yield `Mend what could not be checked, and try again with: ${commandLine("check", ...unreachable, ...flags)}`;
+  if (skipped.length > 0) yield `To check the manual servers too: ${commandLine("check", ...skipped, ...flags)}`;
+}

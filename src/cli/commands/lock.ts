@@ -1,0 +1,17 @@
+import { commandLine } from "../../base/words.js";
+import { compileLock, planLock } from "../../project/compile.js";
+import { changeProject, fromRoot, requireServers } from "../../project/project.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { note, print } from "../output.js";
+import { openProjectOf } from "../project-flags.js";
+import type { Args } from "../specs.js";
+
+export async function main(args: Args<"lock">): Promise<ExitCode> {
+  const project = openProjectOf(args);
+  requireServers(project);
+  const { writes } = await changeProject(project, (latest) => planLock(latest, compileLock(latest)));
+  const file = fromRoot(project, project.config.lockFile);
+  print(writes.length > 0 ? `Wrote ${file}.` : `${file} is up to date.`);
+  note(`Next, check it with: ${commandLine("verify", ...project.flags)}`);
+  return EXIT.ok;
+}

@@ -1,0 +1,85 @@
+import { homedir, hostname } from "node:os";
+import { Failure } from "../../base/failure.js";
+import { commandLine, listSome, shorten } from "../../base/words.js";
+import { subjectWords } from "../../drift/change.js";
+import { suggestMasks } from "../../project/mask-suggestions.js";
+import { isProbed, observe, selectServers } from "../../project/observe.js";
+import { fromRoot, type Project } from "../../project/project.js";
+import { type Update, updateProject } from "../../project/update.js";
+import { renderReport } from "../../report/render.js";
+import { readSnapshots, type Snapshot } from "../../store/snapshot.js";
+import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
+import { commandObserver } from "../observer.js";
+import { note, printRendered, usesColour, warn } from "../output.js";
+import { openProjectOf } from "../project-flags.js";
+import type { Args } from "../specs.js";
+
+export async function main(args: Args<"update">): Promise<ExitCode> {
+  const project = openProjectOf(args);
+  const { servers: names, from, prune } = args;
+  const snapshot = from.length > 0 ? fromFiles(project, names, from) : await fromServers(project, names);
+  if (hasBegunToExit()) return EXIT.couldNotCheck;
+
+  const update = await updateProject(project, snapshot, prune);
+  if (update.pinned.size > 0)
+    printRendered(await renderReport(update.report, "text", { occasion: "update", colour: usesColour() }));
+  for (const suggestion of maskSuggestions(update)) warn(suggestion);
+  let code: ExitCode = EXIT.ok;
+  for (const [name, failure] of update.refused) {
+    // Leaving a rejected drift alone is what the config asks for.
+    const isExpected = failure.code === "rejected" && names.length === 0;
+    note(`${isExpected ? "" : "error: "}${name} was not pinned: ${failure.message}`);
+    if (!isExpected) code = EXIT.couldNotCheck;
+  }
+  note(lastWords(project, update));
+  return code;
+}
+
+function fromServers(project: Project, names: readonly string[]): Promise<Snapshot> {
+  const chosen = selectServers(project, names);
+  for (const { name, settings } of chosen.filter((server) => !isProbed(server, names))) {
+    const [why, verb] =
+      settings.quarantined === undefined
+        ? ["is probed only when named", "update"]
+        : ["is quarantined, so nothing starts it until it is released", "release"];
+    const message = `${name} ${why}: ${commandLine(verb, name, ...project.flags)}`;
+    if (names.includes(name)) throw new Failure("quarantined", message);
+    note(message);
+  }
+  const probed = chosen.filter((server) => isProbed(server, names));
+  return observe(project, probed, commandObserver());
+}
+
+function fromFiles(project: Project, names: readonly string[], files: readonly string[]): Snapshot {
+  const chosen = new Set(selectServers(project, names).map(({ name }) => name));
+  const all = readSnapshots(files);
+  const absent = names.filter((name) => !all.has(name));
+  if (absent.length > 0) {
+    const save = commandLine("check", ...absent, "--save", "snapshot.json", ...project.flags);
+    throw new Failure("usage", `the snapshot does not hold ${listSome(absent, 10)}; take one with: ${save}`);
+  }
+  const strangers = [...all.keys()].filter((name) => !chosen.has(name)).map((name) => shorten(name, 64));
+  if (strangers.length === all.size)
+    throw new Failure("no-servers", `the snapshot holds no server of ${project.config.file}`);
+  if (names.length === 0 && strangers.length > 0)
+    warn(`the config has no server ${listSome(strangers, 10)}, so that part of the snapshot is left out`);
+  return new Map([...all].filter(([name]) => chosen.has(name)));
+}
+
+function maskSuggestions({ pinned }: Update): string[] {
+  const machine = { home: homedir(), host: hostname(), now: new Date() };
+  return [...pinned].flatMap(([name, surface]) =>
+    suggestMasks(surface, machine).map(
+      ({ what, where, mask }) =>
+        `${name}: the text of ${subjectWords(where)} holds ${what}, so it will drift. Add this to its "masks", and pin it again:\n` +
+        `  - { pattern: ${JSON.stringify(mask.pattern)}, replace: ${JSON.stringify(mask.replace)} }`,
+    ),
+  );
+}
+
+function lastWords(project: Project, { writes, removals, pinned }: Update): string {
+  const { baselinesFolder, lockFile } = project.config;
+  if (writes.length + removals.length === 0) return "No file changed.";
+  if (pinned.size + removals.length === 0) return `Wrote only ${fromRoot(project, lockFile)}.`;
+  return `Review ${fromRoot(project, baselinesFolder)}/ and ${fromRoot(project, lockFile)}, and commit them: merging is the approval.`;
+}

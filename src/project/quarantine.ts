@@ -1,0 +1,22 @@
+import { parseConfig, serverNamed } from "../config/config.js";
+import { withQuarantine } from "../config/edit.js";
+import type { FilePlan } from "../store/file-plan.js";
+import { readBytes, toText } from "../store/files.js";
+import { compileLock, lastApprovedOf, planLock } from "./compile.js";
+import { changeProject, type Project } from "./project.js";
+
+/** Sets a server's `quarantined` in the config on disk or, without a reason, clears it. Then compiles the lock. */
+export function setQuarantine(project: Project, name: string, reason: string | undefined): Promise<FilePlan> {
+  return changeProject(project, (latest) => planQuarantine(latest, name, reason));
+}
+
+function planQuarantine(project: Project, name: string, reason: string | undefined): FilePlan {
+  const { file } = project.config;
+  const text = toText(readBytes(file) ?? new Uint8Array(), file, { keepBom: true });
+  const isAsWanted = serverNamed(project.config, name).settings.quarantined === reason;
+  const edited = isAsWanted ? text : withQuarantine(text, file, name, reason);
+  const after: Project = { ...project, config: parseConfig(edited, file) };
+  const lock = compileLock(after, (server) => lastApprovedOf(after, server));
+  const writes = [...(isAsWanted ? [] : [{ path: file, text: edited }]), ...planLock(after, lock).writes];
+  return { writes, removals: [] };
+}

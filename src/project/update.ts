@@ -1,0 +1,34 @@
+import { attempt, Failure } from "../base/failure.js";
+import type { ServerConfig } from "../config/config.js";
+import type { Report, ServerReport } from "../report/report.js";
+import type { Snapshot } from "../store/snapshot.js";
+import { Surface } from "../surface/surface.js";
+import { type Approval, planApproval } from "./approval.js";
+import { changesBetween } from "./assess.js";
+import { lastApprovedOf } from "./compile.js";
+import { changeProject, type Project } from "./project.js";
+
+export interface Update extends Approval {
+  /** What changed in each server that was pinned. */
+  report: Report;
+}
+
+/** Approves `snapshot` in the project on disk. */
+export function updateProject(project: Project, snapshot: Snapshot, prune = false): Promise<Update> {
+  return changeProject(project, (latest) => {
+    const approval = planApproval(latest, snapshot, { prune });
+    const servers = latest.config.servers.flatMap((server) => {
+      const surface = approval.pinned.get(server.name);
+      return surface ? [describePin(latest, server, surface)] : [];
+    });
+    return { ...approval, report: { version: 1, servers } };
+  });
+}
+
+function describePin(project: Project, server: ServerConfig, surface: Surface): ServerReport {
+  const known = attempt(() => lastApprovedOf(project, server));
+  const before = known instanceof Failure ? undefined : known;
+  const changes = changesBetween(project, server, before ?? Surface.EMPTY, { surface, duplicates: [] });
+  const status = !before ? "pending" : changes.length > 0 ? "changed" : "verified";
+  return { name: server.name, status, changes };
+}
