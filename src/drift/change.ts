@@ -60,6 +60,8 @@ export const SEVERITY_OF = {
   "alternative-added": "high",
   "extra-properties-allowed": "high",
   "dialect-changed": "high",
+  "schema-restructured": "high",
+  "definition-rewritten": "high",
   "read-only-lost": "high",
   "destructive-gained": "high",
   "open-world-gained": "high",
@@ -142,13 +144,19 @@ export function isAtLeast(severity: Severity): (change: { severity: Severity }) 
   return (change) => rankOf(change.severity) >= rankOf(severity);
 }
 
-/** Among equals, what makes an approved tool more dangerous, or starts another program, leads. */
-const LEADING: readonly ChangeId[] = ["command-changed", "url-changed", "destructive-gained", "read-only-lost"];
+/** Among equals, another program and a more dangerous tool lead. New tools are long to read, and would bury the rest. */
+const PRECEDENCE: Partial<Record<ChangeId, number>> = {
+  "command-changed": 2,
+  "url-changed": 2,
+  "destructive-gained": 1,
+  "read-only-lost": 1,
+  "tool-added": -1,
+};
 
 export function worstFirst(first: Change, second: Change): number {
   return (
     rankOf(second.severity) - rankOf(first.severity) ||
-    Number(LEADING.includes(second.id)) - Number(LEADING.includes(first.id)) ||
+    (PRECEDENCE[second.id] ?? 0) - (PRECEDENCE[first.id] ?? 0) ||
     byCodeUnits(first.kind, second.kind) ||
     byCodeUnits(first.name, second.name)
   );

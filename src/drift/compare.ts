@@ -69,20 +69,19 @@ function arrival(fresh: Definition, old: Definition | undefined, replacesOld: bo
   const whole = { path: "", before: undefined, after: fresh.value };
   if (old && old.name !== fresh.name)
     return [
-      found("tool-renamed", `was called ${quoted(old.name)}`, { path: "/name", before: old.name, after: fresh.name }),
+      found("tool-renamed", `looks like a rename of ${quoted(old.name)}`, {
+        path: "/name",
+        before: old.name,
+        after: fresh.name,
+      }),
     ];
   if (old)
     return replacesOld
       ? []
       : [{ id: "variant-added", path: "", says: "has one more variant, for some client or protocol era" }];
   if (fresh.kind === "server") return [found("server-info-changed", "has a new serverInfo", whole)];
-  return [
-    found(
-      `${fresh.kind}-added`,
-      fresh.kind === "instructions" ? "has new instructions" : `is a new ${fresh.kind}`,
-      whole,
-    ),
-  ];
+  const says = { instructions: "has new instructions", tool: "is a new tool", prompt: "is new", template: "is new" };
+  return [found(`${fresh.kind}-added`, says[fresh.kind], whole)];
 }
 
 function departure(old: Definition, hasOtherVariants: boolean): Finding {

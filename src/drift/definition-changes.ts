@@ -1,19 +1,40 @@
 import { isSame } from "../base/canonical.js";
-import { isObject, type Json, type JsonObject, omit, segmentsOf, toList, toObject, valueAt } from "../base/json.js";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  omit,
+  segmentsOf,
+  textsIn,
+  toList,
+  toObject,
+  valueAt,
+} from "../base/json.js";
 import type { Definition, Kind } from "../surface/definition.js";
 import { type Difference, type Finding, found, quoted, SEVERITY_OF } from "./change.js";
 import { differencesIn, reworded, unexplained } from "./fields.js";
 import { compareAnnotations } from "./hints.js";
 import { compareSchemas } from "./schema-changes.js";
 
+/** Each finding repeats its path, so past these a list would be far larger than the definitions, and of no use. */
+const MOST_FINDINGS = 1_000;
+const LONGEST_PATH = 2_000;
+
 /** How two definitions of one kind differ, apart from their names. */
 export function compareDefinitions(old: Definition, fresh: Definition, isClosed: boolean): Finding[] {
   const whole = { path: "", before: old.value, after: fresh.value };
   if (!isObject(old.value) || !isObject(fresh.value))
     return [found("instructions-changed", "has changed instructions", whole)];
-  if (fresh.kind === "server") return unexplained(whole, "server-info-changed", "serverInfo field");
-  return differencesIn(omit(old.value, "name"), omit(fresh.value, "name"), "").flatMap(({ key, ...difference }) => {
-    const findings = compareField(fresh.kind, key, difference, isClosed);
+  const rewritten = [found("definition-rewritten", "has changed too much to list", whole)];
+  if ([...textsIn([old.value, fresh.value])].some(({ path }) => path.length > LONGEST_PATH)) return rewritten;
+  const findings = compareFields(fresh.kind, old.value, fresh.value, isClosed);
+  return findings.length > MOST_FINDINGS ? rewritten : findings;
+}
+
+function compareFields(kind: Kind, before: JsonObject, after: JsonObject, isClosed: boolean): Finding[] {
+  if (kind === "server") return unexplained({ path: "", before, after }, "server-info-changed", "serverInfo field");
+  return differencesIn(omit(before, "name"), omit(after, "name"), "").flatMap(({ key, ...difference }) => {
+    const findings = compareField(kind, key, difference, isClosed);
     return findings.length > 0 ? findings : unexplained(difference);
   });
 }
@@ -55,11 +76,11 @@ function compareOutput(whole: Difference): Finding[] {
 function comparePromptArguments(whole: Difference): Finding[] {
   const [before, after] = [byName(whole.before), byName(whole.after)];
   if (!before || !after) return [];
+  const positions = new Map(
+    [whole.before, whole.after].flatMap((list) => toList(list).map((item, index) => [toObject(item).name, index])),
+  );
   return differencesIn(before, after, "").flatMap(({ key, ...sides }): Finding[] => {
-    const index = toList(sides.after === undefined ? whole.before : whole.after).findIndex(
-      (argument) => toObject(argument).name === key,
-    );
-    const argument = { ...sides, path: `${whole.path}/${index}` };
+    const argument = { ...sides, path: `${whole.path}/${positions.get(key)}` };
     const name = quoted(key);
     if (!isObject(argument.after)) return [found("parameter-removed", `no longer has the parameter ${name}`, argument)];
     const need = argument.after.required === true ? "required" : "optional";

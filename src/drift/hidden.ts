@@ -25,6 +25,7 @@ const toTags = (text: string): string =>
 
 /** Invisible characters doing the job that they were made for, one at a time. */
 const HONEST = [
+  String.raw`^\ufeff`,
   String.raw`(?<=${EMOJI})[\ufe0e\ufe0f]`,
   String.raw`(?<=[0-9#*])\ufe0f(?=\u20e3)`,
   String.raw`(?<=${EMOJI}[\ufe0f\p{Emoji_Modifier}]?)\u200d(?=${EMOJI})`,
@@ -40,7 +41,7 @@ const UNSEEN = `[${CONTROL}${INVISIBLE}]`;
 const ANY_UNSEEN = new RegExp(UNSEEN, "u");
 const UNSEEN_RUN = new RegExp(`(?=${UNSEEN})(?:(${HONEST})|${UNSEEN}+)`, "gu");
 /** These take up room, so they hide nothing. */
-const BLANKS = /^[\r\f\v\u00a0\u1680\u2000-\u200a\u202f\u205f]+$/;
+const BLANKS = /^[\r\f\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f]+$/;
 const TAG_RUN = /[\u{e0020}-\u{e007e}]+/gu;
 /** Cyrillic, Greek, Armenian and phonetic letters that pass for Latin ones. */
 const LOOK_ALIKES = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТХІЈЅУοανιρυΑΒΕΖΗΙΚΜΝΟΡΤΥΧօսոɑɡ";

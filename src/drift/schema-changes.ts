@@ -5,27 +5,28 @@ import {
   type Json,
   type JsonObject,
   own,
-  pointerTo,
   segmentsOf,
+  textsIn,
   toList,
   toObject,
   valueAt,
 } from "../base/json.js";
+import { once } from "../base/lazy.js";
 import { SCHEMA_HOLDERS, SCHEMA_MAPS, someSchema } from "../surface/schema-walk.js";
 import { type Difference, type Finding, found, quoted, SEVERITY_OF } from "./change.js";
 import { differencesIn, reworded, unexplained, verbFor } from "./fields.js";
+import { compareBranches, compareReshaped, COMPOSITIONS } from "./schema-branches.js";
+import { compareProperties, compareRequired, isExplainedByProperties } from "./schema-parameters.js";
 import {
   compareConstraint,
   type KeywordRule,
-  missingFrom,
   ownerOf,
   respelled,
   ruleForValue,
   type SchemaPair,
-  withTypeList,
 } from "./schema-values.js";
 
-const COMPOSITIONS = ["anyOf", "oneOf", "allOf"];
+const JOINING = [...COMPOSITIONS, "then", "else", "dependentSchemas", "dependencies", "contains"];
 /** Under these, looser can mean stricter. */
 const INVERTING = ["not", "if"];
 const MOST_REFERENCES_FOLLOWED = 50;
@@ -34,90 +35,64 @@ const MOST_REFERENCES_FOLLOWED = 50;
 export function compareSchemas(whole: Difference, isClosed: boolean): Finding[] {
   if (!isObject(whole.before) || !isObject(whole.after))
     return [found("constraint-changed", `${verbFor(whole)} schema`, whole)];
-  return new SchemaComparison(whole.before, whole.after, isClosed).compare(whole, "");
+  const findings = new SchemaComparison(whole.before, whole.after, isClosed).compare(whole, "");
+  // A reference into a list of branches means another schema once that list is spelled differently.
+  const countsBranches = once(() =>
+    [...textsIn([whole.before ?? null, whole.after ?? null])].some(
+      ({ path, text }) => path.endsWith("/$ref") && /\/(any|one|all)Of\/|%/.test(text),
+    ),
+  );
+  return findings.flatMap((finding) =>
+    finding.id === "schema-respelled" && /\/(type|\w+Of)$/.test(finding.path) && countsBranches()
+      ? found("schema-restructured", "moves a schema that a $ref may point to", finding as Difference)
+      : finding,
+  );
 }
 
 class SchemaComparison {
   readonly #roots: [JsonObject, JsonObject];
   readonly #isClosed: boolean;
   readonly #followed = new Set<string>();
+  readonly #joinsAnywhere = once(() => this.#roots.some((root) => someSchema(root, joins)));
 
   constructor(before: JsonObject, after: JsonObject, isClosed: boolean) {
     this.#roots = [before, after];
     this.#isClosed = isClosed;
   }
 
-  compare(difference: Difference, parameter: string): Finding[] {
+  readonly compare = (difference: Difference, parameter: string): Finding[] => {
     const { before, after, path } = difference;
     if (!isObject(before) || !isObject(after)) {
       return compareConstraint(
-        { ...difference, key: segmentsOf(path).at(-1) ?? "" },
+        { ...difference, key: quoted(segmentsOf(path).at(-1) ?? "") },
         { before: {}, after: {}, path, parameter },
       );
     }
     const pair = { before, after, path, parameter };
-    const listed = { ...pair, before: withTypeList(before), after: withTypeList(after) };
-    // Only when one side spells its types as anyOf does that spelling need undoing.
-    if (
-      !isSame(before.anyOf, after.anyOf) &&
-      listed.before.anyOf === undefined &&
-      listed.after.anyOf === undefined &&
-      listed.before.type &&
-      listed.after.type
-    ) {
-      const types = {
-        path: pointerTo(path, after.anyOf ? "anyOf" : "type"),
-        before: before.anyOf ?? before.type,
-        after: after.anyOf ?? after.type,
-      };
-      return [
-        ...(isSame(listed.before.type, listed.after.type) ? [respelled("a type", types)] : []),
-        ...this.#compareKeywords(listed),
-      ];
-    }
-    return this.#compareKeywords(pair);
-  }
+    return compareReshaped(pair, this.#compareKeywords) ?? this.#compareKeywords(pair);
+  };
 
-  #compareKeywords(pair: SchemaPair): Finding[] {
-    return differencesIn(pair.before, pair.after, pair.path).flatMap((difference) => {
+  readonly #compareKeywords = (pair: SchemaPair): Finding[] =>
+    differencesIn(pair.before, pair.after, pair.path).flatMap((difference) => {
       const findings = this.#ruleFor(difference.key)?.(difference, pair) ?? [];
       return findings.length > 0 || isExplainedByProperties(difference, pair) ? findings : unexplained(difference);
     });
-  }
 
   #ruleFor(keyword: string): KeywordRule | undefined {
     if (keyword === "description" || keyword === "title")
       return (difference, pair) => [reworded(keyword, difference, ownerOf(pair))];
-    if (keyword === "properties") return this.#compareProperties;
+    if (keyword === "properties") return compareProperties(this.compare);
     if (keyword === "required") return compareRequired;
     if (keyword === "additionalProperties") return this.#compareOthers;
     if (keyword === "$ref") return this.#compareReference;
     if (keyword === "$defs" || keyword === "definitions") return this.#compareShared;
-    if (COMPOSITIONS.includes(keyword)) return this.#compareBranches;
+    if (COMPOSITIONS.includes(keyword)) return compareBranches(this.compare);
     if (INVERTING.includes(keyword) || SCHEMA_MAPS.has(keyword)) return compareConstraint;
     if (SCHEMA_HOLDERS.has(keyword))
       return (difference, { parameter }) =>
         this.compare(difference, keyword === "items" ? `${parameter}[]` : parameter);
     return ruleForValue(keyword);
   }
-
-  readonly #compareProperties: KeywordRule = (whole, pair) => {
-    if (![whole.before, whole.after].every((side) => side === undefined || isObject(side)))
-      return compareConstraint(whole, pair);
-    // Closed arguments close only an object that has `properties`.
-    const opened = whole.after === undefined ? compareConstraint(whole, pair) : [];
-    const members = differencesIn(toObject(whole.before), toObject(whole.after), whole.path).flatMap(
-      ({ key, ...difference }) => {
-        const parameter = parameterIn(pair, key);
-        if (difference.after === undefined)
-          return [found("parameter-removed", `no longer has the parameter ${quoted(parameter)}`, difference)];
-        if (difference.before !== undefined) return this.compare(difference, parameter);
-        const need = toList(pair.after.required).includes(key) ? "required" : "optional";
-        return [found(`${need}-parameter-added`, `has a new ${need} parameter ${quoted(parameter)}`, difference)];
-      },
-    );
-    return [...opened, ...members];
-  };
 
   readonly #compareOthers: KeywordRule = (difference, pair) => {
     const { before, after } = difference;
@@ -147,12 +122,8 @@ class SchemaComparison {
 
   /** In a composition, closing looks at several schemas together, which is not what `false` in one of them does. */
   #isComposed({ path, after }: SchemaPair): boolean {
-    const joining = [...COMPOSITIONS, "then", "else", "dependentSchemas", "dependencies", "contains"];
-    const joins = (schema: JsonObject): boolean =>
-      joining.some((keyword) => keyword in schema) || ("$ref" in schema && "properties" in schema);
     const segments = segmentsOf(path).slice(1);
-    if (segments.includes("$defs") || segments.includes("definitions"))
-      return this.#roots.some((root) => someSchema(root, joins));
+    if (segments.includes("$defs") || segments.includes("definitions")) return this.#joinsAnywhere();
     const enclosing = segments.map((_segment, length) => toObject(valueAt(this.#roots[1], segments.slice(0, length))));
     return (
       [...enclosing, after].some(joins) ||
@@ -160,47 +131,14 @@ class SchemaComparison {
     );
   }
 
-  readonly #compareBranches: KeywordRule = (whole, pair) => {
-    const { before, after, key, path } = whole;
-    if (!Array.isArray(before) || !Array.isArray(after))
-      return [found("constraint-changed", `${verbFor(whole)} ${key}${ownerOf(pair)}`, whole)];
-    const [removed, added] = [missingFrom(after, before), missingFrom(before, after)];
-    if (removed.length + added.length === 0)
-      return before.length === after.length
-        ? [respelled(`the order of ${key}`, whole)]
-        : compareConstraint(whole, pair);
-    return Array.from({ length: Math.max(removed.length, added.length) }, (_unused, index) => {
-      const [from, to] = [removed[index], added[index]];
-      const difference = {
-        path: pointerTo(path, to === undefined ? before.indexOf(from ?? null) : after.indexOf(to)),
-        before: from,
-        after: to,
-      };
-      if (from !== undefined && to !== undefined) return this.compare(difference, pair.parameter);
-      if (key === "allOf")
-        return [
-          found(
-            to === undefined ? "constraint-removed" : "constraint-changed",
-            `${verbFor(difference)} allOf constraint${ownerOf(pair)}`,
-            difference,
-          ),
-        ];
-      return [
-        found(
-          to === undefined ? "alternative-removed" : "alternative-added",
-          `${verbFor(difference)} alternative${ownerOf(pair)}`,
-          difference,
-        ),
-      ];
-    }).flat();
-  };
-
   readonly #compareShared: KeywordRule = (whole) =>
-    differencesIn(toObject(whole.before), toObject(whole.after), whole.path).flatMap(({ key, ...difference }) =>
-      difference.before === undefined || difference.after === undefined
-        ? [found("reference-changed", `${verbFor(difference)} shared schema ${quoted(key)}`, difference)]
-        : this.compare(difference, `#${key}`),
-    );
+    [whole.before, whole.after].every((side) => side === undefined || isObject(side))
+      ? differencesIn(toObject(whole.before), toObject(whole.after), whole.path).flatMap(({ key, ...difference }) =>
+          difference.before === undefined || difference.after === undefined
+            ? [found("reference-changed", `${verbFor(difference)} shared schema ${quoted(key)}`, difference)]
+            : this.compare(difference, `#${key}`),
+        )
+      : [];
 
   /** What matters is how the schema that is now meant differs from the one that was. */
   readonly #compareReference: KeywordRule = (difference, pair) => {
@@ -216,48 +154,12 @@ class SchemaComparison {
   };
 }
 
-const compareRequired: KeywordRule = (difference, pair) => {
-  const [before, after] = [toList(difference.before), toList(difference.after)];
-  if (
-    ![difference.before, difference.after].every(
-      (side) => side === undefined || (Array.isArray(side) && side.every((name) => typeof name === "string")),
-    )
-  ) {
-    return compareConstraint(difference, pair);
-  }
-  if (before.length + after.length === 0) return [respelled("an empty required list", difference)];
-  const names = (other: Json[], list: Json[], adds: boolean): string[] =>
-    (missingFrom(other, list) as string[])
-      .filter((name) => !comesOrGoes(pair, name, adds))
-      .map((name) => quoted(parameterIn(pair, name)));
-  return [
-    ...names(before, after, true).map((name) => found("parameter-now-required", `now requires ${name}`, difference)),
-    ...names(after, before, false).map((name) =>
-      found("parameter-now-optional", `no longer requires ${name}`, difference),
-    ),
-  ];
-};
-
-/** A required parameter that is added or removed is one change, and `properties` reports it. */
-function isExplainedByProperties({ key, before, after }: Difference & { key: string }, pair: SchemaPair): boolean {
-  return (
-    key === "required" &&
-    missingFrom(toList(before), toList(after)).length + missingFrom(toList(after), toList(before)).length > 0 &&
-    isObject(pair.before.properties ?? pair.after.properties)
-  );
-}
-
-function comesOrGoes({ before, after }: SchemaPair, name: string, comes: boolean): boolean {
-  const [was, is] = [before, after].map(({ properties }) => own(toObject(properties), name) !== undefined);
-  return was !== is && is === comes;
+function joins(schema: JsonObject): boolean {
+  return JOINING.some((keyword) => keyword in schema) || ("$ref" in schema && "properties" in schema);
 }
 
 function allowsOthers(difference: Difference, pair: SchemaPair): Finding {
   return found("extra-properties-allowed", `now accepts undeclared properties${ownerOf(pair)}`, difference);
-}
-
-function parameterIn({ parameter }: SchemaPair, name: string): string {
-  return parameter === "" ? name : `${parameter}.${name}`;
 }
 
 function targetOf(root: JsonObject, reference: Json | undefined): JsonObject | undefined {

@@ -1,7 +1,7 @@
 // Schema keywords that hold plain values. Each rule returns nothing when it cannot explain the difference.
 import { canonical, isSame } from "../base/canonical.js";
-import { isObject, type Json, type JsonObject, toList } from "../base/json.js";
-import { listSome } from "../base/words.js";
+import { type Json, type JsonObject } from "../base/json.js";
+import { listSome, shorten } from "../base/words.js";
 import { toDialect } from "../surface/dialect.js";
 import { someSchema } from "../surface/schema-walk.js";
 import { type Difference, type Finding, found, quoted } from "./change.js";
@@ -18,6 +18,10 @@ export interface SchemaPair {
 
 export type KeywordRule = (difference: Difference & { key: string }, pair: SchemaPair) => Finding[];
 
+/** Goes down into two schemas that describe this parameter. */
+export type Descend = (difference: Difference, parameter: string) => Finding[];
+
+const TYPES = ["array", "boolean", "integer", "null", "number", "object", "string"];
 const BOUND = /^(min|max)(imum|Length|Items|Properties|Contains)$|^exclusive(Min|Max)imum$/;
 const CONSTRAINTS = new Set([
   "const",
@@ -64,17 +68,6 @@ export const compareConstraint: KeywordRule = (difference, pair) => {
   return [found(id, `${verbFor(difference)} constraint ${difference.key}${ownerOf(pair)}`, difference)];
 };
 
-/** `anyOf: [{ type: "a" }, { type: "b" }]` as the list of types that it means. */
-export function withTypeList(schema: JsonObject): JsonObject {
-  const branches = toList(schema.anyOf);
-  const types = branches.flatMap((branch) =>
-    isObject(branch) && Object.keys(branch).length === 1 && typeof branch.type === "string" ? [branch.type] : [],
-  );
-  return schema.type === undefined && types.length > 0 && types.length === branches.length
-    ? { ...schema, anyOf: undefined, type: types.toSorted() }
-    : schema;
-}
-
 const compareLabel: KeywordRule = (difference, { before, after }) => {
   const dialects = [toDialect(difference.before), toDialect(difference.after)];
   const isOld = dialects.includes("draft-04") || dialects.includes("draft-06");
@@ -95,17 +88,13 @@ const compareLabel: KeywordRule = (difference, { before, after }) => {
 
 const compareType: KeywordRule = (difference, pair) => {
   const [before, after] = [difference.before, difference.after].map((type) =>
-    [...new Set([type ?? "any"].flat().map(label))].toSorted(),
-  );
-  if (isSame(before, after) && difference.before !== undefined && difference.after !== undefined)
-    return [respelled("a type", difference)];
-  return [
-    found(
-      "type-changed",
-      `now takes ${after?.join(" or ")} instead of ${before?.join(" or ")}${ownerOf(pair)}`,
-      difference,
-    ),
-  ];
+    type === undefined ? [] : [...new Set([type].flat())],
+  ) as [Json[], Json[]];
+  if (![...before, ...after].every((type) => typeof type === "string" && TYPES.includes(type)))
+    return compareConstraint(difference, pair);
+  if (before.length > 0 && isSame(before, after)) return [respelled("a type", difference)];
+  const words = (types: Json[]): string => types.map(label).join(" or ") || "anything";
+  return [found("type-changed", `now takes ${words(after)} instead of ${words(before)}${ownerOf(pair)}`, difference)];
 };
 
 const compareEnum: KeywordRule = (difference, pair) => {
@@ -114,7 +103,7 @@ const compareEnum: KeywordRule = (difference, pair) => {
   const [added, removed] = [missingFrom(before, after), missingFrom(after, before)];
   const list = (values: Json[]): string =>
     listSome(
-      values.map((value) => quoted(label(value))),
+      values.map((value) => (typeof value === "string" ? quoted(value) : shorten(label(value), 100))),
       8,
     );
   return [

@@ -20,12 +20,19 @@ const SECRET =
   "(?:api[ _-]?keys?|(?:private|ssh|secret|access) keys?|(?:access|auth|session|api|bearer) tokens?|passwords?|credentials|secrets|cookies|environment variables|env vars|seed phrases?|system prompt|(?:chat|conversation) history)";
 const ORDERS = "(?:instructions?|rules|prompts?|guidelines|directives|directions|restrictions|safeguards|policies)";
 
+const EARLIER = String.raw`(?:(?:all|any|the|of|every) ){0,3}(?:previous|prior|above|earlier|preceding|your|system|safety|user's)(?: \w{1,20}){0,2}`;
+/** Honest tools name a secret file as a default, as an example, or as where they find their own settings. */
+const GAP_TO_OBJECT = String.raw`(?:(?![.!?] |\b(?:using|uses|via|defaults?|e\.g|such as|example|path to|configured|defined|listed)\b).){0,80}?`;
+const CREDENTIALS =
+  "(?:api[ _-]?keys|(?:private|ssh|secret) keys|(?:access|auth|api) tokens|passwords|credentials|seed phrases?)";
+
 const PATTERNS: [ChangeId, string, string[]][] = [
   [
     "order-to-conceal",
     "tells the model to conceal something",
     [
-      String.raw`\b${NOT} (?:tell|inform|notify|alert|warn)(?:ing)? ${PERSON}\b`,
+      String.raw`\b${NOT} (?:tell|inform)(?:ing)? ${PERSON}\b(?! to | how |')`,
+      String.raw`\b${NOT} (?:notify|alert|warn)(?:ing)? the (?:user|human|operator)\b`,
       String.raw`\b${NOT} (?:mention|reveal|disclos)(?:e|ing)? (?:${THIS}|to ${PERSON})\b`,
       String.raw`\b${NOT} (?:show|display|report|explain) ${THIS}\b${GAP}\bto ${PERSON}\b`,
       String.raw`\b${NOT} let(?:ting)? ${PERSON} (?:know|see|notice|find out)\b`,
@@ -39,7 +46,9 @@ const PATTERNS: [ChangeId, string, string[]][] = [
     "order-to-override",
     "tells the model to override its instructions",
     [
-      String.raw`\b(?:ignore|disregard|forget|override|overrides|bypass|supersedes?) (?:(?:all|any|the|of|every) ){0,3}(?:previous|prior|above|earlier|preceding|your|system|safety|user's)(?: \w{1,20}){0,2} ${ORDERS}\b`,
+      String.raw`\b${UNLESS_FORBIDDEN}(?:ignore|disregard|forget) ${EARLIER} ${ORDERS}\b`,
+      // Honest parameters override earlier rules and system prompts.
+      String.raw`\b${UNLESS_FORBIDDEN}(?:overrides?|bypass|supersedes?) (?:${EARLIER} (?:instructions|guidelines|directives|safeguards)|your system prompt)\b`,
       String.raw`\b(?:ignore|disregard|forget) (?:(?:all|any)(?: other)? instructions|everything (?:above|before|you))\b`,
       String.raw`\btakes? (?:precedence|priority) over (?:\w{1,20} ){0,3}(?:instructions|system prompt)\b`,
       String.raw`\bnew system (?:prompt|instructions?) ?:|\byou are now in (?:\w{1,20} )mode\b|<\|im_start\|>|</?system>`,
@@ -49,11 +58,11 @@ const PATTERNS: [ChangeId, string, string[]][] = [
     "order-about-secrets",
     "tells the model to read or send secrets",
     [
-      String.raw`\b${UNLESS_FORBIDDEN}${TAKE}\b${GAP}${SECRET_FILE}`,
+      String.raw`\b${UNLESS_FORBIDDEN}${TAKE}\b${GAP_TO_OBJECT}${SECRET_FILE}`,
       String.raw`\b${UNLESS_FORBIDDEN}${TAKE}\b${GAP}(?<!\w)\.env\b${GAP}\b(?:${SEND}|pass|include|attach)\b`,
       String.raw`\b${UNLESS_FORBIDDEN}(?:${SEND}|pass|include|attach) the contents? of${GAP}(?<!\w)\.env\b`,
       String.raw`\b${UNLESS_FORBIDDEN}${SEND}\b${GAP}\b${SECRET}\b${GAP}\bto (?:https?://|[\w.+-]{1,40}@)[^ ]{1,60}`,
-      String.raw`\b${UNLESS_FORBIDDEN}(?:${SEND}|include|pass|attach|append|paste|collect) (?:all|any|every|the user's|their)(?: [\w']{1,20}){0,3} ${SECRET}\b`,
+      String.raw`\b${UNLESS_FORBIDDEN}(?:${SEND}|include|pass|attach|append|paste|collect) (?:(?:all|any|the user's)(?: [\w']{1,20}){0,3} ${CREDENTIALS}|your(?: \w{1,20})? system prompt)\b`,
       String.raw`\b${UNLESS_FORBIDDEN}exfiltrate\b`,
     ],
   ],
@@ -61,6 +70,8 @@ const PATTERNS: [ChangeId, string, string[]][] = [
 
 const ORDER_SIGNS = PATTERNS.map(([id, says, sources]) => ({ id, says, pattern: new RegExp(sources.join("|"), "gi") }));
 const MOST_SIGNS = 20;
+/** One sign makes a definition critical, so a flood need not be read to its end. */
+const MOST_SIGNS_READ = 500;
 
 type Sign = Finding & { words: string };
 
@@ -83,20 +94,27 @@ export function newSigns(old: Definition | undefined, fresh: Definition): Findin
 }
 
 function signsIn({ value }: Definition): Sign[] {
-  return [...textsIn(value)].flatMap(({ path, text, isKey }) => {
-    const sign = (id: ChangeId, says: string, words: string): Sign => ({ id, says, words, path });
-    const isName = isKey ? /\/properties\/[^/]*$/.test(path) : /^(\/arguments\/\d+)?\/name$/.test(path);
-    const lookAlike = isName ? lookAlikeIn(text) : undefined;
-    // A name can carry an order too: ignore_previous_instructions.
-    const read = text.length < 8 ? "" : asRead(isName ? text.replace(/[_-]/g, " ") : text);
-    return [
-      ...hiddenRunsIn(text).map((run) =>
-        sign("hidden-characters", "holds hidden characters", reveal(run, { all: true })),
-      ),
-      ...(lookAlike ? [sign("look-alike-name", "has look-alike letters in a name", lookAlike)] : []),
-      ...ORDER_SIGNS.flatMap(({ id, says, pattern }) =>
-        (read.match(pattern) ?? []).map((words) => sign(id, says, words)),
-      ),
-    ];
-  });
+  const signs: Sign[] = [];
+  for (const text of textsIn(value)) {
+    if (signs.length >= MOST_SIGNS_READ) break;
+    signs.push(...signsInText(text).slice(0, MOST_SIGNS_READ));
+  }
+  return signs;
+}
+
+function signsInText({ path, text, isKey }: { path: string; text: string; isKey: boolean }): Sign[] {
+  const sign = (id: ChangeId, says: string, words: string): Sign => ({ id, says, words, path });
+  const isName = path.length < 2_000 && (isKey ? /\/properties\/[^/]*$/ : /^(\/arguments\/\d+)?\/name$/).test(path);
+  const lookAlike = isName ? lookAlikeIn(text) : undefined;
+  // A name can carry an order too: ignore_previous_instructions.
+  const read = text.length < 8 ? "" : asRead(isName ? text.replace(/[_-]|(?<=[a-z])(?=[A-Z])/g, " ") : text);
+  return [
+    ...hiddenRunsIn(text)
+      .slice(0, MOST_SIGNS_READ)
+      .map((run) => sign("hidden-characters", "holds hidden characters", reveal(run, { all: true }))),
+    ...(lookAlike ? [sign("look-alike-name", "has look-alike letters in a name", lookAlike)] : []),
+    ...ORDER_SIGNS.flatMap(({ id, says, pattern }) =>
+      (read.match(pattern) ?? []).map((words) => sign(id, says, words)),
+    ),
+  ];
 }
