@@ -52,7 +52,7 @@ export function toEntries(changes: readonly Change[], { namesOnly = false } = {}
       severity: first.severity,
       subject: names.length > 1 ? `each of ${count(names.length, first.kind)}` : oneLine(subjectWords(first)),
       isNamed: names.length === 1 && first.kind === "tool",
-      says: isUniform ? oneLine(saysOf(first)) : spelling,
+      says: names.length > 1 && first.id === "tool-added" ? "is new" : isUniform ? oneLine(saysOf(first)) : spelling,
       names: names.length > 1 ? names.map(oneLine) : [],
       place: place && oneLine(place),
       sides: sides && group.some(({ before }) => before !== first.before) ? editOf(sides) : sides,

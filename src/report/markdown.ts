@@ -2,11 +2,11 @@ import { once } from "../base/lazy.js";
 import { count, listSome, shorten } from "../base/words.js";
 import { rankOf, type Severity } from "../drift/change.js";
 import { type Entry, toEntries } from "./entries.js";
-import { bracketed, signOf, textOf, toLines } from "./lines.js";
+import { textOf, toLines } from "./lines.js";
 import { code, codeBlock, prose } from "./markdown-escape.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
 import { isQuiet, remarkOn, statusWord, tally, worstServersFirst } from "./summary.js";
-import { diffWords, type Piece } from "./word-diff.js";
+import { type Diff, toDiff } from "./word-diff.js";
 
 export { code, codeBlock, codeCell, prose } from "./markdown-escape.js";
 
@@ -74,14 +74,13 @@ export function renderMarkdown(report: Report, { maxLength = Infinity, occasion 
 }
 
 function toItem(entry: Entry): Item {
-  return { entry, rank: 0, lines: once(() => (entry.sides ? diffLines(diffWords(entry.sides)) : [])) };
+  return { entry, rank: 0, lines: once(() => (entry.sides ? diffLines(toDiff(entry.sides)) : [])) };
 }
 
-function diffLines(pieces: Piece[]): string[] {
-  const sign = signOf(pieces);
-  return toLines(sign ? pieces : bracketed(pieces)).map((line) => {
-    const isEdited = line.some(({ mark }) => mark === "added" || mark === "removed");
-    return `${sign ?? (isEdited ? "!" : " ")} ${textOf(line)}`.trimEnd();
+function diffLines(diff: Diff): string[] {
+  return toLines(diff).map(({ sign, pieces }) => {
+    const isEdited = pieces.some(({ mark }) => mark === "added" || mark === "removed");
+    return `${sign ?? (isEdited ? "!" : " ")} ${textOf(pieces)}`.trimEnd();
   });
 }
 

@@ -10,9 +10,9 @@ const RENDERERS: Record<Format, () => Promise<Renderer>> = {
   text: async () => (await import("./text.js")).renderText,
   json: async () => (report) => `${inertJson(report, 2)}\n`,
   markdown: async () => (await import("./markdown.js")).renderMarkdown,
-  sarif: async () => (await import("./text.js")).renderText,
-  junit: async () => (await import("./text.js")).renderText,
-  html: async () => (await import("./text.js")).renderText,
+  sarif: async () => (await import("./sarif.js")).renderSarif,
+  junit: async () => (await import("./junit.js")).renderJunit,
+  html: async () => (await import("./html.js")).renderHtml,
 };
 
 /** The report as text that is ready to print: whatever a server wrote is inert in that format, and in a CI log. */

@@ -13,21 +13,28 @@ export function oneLine(text: string): string {
 
 /** Every member of a value: small ones as JSON on a line, large ones indented under their key, descriptions as prose. */
 export function outline(value: Json, indent = ""): string {
-  if (!isLarge(value)) return inline(value);
+  if (!isLarge(value) && !(isObject(value) && isLong(value))) return inline(value);
   const inner = `${indent}  `;
   return membersOf(value)
     .map(([key, member]) => {
       const label = `${indent}${Array.isArray(value) ? "-" : `${keyText(key)}:`}`;
       if (key === "description" && typeof member === "string")
         return `${label} ${member.replaceAll("\n", `\n${inner}`)}`;
-      return isLarge(member) ? `${label}\n${outline(member, inner)}` : `${label} ${inline(member)}`;
+      if (!isLarge(member)) return `${label} ${inline(member)}`;
+      const block = outline(member, inner);
+      return Array.isArray(value) ? `${label} ${block.trimStart()}` : `${label}\n${block}`;
     })
     .join("\n");
 }
 
 function isLarge(value: Json): boolean {
-  const hasMembers = isObject(value) || (Array.isArray(value) && value.some((item) => typeof item === "object"));
-  return hasMembers && JSON.stringify(value).length > LONGEST_INLINE;
+  const needsLines = (member: Json | undefined): boolean =>
+    typeof member === "string" ? member.includes("\n") : [member].flat().some(isObject);
+  return typeof value === "object" && value !== null && Object.values(value).some(needsLines) && isLong(value);
+}
+
+function isLong(value: Json): boolean {
+  return JSON.stringify(value).length > LONGEST_INLINE;
 }
 
 function inline(value: Json): string {

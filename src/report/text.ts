@@ -1,11 +1,11 @@
 import { defuseCommands } from "../base/invisible.js";
 import { reveal } from "../drift/hidden.js";
 import { type Entry, toEntries } from "./entries.js";
-import { bracketed, signOf, toLines, wrap } from "./lines.js";
+import { toLines, wrap } from "./lines.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
 import { oneLine } from "./shown.js";
 import { isFirstPin, isQuiet, remarkOn, statusWord, tally, worstServersFirst } from "./summary.js";
-import { diffWords, type Piece } from "./word-diff.js";
+import { type Diff, toDiff } from "./word-diff.js";
 
 const STYLES = {
   critical: "1;41;97",
@@ -14,6 +14,7 @@ const STYLES = {
   low: "36",
   cosmetic: "2",
   removed: "9;31",
+  gone: "31",
   added: "32",
   same: "",
   folded: "2",
@@ -55,15 +56,14 @@ function entryLines({ severity, subject, says, names, place, sides }: Entry, opt
   return [
     `  ${label}  ${paint("strong", subject, options)} ${says}`,
     ...notes.map((line) => INDENT + paint("faint", line, options)),
-    ...(sides ? diffLines(diffWords(sides), options) : []),
+    ...(sides ? diffLines(toDiff(sides), options) : []),
   ];
 }
 
 /** Every line of a server's text has a gutter, so none can pass for one of ours. */
-function diffLines(pieces: Piece[], options: RenderOptions): string[] {
-  const sign = signOf(pieces);
-  return toLines(sign || options.colour ? pieces : bracketed(pieces)).map((line) => {
-    const text = line.map((piece) => paint(piece.mark, piece.text, options)).join("");
+function diffLines(diff: Diff, options: RenderOptions): string[] {
+  return toLines(diff, { colour: options.colour }).map(({ sign, pieces }) => {
+    const text = pieces.map(({ mark, text: words }) => paint(sign === "-" ? "gone" : mark, words, options)).join("");
     return `${INDENT}${paint("faint", sign ?? "|", options)} ${text}`.trimEnd();
   });
 }

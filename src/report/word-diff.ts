@@ -1,4 +1,4 @@
-import { codePointLabel } from "../base/invisible.js";
+import { codePointLabel, escapeInvisible } from "../base/invisible.js";
 import type { Json } from "../base/json.js";
 import { load } from "../base/lazy.js";
 import { count } from "../base/words.js";
@@ -11,38 +11,70 @@ export interface Piece {
   text: string;
 }
 
+export interface Diff {
+  pieces: Piece[];
+  /** Whether each piece is whole lines, as it is for an outline and for a value that came or went. */
+  isByLine: boolean;
+}
+
 export interface Sides {
   before?: Json | undefined;
   after?: Json | undefined;
 }
 
 const WORDS = /[\p{L}\p{N}\p{M}_]+|\s+|<U\+[\dA-F]+>|[^]/gu;
+const LINES = /[^\n]*\n/g;
 const SENTENCES = /[^\n.]*[\n.]|[^\n.]+/g;
 /** The search is quadratic in this, so longer texts are compared by sentence first, or else as a whole. */
 const MOST_TOKENS = 2_000;
-const CONTEXT = 60;
+const CONTEXT = { characters: 60, lines: 2 };
 const BLANK_SIGNS: Record<string, string> = { " ": "␣", "\t": "⇥", "\n": "⏎\n" };
 
-/** How one value became another, word by word, with nothing hidden. Two values that differ never look the same. */
-export function diffWords({ before, after }: Sides): Piece[] {
+/** How one value became another, with nothing hidden. Two values that differ never look the same. */
+export function toDiff({ before, after }: Sides): Diff {
   const isProse = [before, after].every((side) => side === undefined || typeof side === "string");
-  const [from = "", to = ""] = textsOf([before, after], isProse);
-  if (before === undefined) return [withVisibleBlanks({ mark: "added", text: reveal(to) })];
-  if (after === undefined) return [withVisibleBlanks({ mark: "removed", text: reveal(from) })];
+  const [from = "", to = ""] = [before, after].map((side) =>
+    side === undefined ? "" : isProse ? (side as string) : outline(side),
+  );
+  if (before === undefined || after === undefined) {
+    const whole = withVisibleBlanks(piece(before === undefined ? "added" : "removed", [reveal(from + to)]));
+    return { pieces: [whole], isByLine: true };
+  }
   const all = looksAlike(from, to);
-  const pieces = joined(compare(reveal(from, { all }), reveal(to, { all }), [WORDS, SENTENCES]));
-  return pieces.flatMap((piece, index) => {
-    if (piece.mark === "same") return folded(piece.text, index > 0, index < pieces.length - 1);
-    const twin = pieces[index + (piece.mark === "removed" ? 1 : -1)];
-    const isDisguised = looksAlike(piece.text, twin && twin.mark !== "same" ? twin.text : "");
-    return withVisibleBlanks(isDisguised ? { ...piece, text: spelledOut(piece.text) } : piece);
+  const [old, fresh] = [reveal(from, { all }), reveal(to, { all })];
+  // A text can imitate an outline's lines, or our label for a hidden character.
+  if (old === fresh) return { pieces: byWord(escaped(before), escaped(after)), isByLine: false };
+  const isByLine = !isProse && !all && (old + fresh).includes("\n");
+  return { pieces: isByLine ? byLine(old, fresh) : byWord(old, fresh), isByLine };
+}
+
+function escaped(value: Json): string {
+  return spelledOut(escapeInvisible(JSON.stringify(value)));
+}
+
+function byWord(from: string, to: string): Piece[] {
+  const pieces = joined(compare(from, to, [WORDS, SENTENCES]), 12);
+  return pieces.flatMap(({ mark, text }, index) => {
+    if (mark === "same") {
+      const start = index === 0 ? 0 : text.indexOf(" ", CONTEXT.characters) + 1 || text.length;
+      const end = index === pieces.length - 1 ? text.length : text.lastIndexOf(" ", text.length - CONTEXT.characters);
+      return folded(text, start, end);
+    }
+    const twin = pieces[index + (mark === "removed" ? 1 : -1)];
+    const isDisguised = looksAlike(text, twin && twin.mark !== "same" ? twin.text : "");
+    return withVisibleBlanks({ mark, text: isDisguised ? spelledOut(text) : text });
   });
 }
 
-function textsOf(sides: (Json | undefined)[], isProse: boolean): string[] {
-  const texts = sides.map((side) => (side === undefined ? "" : isProse ? (side as string) : outline(side)));
-  // A description can imitate the lines of an outline.
-  return texts[0] === texts[1] ? sides.map((side) => JSON.stringify(side) ?? "") : texts;
+function byLine(from: string, to: string): Piece[] {
+  const pieces = joined(compare(`${from}\n`, `${to}\n`, [LINES]), 0);
+  return pieces.flatMap(({ mark, text }, index) => {
+    if (mark !== "same") return withVisibleBlanks({ mark, text });
+    const lines = text.match(LINES) ?? [];
+    const start = index === 0 ? 0 : lines.slice(0, CONTEXT.lines).join("").length;
+    const rest = index === pieces.length - 1 ? 0 : lines.slice(-CONTEXT.lines).join("").length;
+    return folded(text, start, text.length - rest);
+  });
 }
 
 function compare(from: string, to: string, [unit, ...coarser]: RegExp[]): Piece[] {
@@ -56,9 +88,9 @@ function compare(from: string, to: string, [unit, ...coarser]: RegExp[]): Piece[
   const middle =
     gone.length + come.length > MOST_TOKENS
       ? compare(gone.join(""), come.join(""), coarser)
-      : unit === WORDS
-        ? compareTokens(gone, come)
-        : refined(joined(compareTokens(gone, come)));
+      : unit === SENTENCES
+        ? refined(joined(compareTokens(gone, come), 0))
+        : compareTokens(gone, come);
   return [piece("same", old.slice(0, head)), ...middle, piece("same", old.slice(old.length - tail))];
 }
 
@@ -79,8 +111,8 @@ function refined(pieces: Piece[]): Piece[] {
   });
 }
 
-/** One removal and one addition for each edit. A space or a short word that two phrases share by chance does not split it. */
-function joined(tokens: Piece[]): Piece[] {
+/** One removal and one addition for each edit. Up to `chance` characters that two phrases share do not split it. */
+function joined(tokens: Piece[], chance: number): Piece[] {
   const edits = [{ same: "", removed: "", added: "" }];
   for (const { mark, text } of tokens.filter((token) => token.text !== "")) {
     const last = edits.at(-1);
@@ -91,7 +123,7 @@ function joined(tokens: Piece[]): Piece[] {
   for (const edit of edits) {
     const last = merged.at(-1);
     const lengthOf = ({ removed, added }: typeof edit): number => Math.max(removed.length, added.length);
-    if (last && edit.same.length <= Math.min(12, lengthOf(last), lengthOf(edit))) {
+    if (last && edit.same.length <= Math.min(chance, lengthOf(last), lengthOf(edit))) {
       last.removed += edit.same + edit.removed;
       last.added += edit.same + edit.added;
     } else merged.push(edit);
@@ -101,10 +133,8 @@ function joined(tokens: Piece[]): Piece[] {
     .filter(({ text }) => text !== "");
 }
 
-function folded(text: string, followsChange: boolean, precedesChange: boolean): Piece[] {
-  const start = followsChange ? text.indexOf(" ", CONTEXT) + 1 : 0;
-  const end = precedesChange ? text.lastIndexOf(" ", text.length - CONTEXT) : text.length;
-  if ((followsChange && start === 0) || end - start < CONTEXT) return [{ mark: "same", text }];
+function folded(text: string, start: number, end: number): Piece[] {
+  if (end - start < CONTEXT.characters) return [{ mark: "same", text }];
   return [
     piece("same", [text.slice(0, start)]),
     piece("folded", [text.slice(start, end)]),

@@ -1,0 +1,61 @@
+import { defuseCommands } from "../base/invisible.js";
+import { reveal } from "../drift/hidden.js";
+import { escapeMarkup, escapeRevealed } from "./markup.js";
+import type { RenderOptions, Report, ServerReport } from "./report.js";
+import { countChanges, remarkOn, statusWord, tally } from "./summary.js";
+import { serverLines } from "./text.js";
+
+interface Case {
+  name: string;
+  outcome?: "failure" | "error" | "skipped" | undefined;
+  type?: string;
+  /** One line, and then the whole story. Both have been through `reveal`. */
+  message?: string;
+  text?: string;
+}
+
+/** One test case for each server, under a name that stays the same from run to run, and one for each problem. */
+export function renderJunit(report: Report, { occasion }: RenderOptions = {}): string {
+  const cases: Case[] = [
+    ...report.servers.map((server) => toCase(server, occasion)),
+    ...(report.problems ?? []).map((problem, index): Case => {
+      const text = reveal(problem);
+      const message = text.split("\n", 1).join("");
+      return { name: `problem ${index + 1}`, outcome: "failure", type: "problem", message, text };
+    }),
+  ];
+  const amount = (outcome: Case["outcome"]): number => cases.filter((item) => item.outcome === outcome).length;
+  const counts = `tests="${cases.length}" failures="${amount("failure")}" errors="${amount("error")}"`;
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites name="mcp-baseline" ${counts}>`,
+    `  <testsuite name="mcp-baseline" ${counts} skipped="${amount("skipped")}">`,
+    ...cases.map(caseElement),
+    `    <system-out>${escapeMarkup(tally(report, occasion))}</system-out>`,
+    "  </testsuite>",
+    "</testsuites>\n",
+  ].join("\n");
+}
+
+function toCase(server: ServerReport, occasion: RenderOptions["occasion"]): Case {
+  const { name, status, changes } = server;
+  const parts = [statusWord(status, occasion), remarkOn(server, occasion), changes.length > 0 && countChanges(changes)];
+  const text = serverLines(server, { occasion }).join("\n");
+  return { name, outcome: outcomeOf(server), type: status, message: parts.filter(Boolean).join("; "), text };
+}
+
+function outcomeOf({ status, changes, rejected }: ServerReport): Case["outcome"] {
+  if (status === "unreachable") return "error";
+  if (rejected || status === "unbaselined") return "skipped";
+  if (changes.length > 0 || status === "changed" || status === "pending") return "failure";
+  return status === "verified" ? undefined : "skipped";
+}
+
+// Test reporters print what they have parsed into CI logs, so escaping alone would not defuse a command.
+function caseElement({ name, outcome, type = "", message = "", text = "" }: Case): string {
+  const start = `    <testcase classname="mcp-baseline" name="${escapeMarkup(name)}"`;
+  if (!outcome) return `${start}/>`;
+  const [summary, body] = [message, text].map((part) => escapeRevealed(defuseCommands(part)));
+  const typed = outcome === "skipped" ? "" : ` type="${type}"`;
+  return `${start}>\n      <${outcome}${typed} message="${summary}">${body}</${outcome}>\n    </testcase>`;
+}
