@@ -37,6 +37,11 @@ export async function verifyInTurns(project: Project, env: Environment): Promise
   return toVerification(remarks);
 }
 
+/** Only whether the lock is what the config and the baselines give. */
+export function lockProblems(project: Project): string[] {
+  return toVerification([...lockRemarks(project)]).problems;
+}
+
 function toVerification(remarks: readonly Remark[]): Verification {
   return {
     problems: [...new Set(remarks.flatMap(({ problem }) => problem ?? []))],
