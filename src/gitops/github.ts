@@ -33,9 +33,6 @@ interface ListedPull {
   base: { ref: string; repo: { id: unknown } };
 }
 
-/** Of a pull request's body, and of a comment. */
-export const BODY_CHARACTERS = 65_536;
-
 const LONGEST_WAIT_SECONDS = 120;
 const MOST_WAITS = 3;
 

@@ -34,7 +34,7 @@ export class FakeGitHub {
     execFileSync("git", ["init", "--quiet", "--bare", "--initial-branch=main", bare], { env });
     const server = createServer((request, response) => void github.#serve(request, response)).listen(0, "127.0.0.1");
     await once(server, "listening");
-    onTestFinished(() => void server.close().closeAllConnections());
+    onTestFinished(() => server.close().closeAllConnections());
     github.site = `http://127.0.0.1:${server.address().port}`;
     github.cloneUrl = `${github.site}/${REPOSITORY}.git`;
     github.env = { GITHUB_API_URL: `${github.site}/api/v3`, GITHUB_REPOSITORY: REPOSITORY, GITHUB_TOKEN: TOKEN };
@@ -84,8 +84,9 @@ export class FakeGitHub {
   async #serve(request, response) {
     const url = new URL(request.url, this.site);
     const sent = await buffer(request);
-    const serve = url.pathname.startsWith("/api/v3/") ? this.#serveApi : this.#serveGit;
-    const { status = 200, headers, body } = await serve.call(this, request, url, sent);
+    const isApi = url.pathname.startsWith("/api/v3/");
+    const answer = isApi ? this.#serveApi(request, url, sent) : await this.#serveGit(request, url, sent);
+    const { status = 200, headers, body } = answer;
     response.writeHead(status, { "content-type": "application/json", ...headers });
     response.end(Buffer.isBuffer(body) ? body : JSON.stringify(body));
   }

@@ -1,0 +1,64 @@
+import { Failure } from "../../base/failure.js";
+import { commandLine, listSome } from "../../base/words.js";
+import { diffProjects, exitCodeOfDiff } from "../../gitops/diff.js";
+import { type Place, projectAt } from "../../gitops/project-at.js";
+import { type Revision, toRange } from "../../gitops/range.js";
+import { assess } from "../../project/assess.js";
+import type { Project } from "../../project/project.js";
+import { lockProblems } from "../../project/verify.js";
+import { renderReport } from "../../report/render.js";
+import type { Report } from "../../report/report.js";
+import { readSnapshots } from "../../store/snapshot.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { note, printRendered, usesColour, warn } from "../output.js";
+import { placeOf } from "../place.js";
+import { openProjectOf } from "../project-flags.js";
+import type { Args } from "../specs.js";
+
+interface Compared {
+  report: Report;
+  nextStep?: string | undefined;
+}
+
+export async function main(args: Args<"diff">): Promise<ExitCode> {
+  const { report, nextStep } = args.from.length > 0 ? againstSnapshot(args) : await betweenRevisions(args);
+  printRendered(await renderReport(report, args.format ?? "text", { occasion: "diff", colour: usesColour() }));
+  if (nextStep) note(nextStep);
+  return args["fail-on"] ? exitCodeOfDiff(report, args["fail-on"]) : EXIT.ok;
+}
+
+async function betweenRevisions(args: Args<"diff">): Promise<Compared> {
+  const place = await placeOf(args);
+  const [first, second] = await toRange(place.git, args.refs);
+  const [before, after] = await Promise.all([open(place, first), second ? open(place, second) : openProjectOf(args)]);
+  if (!before && !after)
+    throw new Failure("no-config", `neither revision has ${place.git.pathOf(place.configFile)}; name others`);
+  if (before && lockProblems(before).length > 0)
+    warn(`the lock of ${first.label} does not match its config and baselines, so enforcers may see other changes`);
+  const report = diffProjects(before, after);
+  const isUncommitted = args.refs.length === 0 && !report.problems && report.servers.some(hasChanges);
+  return { report, nextStep: isUncommitted ? "To approve these changes, commit them." : undefined };
+}
+
+function open(place: Place, { commit, label }: Revision): Promise<Project | undefined> | undefined {
+  return commit === undefined ? undefined : projectAt(place, commit, label);
+}
+
+function againstSnapshot(args: Args<"diff">): Compared {
+  if (args.refs.length > 0) throw new Failure("usage", "give revisions or --from, not both");
+  const project = openProjectOf(args);
+  const snapshot = readSnapshots(args.from);
+  const taken = project.config.servers.filter(({ name }) => snapshot.has(name));
+  const strangers = [...snapshot.keys()].filter((name) => !taken.some((server) => server.name === name));
+  if (strangers.length > 0) warn(`ignored, because the config does not name them: ${listSome(strangers, 10)}`);
+  if (taken.length === 0) throw new Failure("no-servers", "the snapshot holds no server of the config; give another");
+  const servers = taken.map((server) => assess(project, server, snapshot.get(server.name)));
+  const report: Report = { version: 1, servers, notChecked: project.config.servers.length - taken.length || undefined };
+  const names = servers.filter((server) => hasChanges(server) && !server.rejected).map(({ name }) => name);
+  const update = commandLine("update", ...names, ...args.from.flatMap((path) => ["--from", path]), ...project.flags);
+  return { report, nextStep: names.length > 0 ? `To approve these changes: ${update}` : undefined };
+}
+
+function hasChanges({ changes }: Report["servers"][number]): boolean {
+  return changes.length > 0;
+}

@@ -1,0 +1,41 @@
+import { shorten } from "../../base/words.js";
+import type { Environment } from "../../base/variables.js";
+import { toGitHubAccess } from "../../gitops/github-access.js";
+import { GitHub } from "../../gitops/github.js";
+import { propose } from "../../gitops/propose.js";
+import type { Outcome } from "../../gitops/proposer.js";
+import { remoteUrl } from "../../gitops/remote.js";
+import { oneLine } from "../../report/shown.js";
+import { readSnapshots } from "../../store/snapshot.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { note, print } from "../output.js";
+import { placeOf } from "../place.js";
+import type { Args } from "../specs.js";
+
+export async function main(args: Args<"propose">): Promise<ExitCode> {
+  return exitCodeAfter(await proposeAndTell(args, process.env));
+}
+
+export async function proposeAndTell(args: Args<"propose">, env: Environment): Promise<Outcome[]> {
+  const snapshot = readSnapshots(args.from);
+  const place = await placeOf(args, env);
+  const github = args["no-pr"] ? undefined : new GitHub(toGitHubAccess(env, await remoteUrl(place.git)), note);
+  const outcomes: Outcome[] = [];
+  for await (const outcome of propose(place, snapshot, { base: args.base, github })) {
+    const line = `${oneLine(shorten(outcome.server, 100))}: ${outcome.says}`;
+    if (outcome.result === "failed") note(`error: ${line}`);
+    else print(line);
+    outcomes.push(outcome);
+  }
+  if (outcomes.some(({ result }) => result === "proposed" || result === "waiting"))
+    note(
+      github
+        ? "Review each pull request. Merging it approves."
+        : "Open a merge request for each branch. Merging it approves.",
+    );
+  return outcomes;
+}
+
+export function exitCodeAfter(outcomes: readonly Outcome[]): ExitCode {
+  return outcomes.some(({ result }) => result === "failed") ? EXIT.couldNotCheck : EXIT.ok;
+}

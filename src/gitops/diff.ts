@@ -1,0 +1,79 @@
+import { isSame } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
+import { type JsonObject, omit, pickBy } from "../base/json.js";
+import type { ServerConfig } from "../config/config.js";
+import { DEFAULT_CHECKS, DEFAULT_SETTINGS, withoutDefaults } from "../config/settings.js";
+import { type Change, isAtLeast, type Severity, worstFirst } from "../drift/change.js";
+import { compareGateway, compareSettings } from "../drift/settings-changes.js";
+import { changesBetween } from "../project/assess.js";
+import { lastApprovedOf } from "../project/compile.js";
+import { approvedOf, fromRoot, type Project } from "../project/project.js";
+import { lockProblems } from "../project/verify.js";
+import type { Report, ReportedChange, ServerReport } from "../report/report.js";
+import { Surface } from "../surface/surface.js";
+
+const DEFAULTS = { ...DEFAULT_SETTINGS, ...DEFAULT_CHECKS } as unknown as JsonObject;
+/** Stands for the settings that belong to no server. No server can have this name. */
+const SHARED = "(project)";
+
+/**
+ * What going from one state of a project to another approves. An absent side is a revision without a config.
+ * Configs and baselines are compared, since people review those. A lock that says anything else is a problem.
+ */
+export function diffProjects(before: Project | undefined, after: Project | undefined): Report {
+  const [olds, news] = [serversOf(before), serversOf(after)];
+  const names = [...new Set([...olds.keys(), ...news.keys()])].toSorted();
+  const project = after ?? before;
+  if (!project) return { version: 1, servers: [] };
+  const inConfig = (changes: Change[]): ReportedChange[] =>
+    changes.map((change) => ({ ...change, file: fromRoot(project, project.config.file) }));
+
+  const servers = names.map((name): ServerReport => {
+    const [old, fresh] = [olds.get(name), news.get(name)];
+    const edits = inConfig(compareSettings(name, old && settingsOf(old), fresh && settingsOf(fresh), DEFAULTS));
+    const readable = before && old && attempt(() => lastApprovedOf(before, old));
+    // What cannot be read approves nothing, so all that follows it shows as new.
+    const approved = readable instanceof Failure ? undefined : readable;
+    const surface = fresh && attempt(() => approvedOf(project, fresh));
+    if (surface instanceof Failure) {
+      const error = { code: surface.code, message: surface.message };
+      return { name, status: "unreachable", approved: approved?.digest, changes: edits, error };
+    }
+    const side = { surface: surface ?? Surface.EMPTY, duplicates: [] };
+    const drift = fresh ? changesBetween(project, fresh, approved ?? Surface.EMPTY, side) : [];
+    const changes = [...edits, ...drift].toSorted(worstFirst);
+    const isNew = !old || (!approved && surface !== undefined);
+    const status = isNew ? "pending" : changes.length > 0 ? "changed" : "verified";
+    return { name, status, approved: approved?.digest, observed: surface?.digest, changes };
+  });
+  const shared = inConfig(sharedChanges(before, after));
+  if (shared.length > 0) servers.push({ name: SHARED, status: "changed", changes: shared });
+  const problems = after ? lockProblems(after) : [];
+  return { version: 1, servers, problems: problems.length > 0 ? problems : undefined };
+}
+
+/** 1 for a problem or a change as bad as `failOn`, or else 2 if something could not be compared. */
+export function exitCodeOfDiff({ servers, problems = [] }: Report, failOn: Severity | undefined): 0 | 1 | 2 {
+  const isTooBad = failOn && servers.some(({ changes, rejected }) => !rejected && changes.some(isAtLeast(failOn)));
+  if (problems.length > 0 || isTooBad) return 1;
+  return servers.some(({ status }) => status === "unreachable") ? 2 : 0;
+}
+
+function serversOf(project: Project | undefined): Map<string, ServerConfig> {
+  return new Map(project?.config.servers.map((server) => [server.name, server]));
+}
+
+/** `probe`, `partial` and `rejected` are not in the lock, but they can silence `check`. Tests change nothing. */
+function settingsOf({ settings, checks }: ServerConfig): JsonObject {
+  const written = omit(checks as unknown as JsonObject, "tests");
+  return { ...withoutDefaults(settings), ...pickBy(written, (key, value) => !isSame(value, DEFAULTS[key])) };
+}
+
+function sharedChanges(before: Project | undefined, after: Project | undefined): Change[] {
+  const [from, to] = [before, after].map((side) => side && { lock: fromRoot(side, side.config.lockFile) });
+  return [
+    ...compareGateway(...([before?.config.gateway, after?.config.gateway] as [JsonObject, JsonObject])),
+    // Enforcers would go on reading the old path, which verify no longer looks at.
+    ...(from && to ? compareSettings(SHARED, from, to, {}) : []),
+  ];
+}

@@ -1,0 +1,131 @@
+// Approvals, read from the history of the lock. The lock is what enforcers obey, so no approval can pass it by.
+import { isSame } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
+import { type JsonObject, keysOfBoth, omit, own, toObject } from "../base/json.js";
+import { count } from "../base/words.js";
+import { compareSurfaces } from "../drift/compare.js";
+import { countChanges } from "../report/summary.js";
+import { toText } from "../store/files.js";
+import { type Entry, type Lock, parseLock, readEntry } from "../store/lock.js";
+import { readCommits } from "./commit.js";
+import type { Git } from "./git.js";
+
+export interface Decision {
+  server: string;
+  event: "added" | "removed" | "approved" | "unpinned" | "configured" | "quarantined" | "released" | "broken";
+  summary: string;
+  digest?: string | undefined;
+}
+
+export interface Landing {
+  commit: string;
+  /** When the commit came onto this branch. */
+  date: string;
+  author: string;
+  mergedBy?: string | undefined;
+  subject: string;
+}
+
+export interface History {
+  /** The newest first. */
+  entries: (Landing & Decision)[];
+  warnings: string[];
+}
+
+const EMPTY: Lock = { lockfileVersion: 1, servers: {} };
+/** A lock can be large, so only a few versions are in memory at once. */
+const BATCH = 16;
+
+export async function readHistory(git: Git, lockFile: string, server?: string): Promise<History> {
+  const path = git.pathOf(lockFile);
+  const landings = await landingsOf(git, path);
+  const history: History = { entries: [], warnings: [] };
+  const cutOff = await shallowEnd(git, landings[0]);
+  if (cutOff) history.warnings.push("this clone lacks older history; get it with: git fetch --unshallow");
+  let before = EMPTY;
+  for (let at = 0; at < landings.length; at += BATCH) {
+    const batch = landings.slice(at, at + BATCH);
+    const versions = await git.readObjects(batch.map(({ commit }) => `${commit}:${path}`));
+    for (const [index, landing] of batch.entries()) {
+      const bytes = versions[index];
+      const after = bytes ? attempt(() => parseLock(toText(bytes, path), path)) : EMPTY;
+      if (after instanceof Failure) {
+        history.warnings.push(`the lock of ${landing.commit.slice(0, 7)} cannot be read; the next one stands for both`);
+        continue;
+      }
+      const names = landing === cutOff ? [] : server ? [server] : keysOfBoth(...serversOf(before, after));
+      const decisions = names.flatMap((name) => decisionsOn(name, before, after));
+      history.entries.unshift(...decisions.map((decision) => ({ ...landing, ...decision })));
+      before = after;
+    }
+  }
+  return history;
+}
+
+/** The oldest first. Only first parents count: a change is approved when it is merged, not when it is written. */
+async function landingsOf(git: Git, path: string): Promise<Landing[]> {
+  const head = await git.findCommit("HEAD");
+  if (!head) return [];
+  const log = async (format: string, ...args: string[]): Promise<string[]> => {
+    const flags = ["--no-show-signature", "--no-follow", "--encoding=UTF-8", "-z", `--format=${format}`];
+    const listing = await git.run(["log", ...flags, ...args, "--", path], { env: { GIT_LITERAL_PATHSPECS: "1" } });
+    return listing.split("\0").filter(Boolean);
+  };
+  const landings: Landing[] = [];
+  for (const record of await log("%H%n%P%n%cI%n%aN <%aE>%n%cN <%cE>%n%s", "--first-parent", "--reverse", head)) {
+    const [commit = "", parents = "", date = "", author = "", committer = "", subject = ""] = record.split("\n");
+    const [mainline, merged] = parents.split(" ");
+    // A rebase keeps the author and names who did it. A squash on GitHub names only GitHub.
+    const lander = committer === author || committer.endsWith("<noreply@github.com>") ? undefined : committer;
+    const [writer = author] = merged ? await log("%aN <%aE>", "-1", `${mainline}..${merged}`) : [];
+    landings.push({ commit, date, author: writer, mergedBy: merged ? author : lander, subject });
+  }
+  return landings;
+}
+
+/** The commit at which a shallow clone ends seems to add every file, which would credit it with every approval. */
+async function shallowEnd(git: Git, oldest: Landing | undefined): Promise<Landing | undefined> {
+  const [commit] = await readCommits(git, oldest ? [oldest.commit] : []);
+  return commit && commit.parents.length > 0 && !(await git.findCommit(`${commit.id}^`)) ? oldest : undefined;
+}
+
+function serversOf(before: Lock, after: Lock): [JsonObject, JsonObject] {
+  return [toObject(before.servers), toObject(after.servers)];
+}
+
+function decisionsOn(server: string, before: Lock, after: Lock): Decision[] {
+  if (isSame(own(before.servers, server), own(after.servers, server))) return [];
+  const [earlier, fresh] = [readEntry(before, server), readEntry(after, server)];
+  if (!fresh) return [{ server, event: "removed", summary: "no longer in the lock" }];
+  if (fresh instanceof Failure) return [{ server, event: "broken", summary: fresh.message }];
+  const old = earlier instanceof Failure ? undefined : earlier;
+  const decisions = [approvalIn(old, fresh), old && editIn(old, fresh), quarantineIn(old, fresh)];
+  return decisions.filter((decision) => decision !== undefined).map((decision) => ({ server, ...decision }));
+}
+
+type Step = Omit<Decision, "server"> | undefined;
+
+function approvalIn(old: Entry | undefined, { approved, settings }: Entry): Step {
+  if (!approved) {
+    if (!old) return { event: "added", summary: "without a baseline" };
+    return old.approved && { event: "unpinned", summary: "its baseline was removed" };
+  }
+  const { digest } = approved;
+  if (old?.approved?.digest === digest) return undefined;
+  if (!old?.approved)
+    return { event: "approved", digest, summary: `first pin, with ${count(approved.ofKind("tool").length, "tool")}` };
+  const changes = compareSurfaces(old.approved, approved, { isClosed: settings.arguments === "closed" });
+  return { event: "approved", digest, summary: `${countChanges(changes)}; ${changes[0]?.message}` };
+}
+
+function editIn(old: Entry, fresh: Entry): Step {
+  const [from = {}, to = {}] = [old, fresh].map(({ settings }) => omit(toObject(settings), "quarantined"));
+  const keys = keysOfBoth(from, to).filter((key) => !isSame(from[key], to[key]));
+  return keys.length === 0 ? undefined : { event: "configured", summary: `changed ${keys.join(", ")}` };
+}
+
+function quarantineIn(old: Entry | undefined, fresh: Entry): Step {
+  const [was, is] = [old?.settings.quarantined, fresh.settings.quarantined];
+  if (was === is) return undefined;
+  return is === undefined ? { event: "released", summary: `had been: ${was}` } : { event: "quarantined", summary: is };
+}

@@ -1,0 +1,26 @@
+import { Failure } from "../base/failure.js";
+import { parseConfig } from "../config/config.js";
+import { openProject, type Project } from "../project/project.js";
+import type { Git } from "./git.js";
+import { readRevision } from "./revision.js";
+
+/** Where a project's config is, in whichever revision. */
+export interface Place {
+  git: Git;
+  configFile: string;
+  /** What a printed command needs in order to find this config. */
+  flags: readonly string[];
+}
+
+/** The project as a commit has it, or nothing if the commit has no config. `label` names the commit in errors. */
+export async function projectAt(place: Place, commit: string, label: string): Promise<Project | undefined> {
+  const { git, configFile, flags } = place;
+  try {
+    const text = (await readRevision(git, commit, [configFile])).read(configFile);
+    if (text === undefined) return undefined;
+    const { lockFile, baselinesFolder } = parseConfig(text, configFile);
+    return openProject(configFile, await readRevision(git, commit, [configFile, lockFile, baselinesFolder]), flags);
+  } catch (error) {
+    throw error instanceof Failure ? new Failure(error.code, `in ${label}, ${error.message}`, { cause: error }) : error;
+  }
+}

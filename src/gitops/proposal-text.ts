@@ -1,0 +1,77 @@
+// What propose writes for people. Titles and commit messages hold no word of a server's own.
+import { commandLine, count } from "../base/words.js";
+import { CONFIG_FILE } from "../config/names.js";
+import { fromRoot, type Project } from "../project/project.js";
+import { code, codeBlock, PULL_REQUEST_LENGTH, renderMarkdown } from "../report/markdown.js";
+import type { ServerReport } from "../report/report.js";
+import { isFirstPin } from "../report/summary.js";
+import { MOST_BRANCHES } from "./proposal-plan.js";
+
+/** A comment that is made once. Its first line is how we know it again. */
+export interface Notice {
+  marker: string;
+  text: string;
+}
+
+export function titleOf(server: ServerReport): string {
+  const [worst] = server.changes;
+  if (isFirstPin(server))
+    return `Pin the MCP server ${server.name}${worst?.severity === "critical" ? " (critical signs)" : ""}`;
+  const changes = count(server.changes.length, "change");
+  return `Approve ${changes} to the MCP server ${server.name} (${worst?.severity})`;
+}
+
+export function commitMessageOf(server: ServerReport): string {
+  return `${titleOf(server)}\n\nFrom: ${server.approved ?? "no baseline"}\nTo:   ${server.observed}`;
+}
+
+export function bodyOf(project: Project, server: ServerReport, isPartial: boolean): string {
+  const { name, observed } = server;
+  const config = fromRoot(project, project.config.file);
+  const flags = config === CONFIG_FILE ? [] : ["--config", config];
+  const rejection = ["servers:", `  ${name}:`, "    rejected:", `      - digest: ${observed}`, "        reason: Why"];
+  const opening = [
+    isFirstPin(server)
+      ? `The MCP server ${code(name)} has no baseline yet. This pull request pins what it advertises.`
+      : `The MCP server ${code(name)} no longer advertises what was approved. This pull request pins what it advertises now.`,
+    isPartial && "This is one client's view, so nothing is removed.",
+    "The branch is never rewritten: if the server changes again, it gets a new pull request.",
+  ];
+  const closing = [
+    "### To approve",
+    "Merge this pull request. Enforcers serve the new definitions as soon as they have the merged lock.",
+    "### To reject",
+    "Close it, and it is not opened again. `check` goes on failing until you commit one of these.",
+    `Record the refusal in ${code(config)}. The new definitions stay unapproved:`,
+    codeBlock(rejection.join("\n"), "yaml"),
+    "Or hold the whole server back:",
+    codeBlock(commandLine("quarantine", name, "--reason", "Rejected drift", ...flags), "sh"),
+  ];
+  const around = (report: string): string => [opening.filter(Boolean).join(" "), report, ...closing].join("\n\n");
+  const maxLength = PULL_REQUEST_LENGTH - Buffer.byteLength(around(""));
+  return around(renderMarkdown({ version: 1, servers: [server] }, { maxLength }).trimEnd());
+}
+
+export function supersededBy(number: number): Notice {
+  return notice(
+    "superseded",
+    `Superseded by #${number}: the server, or its entry in the lock, has changed since. The branch stays as evidence.`,
+  );
+}
+
+export const APPROVED_ELSEWHERE = notice("superseded", "Superseded: the base branch now approves these definitions.");
+
+export const REVERTED = notice(
+  "reverted",
+  "The server matches its baseline again, so **do not merge this**. It stays open as evidence: find out why the server changed before you close it.",
+);
+
+export const HELD_BACK = notice(
+  "held-back",
+  `The server has changed again, so this pull request is out of date. It has ${MOST_BRANCHES} unmerged branches, and gets no more ` +
+    "until you delete some. If it writes dates or machine details into its text, give it `masks` in the config.",
+);
+
+function notice(kind: string, text: string): Notice {
+  return { marker: `<!-- mcp-baseline: ${kind} -->`, text };
+}

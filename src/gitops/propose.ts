@@ -1,0 +1,61 @@
+import { Failure } from "../base/failure.js";
+import type { Snapshot } from "../store/snapshot.js";
+import type { Git } from "./git.js";
+import { credentialsIn } from "./github-access.js";
+import type { GitHub } from "./github.js";
+import { type Place, projectAt } from "./project-at.js";
+import { BRANCH_ROOT } from "./proposal-plan.js";
+import { type Outcome, Proposer, type Scene } from "./proposer.js";
+import { Remote } from "./remote.js";
+
+export interface ProposeOptions {
+  /** The default is the branch that is checked out. */
+  base?: string | undefined;
+  /** Without it, branches are only pushed. */
+  github?: GitHub | undefined;
+}
+
+const HEADS = "refs/heads/";
+
+/** Deals with each server of `snapshot` in turn. It starts none, and takes all but definitions from the base branch. */
+export async function* propose(place: Place, snapshot: Snapshot, options: ProposeOptions): AsyncGenerator<Outcome> {
+  const scene = await survey(place, options);
+  const servers = new Map(scene.project.config.servers.map((server) => [server.name, server]));
+  for (const [name, observed] of snapshot) {
+    const server = servers.get(name);
+    if (!server) {
+      yield { server: name, result: "unproposed", says: `ignored: the config on ${scene.base.name} does not name it` };
+      continue;
+    }
+    try {
+      yield { server: name, ...(await new Proposer(scene, server, observed).run()) };
+    } catch (error) {
+      // One server must not keep the others from review. Past a rate limit, though, each request makes it worse.
+      if (!(error instanceof Failure) || error.code === "rate-limit") throw error;
+      yield { server: name, result: "failed", says: error.message };
+    }
+  }
+}
+
+async function survey(place: Place, { base, github }: ProposeOptions): Promise<Scene> {
+  const { git } = place;
+  const name = base ?? (await currentBranch(git));
+  const remote = new Remote(git, credentialsIn(git.env));
+  const refs = await remote.list(HEADS + name, `${HEADS}${BRANCH_ROOT}/*`);
+  const commit = refs.get(HEADS + name);
+  if (!commit) throw new Failure("bad-ref", `the remote has no branch "${name}"; push it, or name another with --base`);
+  await remote.fetch([commit]);
+  const project = await projectAt(place, commit, `the remote's branch ${name}`);
+  if (!project) {
+    const config = git.pathOf(place.configFile);
+    throw new Failure("no-config", `the remote's branch ${name} has no ${config}; commit and push it first`);
+  }
+  const tips = new Map([...refs].map(([ref, tip]) => [ref.slice(HEADS.length), tip]));
+  return { git, remote, github, base: { name, commit }, project, tips, openPulls: (await github?.openPulls()) ?? [] };
+}
+
+async function currentBranch(git: Git): Promise<string> {
+  const ref = await git.ask(["symbolic-ref", "--quiet", "HEAD"]);
+  if (!ref) throw new Failure("usage", "no branch is checked out; name the branch to merge into with --base");
+  return ref.slice(HEADS.length);
+}

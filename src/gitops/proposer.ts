@@ -1,0 +1,166 @@
+import { Failure } from "../base/failure.js";
+import { shorten } from "../base/words.js";
+import type { ServerConfig } from "../config/config.js";
+import { planApproval } from "../project/approval.js";
+import { assess } from "../project/assess.js";
+import { approvedOf, type Project } from "../project/project.js";
+import type { ServerReport } from "../report/report.js";
+import { entryIdOf, toStoredEntry } from "../store/lock.js";
+import type { Observed } from "../store/snapshot.js";
+import { commitPlan, isUntouched, readCommits } from "./commit.js";
+import type { Git } from "./git.js";
+import type { GitHub, PullRequest } from "./github.js";
+import * as plans from "./proposal-plan.js";
+import * as texts from "./proposal-text.js";
+import type { Remote } from "./remote.js";
+
+/** The remote as it was when the run began. */
+export interface Scene {
+  git: Git;
+  remote: Remote;
+  /** Absent when only pushing. */
+  github: GitHub | undefined;
+  base: { name: string; commit: string };
+  /** As the base has it. Nothing in the work tree counts. */
+  project: Project;
+  /** The tips of our branches, by name. */
+  tips: ReadonlyMap<string, string>;
+  openPulls: readonly PullRequest[];
+}
+
+export interface Outcome {
+  server: string;
+  /** "proposed" and "waiting" mean that a pull request, or without them a branch, awaits review. */
+  result: "proposed" | "waiting" | "unproposed" | "nothing" | "failed";
+  says: string;
+  url?: string | undefined;
+}
+
+type Result = Omit<Outcome, "server">;
+
+/** Brings one server's branches and pull requests in line with what was observed. A run that died can be repeated. */
+export class Proposer {
+  readonly #scene: Scene;
+  readonly #server: ServerConfig;
+  readonly #observed: Observed;
+  readonly #report: ServerReport;
+
+  constructor(scene: Scene, server: ServerConfig, observed: Observed) {
+    this.#scene = scene;
+    this.#server = server;
+    this.#observed = observed;
+    this.#report = assess(scene.project, server, observed);
+  }
+
+  async run(): Promise<Result> {
+    const { status, error, rejected, observed: digest } = this.#report;
+    if (error) {
+      // check has reported a failed probe. Anything else is wrong with the snapshot or the base.
+      if (!(this.#observed.outcome instanceof Failure)) throw new Failure(error.code, error.message);
+      const why = shorten(error.message.split("\n")[0] ?? "", 300);
+      return { result: "unproposed", says: `could not be checked, so nothing was opened or closed: ${why}` };
+    }
+    if (digest === undefined) return { result: "nothing", says: `is ${status}` };
+    if (rejected) return { result: "nothing", says: "this exact drift is listed under rejected" };
+    return status === "verified" ? this.#noteRevert(digest) : this.#propose(digest);
+  }
+
+  async #propose(digest: string): Promise<Result> {
+    const { project, git, remote, github, base } = this.#scene;
+    const { name, settings } = this.#server;
+    const approval = planApproval(project, new Map([[name, this.#observed]]), { onlyTheirEntries: true });
+    const refusal = approval.refused.get(name);
+    if (refusal) throw refusal;
+    const entryId = entryIdOf(toStoredEntry(settings, approvedOf(project, this.#server)));
+    const drift = { server: name, entryId, digest };
+    const known = await this.#lookUp(drift);
+    const plan = plans.planProposal(drift, known);
+
+    if (plan.action === "accept-refusal") {
+      const says = `${plan.pull.url} was closed by a person; quarantine the server, or list the digest under rejected`;
+      return { result: "unproposed", says };
+    }
+    if (plan.action === "hold-back") {
+      for (const pull of plans.openOn(known)) await this.#commentOnce(pull, texts.HELD_BACK);
+      const branches = `${plans.MOST_BRANCHES} branches named ${plans.entryPrefix(drift)}*`;
+      return { result: "unproposed", says: `keeps changing, and has ${branches}; give it masks, or delete them` };
+    }
+    if (plan.action === "wait") {
+      if (plan.pull) await this.#supersedeOthers(plan.pull, known);
+      return { result: "waiting", says: `${plan.pull?.url ?? plan.branch} awaits review`, url: plan.pull?.url };
+    }
+    const { branch } = plan;
+    if (!plan.isPushed)
+      await remote.push(await commitPlan(git, base.commit, approval, texts.commitMessageOf(this.#report)), branch);
+    if (!github) return { result: "proposed", says: `pushed ${branch}` };
+    const body = texts.bodyOf(project, this.#report, this.#observed.partial);
+    const pull = await github.openPull({ branch, base: base.name, title: texts.titleOf(this.#report), body });
+    const closed = await this.#supersedeOthers(pull, known);
+    const says = `opened ${pull.url}${closed.map(({ number }) => `, and closed #${number} as superseded`).join("")}`;
+    return { result: "proposed", says, url: pull.url };
+  }
+
+  async #noteRevert(digest: string): Promise<Result> {
+    // One client may never have been shown the drift.
+    const known = this.#observed.partial || this.#openPulls().length === 0 ? undefined : await this.#lookUp();
+    const remarks = ["matches its baseline"];
+    for (const pull of known ? plans.openOn(known) : []) {
+      if (!plans.isAboutDigest(pull, digest)) {
+        await this.#commentOnce(pull, texts.REVERTED);
+        remarks.push(`#${pull.number} stays open as evidence`);
+      } else if (known && plans.mayClose(pull, known)) {
+        await this.#close(pull, texts.APPROVED_ELSEWHERE);
+        remarks.push(`closed #${pull.number}, whose definitions are approved`);
+      }
+    }
+    return { result: "nothing", says: remarks.join("; ") };
+  }
+
+  async #supersedeOthers(current: PullRequest, known: plans.Known): Promise<PullRequest[]> {
+    const others = plans.openOn(known).filter((pull) => pull.number !== current.number && plans.mayClose(pull, known));
+    for (const pull of others) await this.#close(pull, texts.supersededBy(current.number));
+    return others;
+  }
+
+  async #close(pull: PullRequest, notice: texts.Notice): Promise<void> {
+    await this.#commentOnce(pull, notice);
+    await this.#scene.github?.closePull(pull.number, `${plans.SUPERSEDED} ${shorten(pull.title, 200)}`);
+  }
+
+  async #commentOnce({ number }: PullRequest, { marker, text }: texts.Notice): Promise<void> {
+    const { github } = this.#scene;
+    if (github && !(await github.findComment(number, marker))) await github.addComment(number, `${marker}\n${text}`);
+  }
+
+  #openPulls(): PullRequest[] {
+    return this.#scene.openPulls.filter(({ branch }) => branch.startsWith(plans.serverPrefix(this.#server.name)));
+  }
+
+  async #lookUp(drift?: plans.Drift): Promise<plans.Known> {
+    const { github, base, tips } = this.#scene;
+    const pulls = this.#openPulls();
+    const inQuestion = new Set(pulls.map(({ branch }) => branch));
+    for (let attempt = 1; drift; attempt++) {
+      const name = plans.branchName(drift, attempt);
+      const made = (await github?.pullsFrom(name)) ?? [];
+      if (made.length === 0 && !tips.has(name)) break;
+      if (made.length === 0) inQuestion.add(name);
+      pulls.push(...made.filter(({ number }) => !pulls.some((pull) => pull.number === number)));
+    }
+    return { base: base.name, branches: await this.#inspectBranches(inQuestion), pulls: github && pulls };
+  }
+
+  /** Old branches pile up, so only those `inQuestion` are fetched. The others are only counted. */
+  async #inspectBranches(inQuestion: ReadonlySet<string>): Promise<Map<string, plans.Branch>> {
+    const { git, remote, base, tips } = this.#scene;
+    const own = [...tips].filter(([name]) => name.startsWith(plans.serverPrefix(this.#server.name)));
+    const ids = own.filter(([name]) => inQuestion.has(name)).map(([, id]) => id);
+    await remote.fetch(ids);
+    const states = new Map<string, plans.Branch>();
+    for (const commit of await readCommits(git, ids)) {
+      const isMerged = (await git.ask(["merge-base", commit.id, base.commit])) === commit.id;
+      states.set(commit.id, { isUntouched: isUntouched(commit), isMerged });
+    }
+    return new Map(own.map(([name, id]) => [name, states.get(id) ?? { isUntouched: false, isMerged: false }]));
+  }
+}
