@@ -1,7 +1,10 @@
-import { createHash } from "node:crypto";
-import { canonicalize } from "json-canonicalize";
 import { escapeInvisible } from "./invisible.js";
 import { isObject } from "./json.js";
+import { load, once } from "./lazy.js";
+
+// Nothing is hashed before the servers have been started, so these load while they boot.
+const crypto = once(() => load("node:crypto") as typeof import("node:crypto"));
+const rfc8785 = once(() => load("json-canonicalize") as typeof import("json-canonicalize"));
 
 /**
  * RFC 8785 JSON. The library takes a shared reference for a cycle, and leaves an object with a `toJSON` key unsorted.
@@ -9,7 +12,7 @@ import { isObject } from "./json.js";
  */
 export function canonical(value: unknown): string {
   const copy: unknown = JSON.parse(JSON.stringify(value).replaceAll("toJSON", "toJSON_"));
-  return canonicalize(copy).replaceAll("toJSON_", "toJSON");
+  return rfc8785().canonicalize(copy).replaceAll("toJSON_", "toJSON");
 }
 
 export function isSame(first: unknown, second: unknown): boolean {
@@ -18,7 +21,7 @@ export function isSame(first: unknown, second: unknown): boolean {
 }
 
 export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return crypto().createHash("sha256").update(text).digest("hex");
 }
 
 export function digestOf(value: unknown): string {

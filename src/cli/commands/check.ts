@@ -4,7 +4,7 @@ import { attempt, Failure } from "../../base/failure.js";
 import { commandLine } from "../../base/words.js";
 import { checkProject } from "../../project/check.js";
 import type { Project } from "../../project/project.js";
-import type { Report } from "../../report/report.js";
+import type { Format, Report } from "../../report/report.js";
 import { writeAtomically } from "../../store/files.js";
 import { toStoredSnapshot } from "../../store/snapshot.js";
 import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
@@ -19,20 +19,28 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
   if (save !== undefined && [project.config.file, project.config.lockFile].includes(resolve(save)))
     throw new Failure("usage", `--save would overwrite ${save}; name another file, such as snapshot.json`);
   // The servers start first, and the rest is loaded while they boot.
-  const [{ report, snapshot, warnings }, { exitCodeOf, needsReview }, { renderReport }] = await Promise.all([
+  const [{ report, snapshot, warnings }, { exitCodeOf, needsReview }, render] = await Promise.all([
     checkProject(project, { servers, shard, ...commandObserver() }),
     import("../../project/assess.js"),
-    import("../../report/render.js"),
+    loadRenderer(args.format ?? "text"),
   ]);
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
   const saved = save && attempt(() => writeAtomically(resolve(save), toFileText(toStoredSnapshot(snapshot))));
   for (const warning of warnings) warn(warning);
-  printRendered(await renderReport(report, args.format ?? "text", { colour: usesColour() }));
+  printRendered(await render(report));
   const unapproved = report.servers.filter((server) => needsReview(server)).map(({ name }) => name);
   for (const step of nextSteps(project, report, unapproved, saved instanceof Failure ? undefined : save)) note(step);
   if (saved instanceof Failure) note(`error: ${saved.message}`);
   return exitCodeOf(report, args["fail-on"]) || (saved instanceof Failure ? EXIT.couldNotCheck : EXIT.ok);
+}
+
+/** Renders a report that nobody reads, which loads all that the format needs. */
+async function loadRenderer(format: Format): Promise<(report: Report) => Promise<string>> {
+  const { renderReport } = await import("../../report/render.js");
+  const render = (report: Report): Promise<string> => renderReport(report, format, { colour: usesColour() });
+  await render({ version: 1, servers: [{ name: "", status: "verified", changes: [] }] });
+  return render;
 }
 
 function* nextSteps({ flags }: Project, report: Report, unapproved: string[], saved?: string): Generator<string> {
