@@ -10,7 +10,7 @@ export function bypassWarnings(projectFolder: string, serverNames: readonly stri
   const warnings: string[] = [];
   const names = new Set(serverNames);
   const entriesOf = (path: string): Entry[] => {
-    const file = attempt(() => readClientFile(path, projectFolder));
+    const file = attempt(() => readClientFile(path, { project: projectFolder, home }));
     if (!(file instanceof Failure)) return file.entries.filter((entry) => !isOff(entry));
     warnings.push(`cannot tell whether a client bypasses the enforcer: ${file.message}`);
     return [];

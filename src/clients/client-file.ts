@@ -15,6 +15,14 @@ export interface ClientFile {
   /** As on disk, with its BOM. */
   text: string;
   entries: Entry[];
+  /** The folder in which the client starts these servers, if the file's name tells. A user's file has none. */
+  workspace: string | undefined;
+  folders: Folders;
+}
+
+export interface Folders {
+  project: string;
+  home: string;
 }
 
 export interface Entry {
@@ -37,33 +45,35 @@ export function userFilesIn(home: string): string[] {
   return CLIENTS.flatMap(({ userFiles }) => userFiles.map((name) => join(home, name)));
 }
 
-export function readClientFile(path: string, projectFolder: string): ClientFile {
+export function readClientFile(path: string, folders: Folders): ClientFile {
   const bytes = readBytes(path);
   if (!bytes) throw new Failure("no-file", `${path} does not exist`);
-  return parseClientFile(toText(bytes, path, { keepBom: true }), path, projectFolder);
+  return parseClientFile(toText(bytes, path, { keepBom: true }), path, folders);
 }
 
-export function parseClientFile(text: string, path: string, projectFolder: string): ClientFile {
+export function parseClientFile(text: string, path: string, folders: Folders): ClientFile {
   const value = isToml(path) ? parseToml(text, path) : parseJsonc(text, path);
   const client = clientByPath(path) ?? clientByContent(value);
   if (!client) throw new Failure("no-servers", `${path} has no list of MCP servers, such as "mcpServers"`);
   // Claude Code keeps each project's private servers in the user's file.
-  const roots = [rootOf(client, value), ["projects", projectFolder, "mcpServers"]];
-  return { path, client, text, entries: roots.flatMap((root) => (root ? entriesAt(value, root) : [])) };
+  const roots = [rootOf(client, value), ["projects", folders.project, "mcpServers"]];
+  const entries = roots.flatMap((root) => (root ? entriesAt(value, root) : []));
+  return { path, client, text, entries, workspace: workspaceOf(path, client, folders), folders };
 }
 
 export function isToml(path: string): boolean {
   return path.endsWith(".toml");
 }
 
-/** The folder that a project's client config belongs to, if its name tells. */
-export function workspaceOf({ path, client }: ClientFile): string | undefined {
-  const name = client.projectFiles.find((candidate) => endsIn(path, candidate));
-  return name === undefined ? undefined : join(path.slice(0, -name.length), ".");
-}
-
 export function isOff({ value }: Entry): boolean {
   return value.enabled === false || value.disabled === true;
+}
+
+function workspaceOf(path: string, client: Client, { project, home }: Folders): string | undefined {
+  const name = client.projectFiles.find((candidate) => endsIn(path, candidate));
+  if (name === undefined || userFilesIn(home).includes(path)) return undefined;
+  const folder = join(path.slice(0, -name.length), ".");
+  return client.hasNoProjects && folder !== project ? undefined : folder;
 }
 
 function entriesAt(file: Json, root: readonly string[]): Entry[] {

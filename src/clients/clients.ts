@@ -19,6 +19,8 @@ export interface Client {
   workspace?: string;
   /** `command` is a list that holds the arguments too, and `env` is `environment`. */
   hasCommandList?: true;
+  /** It starts servers in no particular folder. A project may still keep a copy of its file. */
+  hasNoProjects?: true;
   /** The key for a Streamable HTTP address, if it is not `url`. */
   httpKey?: string;
 }
@@ -43,6 +45,7 @@ export const CLIENTS: readonly Client[] = [
     userFiles: inAppData("Claude/claude_desktop_config.json"),
     roots: MCP_SERVERS,
     syntax: "none",
+    hasNoProjects: true,
   },
   {
     id: "cursor",

@@ -1,9 +1,10 @@
 // The command line of an entry, however its client or its author spelled it.
 import { parseArgsStringToArgv } from "string-argv";
-import { isObject, type Json, type JsonObject, toList } from "../base/json.js";
+import { isObject, type Json, type JsonObject, toList, toObject } from "../base/json.js";
 
 export const LAUNCHER = "mcp-baseline";
 
+const INTERPRETER = /^(node|npx|bun|deno|python[\d.]*|uvx?|ruby|php|java|dotnet|docker|(ba|z)?sh|env)$/;
 const GATEWAY = /^http:\/\/(127\.0\.0\.1|localhost):8095\/mcp(\/|$)/;
 /** These are scripts on Windows, which the process launcher finds by itself. */
 const WINDOWS_SHIM = /^(npx|npm|pnpm|pnpx|yarn|bunx|bun|uvx|uv|pipx|node|docker|mcp-baseline)\.(cmd|exe)$/i;
@@ -34,8 +35,21 @@ export function enforcerArgsOf(entry: JsonObject): string[] | undefined {
   return at === -1 ? undefined : words.slice(at + 1);
 }
 
+/** The server that an entry starts through `run`. */
+export function wrappedServerOf(entry: JsonObject): string | undefined {
+  const [command, ...args] = enforcerArgsOf(entry) ?? [];
+  // Every flag of `run` takes a value.
+  return command === "run"
+    ? args.find((word, at) => !word.startsWith("-") && !/^--[\w-]+$/.test(args[at - 1] ?? ""))
+    : undefined;
+}
+
 export function isEnforced(entry: JsonObject): boolean {
   return enforcerArgsOf(entry) !== undefined || GATEWAY.test(urlOf(entry) ?? "");
+}
+
+export function variablesOf(entry: JsonObject): JsonObject {
+  return toObject(entry.env ?? entry.environment ?? toObject(entry.command).env);
 }
 
 export function urlOf({ httpUrl, serverUrl, url }: JsonObject): string | undefined {
@@ -49,7 +63,11 @@ export function toTexts(values: readonly Json[]): string[] {
 /** `C:\Program Files\nodejs\node.exe` is one word. `npx -y server` and `/usr/bin/node /srv/server.js` are not. */
 function isOnePath(command: string): boolean {
   const [first = "", ...rest] = command.trim().split(/\s+/);
-  const goesOn = /[\\/]/.test(first) && !/["']/.test(command) && /[\\/]/.test(rest.at(-1) ?? "");
+  const goesOn =
+    /[\\/]/.test(first) &&
+    !/["']/.test(command) &&
+    !INTERPRETER.test(programName(first)) &&
+    /[\\/]/.test(rest.at(-1) ?? "");
   return rest.length === 0 ? !/^["']/.test(first) : goesOn && !rest.some((word) => /^([-./~@$]|\w:)/.test(word));
 }
 

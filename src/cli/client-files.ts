@@ -1,0 +1,62 @@
+// What init, wrap and unwrap share: which client configs they work on, and how they write one.
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { attempt, Failure } from "../base/failure.js";
+import { uniqueBy } from "../base/lists.js";
+import { type ClientFile, findClientFiles, type Folders, readClientFile } from "../clients/client-file.js";
+import { isInside, pathFrom } from "../clients/paths.js";
+import { note } from "./output.js";
+
+export interface FoundFiles {
+  files: ClientFile[];
+  /** One file that cannot be read does not hold up the others, but the command must not pass. */
+  hasBroken: boolean;
+}
+
+/** The files named on the command line. */
+export function namedClientFiles(names: readonly string[], configFile: string): ClientFile[] {
+  const paths = names.map((name) => {
+    if (!existsSync(name)) throw new Failure("no-file", `${name} does not exist`);
+    return join(realpathSync(dirname(resolve(name))), basename(name));
+  });
+  return uniqueBy(paths, (path) => realpathSync(path)).map((path) => readClientFile(path, foldersOf(configFile)));
+}
+
+/** The client configs beside the config, and those in the working folder. */
+export function projectClientFiles(configFile: string): FoundFiles {
+  const folders = [dirname(configFile), process.cwd()];
+  const read = findClientFiles(folders).map((path) =>
+    // A pull request could plant a link to someone's private config.
+    folders.some((folder) => isInside(folder, realpathSync(path)))
+      ? attempt(() => readClientFile(path, foldersOf(configFile)))
+      : new Failure("symlink", `${path} is a link that leaves the project; to use it, name it on the command line`),
+  );
+  for (const file of read) if (file instanceof Failure) note(`error: ${file.message}`);
+  const files = read.filter((file): file is ClientFile => !(file instanceof Failure));
+  return { files, hasBroken: files.length < read.length };
+}
+
+export function clientFilesFor(names: readonly string[], configFile: string): FoundFiles {
+  const found =
+    names.length > 0
+      ? { files: namedClientFiles(names, configFile), hasBroken: false }
+      : projectClientFiles(configFile);
+  if (found.files.some(({ entries }) => entries.length > 0)) return found;
+  throw new Failure(
+    "no-servers",
+    names.length > 0
+      ? `no server was found in ${names.join(", ")}`
+      : `no client config in ${dirname(configFile)} has a server; name the file that has`,
+  );
+}
+
+/** A path as short as it can be said from here. */
+export function shown(path: string): string {
+  const relative = pathFrom(process.cwd(), path);
+  return relative.startsWith("../../") || relative.includes(":") ? path : relative;
+}
+
+function foldersOf(configFile: string): Folders {
+  return { project: dirname(configFile), home: existsSync(homedir()) ? realpathSync(homedir()) : homedir() };
+}

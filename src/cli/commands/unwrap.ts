@@ -1,0 +1,35 @@
+import { realpathSync } from "node:fs";
+import { commandLine } from "../../base/words.js";
+import { readBackup, removeBackup } from "../../clients/backups.js";
+import { planUnwrap } from "../../clients/unwrap.js";
+import { writeAtomically } from "../../store/files.js";
+import { clientFilesFor, shown } from "../client-files.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { note, print } from "../output.js";
+import { openProjectOf } from "../project-flags.js";
+import type { Args } from "../specs.js";
+
+export function main(args: Args<"unwrap">): ExitCode {
+  const project = openProjectOf(args);
+  const { files, hasBroken } = clientFilesFor(args.files, project.config.file);
+  const plans = files.map((file) => ({
+    file,
+    ...planUnwrap(project, file, readBackup(project.lockFolder, file.path)),
+  }));
+  for (const { file, text, restored, rebuilt, left } of plans) {
+    const place = shown(file.path);
+    if (text !== file.text) {
+      writeAtomically(realpathSync(file.path), text);
+      removeBackup(project.lockFolder, file.path);
+    }
+    for (const name of restored) print(`Restored ${name} in ${place}`);
+    for (const name of rebuilt) print(`Rebuilt ${name} in ${place} from the config, since there is no backup of it`);
+    for (const { name, reason } of left) note(`error: ${name} in ${place} stays wrapped: ${reason}`);
+  }
+  note(
+    plans.some(({ file, text }) => text !== file.text)
+      ? `Restart your clients. Nothing enforces the lock for them until you run: ${commandLine("wrap", ...args.files, ...project.flags)}`
+      : "No file changed.",
+  );
+  return hasBroken || plans.some(({ left }) => left.length > 0) ? EXIT.couldNotCheck : EXIT.ok;
+}

@@ -1,0 +1,136 @@
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { isSame, sha256 } from "../../base/canonical.js";
+import { Failure } from "../../base/failure.js";
+import { isObject, type Json, keysOfBoth, mapValues, own, toObject } from "../../base/json.js";
+import { packageFile } from "../../base/package.js";
+import { commandLine, shellWord } from "../../base/words.js";
+import { readBackup, writeBackup } from "../../clients/backups.js";
+import { LAUNCHER } from "../../clients/command.js";
+import { remoteDefaultBranch } from "../../clients/git.js";
+import { launchKeysOf } from "../../clients/rewrite.js";
+import { originalText } from "../../clients/unwrap.js";
+import { planWrap, type Wrapping, type WrapPlan } from "../../clients/wrap.js";
+import { type Project, storedLock } from "../../project/project.js";
+import { writeAtomically } from "../../store/files.js";
+import { lockInRevision } from "../../store/lock-source.js";
+import type { Lock } from "../../store/lock.js";
+import { clientFilesFor, shown } from "../client-files.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { note, print, warn } from "../output.js";
+import { openProjectOf } from "../project-flags.js";
+import type { Args } from "../specs.js";
+
+interface Merged {
+  ref: string;
+  lock: Lock;
+}
+
+export async function main(args: Args<"wrap">): Promise<ExitCode> {
+  if (args.ref !== undefined && args["no-ref"]) throw new Failure("usage", "give either --ref or --no-ref");
+  const project = openProjectOf(args);
+  const { files, hasBroken } = clientFilesFor(args.files, project.config.file);
+  const lock = existsSync(project.config.lockFile) ? storedLock(project) : { lockfileVersion: 1 as const, servers: {} };
+  const merged = args["no-ref"] ? undefined : await mergedLock(project, args.ref);
+  const chosenRef = args["no-ref"] ? false : args.ref;
+  const plans = planWrap(files, {
+    project,
+    lock,
+    chosenRef,
+    defaultRef: merged?.ref,
+    env: process.env,
+  });
+
+  const changed = plans.filter(({ file, text }) => text !== file.text);
+  // Every backup is safe before the first file changes.
+  if (!args["dry-run"]) {
+    for (const plan of changed) backUp(project, plan);
+    for (const { file, text } of changed) writeAtomically(realpathSync(file.path), text);
+  }
+  for (const plan of plans) report(plan, args["dry-run"]);
+
+  const servers = [...new Set(plans.flatMap(({ wrapped }) => wrapped.map(({ server }) => server)))];
+  const again = (...flags: string[]): string => commandLine("wrap", ...args.files, ...flags, ...project.flags);
+  if (servers.length > 0) {
+    if (!isOnPath(LAUNCHER))
+      warn(
+        `${LAUNCHER} is not on the PATH, so no client can start it; install it with: npm install --global ${shellWord(packageFile("").replace(/[\\/]$/, ""))}`,
+      );
+    if (merged) warnOfUnmerged(servers, merged);
+    else if (!args["no-ref"])
+      note(
+        `Clients use the lock in the work tree. Once it is merged and fetched, make only merged approvals count: ${again()}`,
+      );
+  }
+  if (changed.length === 0) note("No file changed.");
+  else if (args["dry-run"])
+    note(
+      `Nothing was written. To make these edits: ${again(...(args["no-ref"] ? ["--no-ref"] : args.ref ? ["--ref", args.ref] : []))}`,
+    );
+  else
+    note(
+      `Restart your clients, and commit the result. To see how the servers stand: ${commandLine("status", ...(merged ? ["--ref", merged.ref] : []), ...project.flags)}`,
+    );
+  return hasBroken ? EXIT.couldNotCheck : EXIT.ok;
+}
+
+/** A ref that was asked for must hold a lock, or every wrapped server would fail to start. */
+async function mergedLock({ config, lockFolder }: Project, asked: string | undefined): Promise<Merged | undefined> {
+  const ref = asked ?? remoteDefaultBranch(lockFolder);
+  if (ref === undefined) return undefined;
+  try {
+    return { ref, lock: (await lockInRevision(config.lockFile, ref)).current() };
+  } catch (error) {
+    if (asked === undefined && error instanceof Failure) return undefined;
+    throw error;
+  }
+}
+
+function warnOfUnmerged(servers: readonly string[], { ref, lock }: Merged): void {
+  for (const server of servers) {
+    const { digest, posture } = toObject(own(lock.servers, server));
+    if (digest === undefined && posture !== "discovery")
+      warn(`${server} stays closed until its baseline is merged into ${ref} and fetched`);
+  }
+}
+
+function backUp({ lockFolder }: Project, { file, text }: WrapPlan): void {
+  const original = originalText(file, readBackup(lockFolder, file.path));
+  writeBackup(lockFolder, file.path, { original, wrapped: sha256(text) });
+}
+
+function report({ file, wrapped, left }: WrapPlan, isDryRun: boolean): void {
+  const place = shown(file.path);
+  for (const wrapping of wrapped) {
+    const { entry, isChanged, remarks } = wrapping;
+    if (!isChanged) print(`${entry.name} in ${place} is already wrapped`);
+    else if (isDryRun) print([`Would wrap ${entry.name} in ${place}`, ...editsOf(wrapping)].join("\n"));
+    else print(`Wrapped ${entry.name} in ${place}`);
+    for (const remark of remarks) warn(`${entry.name}: ${remark}`);
+  }
+  for (const { entry, reason } of left) warn(`${entry.name} in ${place} is left alone: ${reason}`);
+}
+
+/** Old values are not shown, nor any variable's value that is not a reference: they may be tokens. */
+function editsOf({ entry, launch }: Wrapping): string[] {
+  const hidden = (value: Json | undefined, key: string): Json | undefined => {
+    if (!isObject(value)) return value;
+    if (!key.startsWith("env")) return mapValues(value, hidden);
+    return mapValues(value, (text) =>
+      typeof text === "string" && /^\$?\{\w+(:[\w-]+)?\}$/.test(text) ? text : "(as before)",
+    );
+  };
+  const old = launchKeysOf(entry.value);
+  return keysOfBoth(old, launchKeysOf(launch))
+    .filter((key) => !isSame(old[key], launch[key]))
+    .toSorted((first, second) => Number(second === "command") - Number(first === "command"))
+    .map((key) =>
+      launch[key] === undefined ? `  remove ${key}` : `  set ${key} to ${JSON.stringify(hidden(launch[key], key))}`,
+    );
+}
+
+/** A folder that npm puts on the PATH for one script does not count: no client has it. */
+function isOnPath(program: string): boolean {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => !/node_modules[\\/]\.bin$/.test(folder));
+  return folders.some((folder) => existsSync(join(folder, program)));
+}

@@ -1,0 +1,130 @@
+// A client's entry as launch settings of ours.
+import { resolve } from "node:path";
+import { attempt, Failure } from "../base/failure.js";
+import { isObject, type Json, type JsonObject, mapValues, toList, toObject } from "../base/json.js";
+import type { Launch } from "../protocol/launch.js";
+import { readText } from "../store/files.js";
+import type { ClientFile, Entry } from "./client-file.js";
+import { programName, toTexts, urlOf, variablesOf, wordsOf } from "./command.js";
+import { isAnchored, pathFrom } from "./paths.js";
+import { type IsTaken, type Source, Sources } from "./sources.js";
+import { type Scope, toTemplate } from "./syntax.js";
+
+export interface Imported {
+  launch: Launch;
+  sources: Map<string, Source>;
+  remarks: string[];
+}
+
+/** What makes a client log in by itself. */
+export const LOGIN_KEYS = ["oauth", "auth", "headersHelper", "authProviderType", "scopes", "oauth_resource"];
+
+/** `folder` is what our `cwd` is relative to. Throws a `Failure` that says why, if the entry cannot be imported. */
+export function importEntry(file: ClientFile, { name, value }: Entry, folder: string, isTaken: IsTaken): Imported {
+  const sources = new Sources(name, isTaken);
+  const workspace = file.workspace ?? folder;
+  const scopeFrom = (from: string): Scope => ({
+    syntax: file.client.syntax,
+    workspace: pathFrom(from, workspace),
+    inputVariable: (id, written) => sources.variableFor(id, "prompt", written),
+  });
+  const url = urlOf(value);
+  const words = wordsOf(value);
+  const remarks: string[] = [];
+  let launch: Launch;
+  if (words.length > 0 && (url === undefined || !/http|sse|remote/i.test(textOf(value.type)))) {
+    const written = toTemplate(textOf(value.cwd) || ".", scopeFrom(workspace));
+    const cwd = isAnchored(written) ? written : pathFrom(folder, resolve(workspace, written));
+    const fromFile = envFileNames(value, workspace, scopeFrom(workspace), remarks);
+    for (const variable of fromFile) sources.byVariable.set(variable, { kind: "file" });
+    launch = { ...localLaunch(value, words, scopeFrom(resolve(folder, cwd)), fromFile), cwd };
+  } else if (url !== undefined) {
+    launch = remoteLaunch(file, value, url, scopeFrom(folder));
+    const login = LOGIN_KEYS.find((key) => value[key]);
+    if (login)
+      remarks.push(`its "${login}" works only inside ${file.client.name}; give it headers or oauth in the config`);
+  } else {
+    throw new Failure("no-launch", "it has neither a command nor a URL, as when an extension starts it");
+  }
+  return { launch: sources.withoutTokens(launch), sources: sources.byVariable, remarks };
+}
+
+const NO_LAUNCH = { args: [], env: {}, cwd: ".", transport: "http", headers: {} } satisfies Launch;
+
+function localLaunch(entry: JsonObject, words: string[], scope: Scope, fromFile: readonly string[]): Launch {
+  const written = textsOf(variablesOf(entry));
+  // `KEY=value program` works where a client goes through a shell.
+  const start = words.findIndex((word, index) => !/^\w+=/.test(word) && !(index === 0 && programName(word) === "env"));
+  const isPrefixed = start > 0 && !words[start]?.startsWith("-");
+  for (const pair of isPrefixed ? words.slice(0, start) : []) {
+    const [name = "", value] = pair.split(/=(.*)/s);
+    if (value !== undefined) written[name] = value;
+  }
+  const [command = "", ...args] = words.slice(isPrefixed ? start : 0);
+  const childExpands = words.some((word) => word.includes("mcp-remote")) || !["${V}", "$V"].includes(scope.syntax);
+  const argScope = { ...scope, isForChild: (name: string) => childExpands && Object.hasOwn(written, name) };
+  // A client hands a server more of its environment than we do, and `docker run -e NAME` counts on that.
+  const forContainer = /^(docker|podman)$/.test(programName(command))
+    ? args.filter((word, index) => /^(-e|--env)$/.test(args[index - 1] ?? "") && /^\w+$/.test(word))
+    : [];
+  const forwarded = toList(entry.env_vars).map((name) => textOf(isObject(name) ? name.name : name));
+  const passed = (names: readonly string[], fallback: string): Record<string, string> =>
+    Object.fromEntries(
+      names.filter((name) => /^[A-Za-z_]\w*$/.test(name)).map((name) => [name, `\${${name}${fallback}}`]),
+    );
+  return {
+    ...NO_LAUNCH,
+    command: toTemplate(command, scope),
+    args: args.map((word) => toTemplate(word, argScope)),
+    env: {
+      ...passed([...forContainer, ...fromFile], ":-"),
+      ...passed(forwarded, ""),
+      ...mapValues(written, (value) => toTemplate(value, scope)),
+    },
+  };
+}
+
+function remoteLaunch({ client }: ClientFile, entry: JsonObject, url: string, scope: Scope): Launch {
+  const address = toTemplate(url, scope);
+  if (!/^(https?:\/\/.|\$\{)/.test(address)) throw new Failure("bad-url", "its URL is neither http nor https");
+  const type = textOf(entry.type ?? entry.transport);
+  const path = url.replace(/\/?([?#].*)?$/, "");
+  // In Gemini CLI, `url` is the older transport.
+  const seemsSse = path.endsWith("/sse") || (client.httpKey === "httpUrl" && !path.endsWith("/mcp"));
+  const isSse = type === "sse" || (!/http/i.test(type) && entry.httpUrl === undefined && seemsSse);
+  const bearer =
+    entry.bearer_token_env_var === undefined ? textOf(entry.bearer_token) : `\${${textOf(entry.bearer_token_env_var)}}`;
+  const headers = {
+    ...textsOf(entry.headers ?? entry.http_headers),
+    ...mapValues(textsOf(entry.env_http_headers), (name) => `\${${name}}`),
+    ...(bearer !== "" && { Authorization: `Bearer ${bearer}` }),
+  };
+  return {
+    ...NO_LAUNCH,
+    url: address,
+    transport: isSse ? "sse" : "http",
+    headers: mapValues(headers, (value) => toTemplate(value, scope)),
+  };
+}
+
+/** Only the names are read. The values stay in the file, which the client goes on loading. */
+function envFileNames({ envFile }: JsonObject, workspace: string, scope: Scope, remarks: string[]): string[] {
+  if (typeof envFile !== "string") return [];
+  const path = resolve(workspace, toTemplate(envFile, scope));
+  const text = attempt(() => readText(path));
+  if (typeof text === "string")
+    return [...text.matchAll(/^[ \t]*(?:export +)?([A-Za-z_]\w*) *=(?!=*\s*$)/gm)].map(([, name = ""]) => name);
+  remarks.push("its envFile cannot be read; list that file's variables under env in the config");
+  return [];
+}
+
+function textOf(value: Json | undefined): string {
+  return value === undefined || value === null ? "" : toTexts([value]).join("");
+}
+
+function textsOf(map: Json | undefined): Record<string, string> {
+  const members = Object.entries(toObject(map)).filter(
+    ([key, value]) => value !== null && !/^(_comment|\/\/)/.test(key),
+  );
+  return Object.fromEntries(members.map(([key, value]) => [key, textOf(value)]));
+}

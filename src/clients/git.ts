@@ -1,0 +1,25 @@
+// What `wrap` asks of git. Nothing is fetched, and a folder outside any repository is an ordinary answer.
+import { spawnSync } from "node:child_process";
+import { basename, dirname } from "node:path";
+
+/** Such as origin/main. A repository that was pushed, not cloned, has no origin/HEAD. */
+export function remoteDefaultBranch(folder: string): string | undefined {
+  const candidates = ["HEAD", "main", "master"].map((name) => `refs/remotes/origin/${name}`);
+  const { stdout } = git(
+    folder,
+    "for-each-ref",
+    "--format=%(if)%(symref)%(then)%(symref)%(else)%(refname)%(end)",
+    ...candidates,
+  );
+  return /^refs\/remotes\/(.+)/.exec(stdout ?? "")?.[1];
+}
+
+/** Whether a commit could take this file. Outside a repository, that is so for a project's file, which may get one. */
+export function couldBeCommitted(path: string, isInProject: boolean): boolean {
+  const { status } = git(dirname(path), "check-ignore", "--quiet", "--", `./${basename(path)}`);
+  return status === 1 || (status !== 0 && isInProject);
+}
+
+function git(cwd: string, ...args: string[]): { status: number | null; stdout: string | null } {
+  return spawnSync("git", args, { cwd, encoding: "utf8", windowsHide: true });
+}

@@ -1,0 +1,119 @@
+// What `init` would write, as plain data. It overwrites nothing.
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { attempt, Failure } from "../base/failure.js";
+import { uniqueBy } from "../base/lists.js";
+import { packageFile } from "../base/package.js";
+import { referencesIn } from "../base/variables.js";
+import { type Config, parseConfig } from "../config/config.js";
+import { withServers } from "../config/edit.js";
+import { CONFIG_FILE, STATE_FOLDER } from "../config/names.js";
+import { isInherited, type Launch, templatesOf } from "../protocol/launch.js";
+import type { FilePlan } from "../store/file-plan.js";
+import { ancestorsOf, readBytes, readText, toText } from "../store/files.js";
+import type { ClientFile } from "./client-file.js";
+import { emptyConfig, EXAMPLE_SERVER, serverBlock } from "./config-text.js";
+import { isInside, pathFrom } from "./paths.js";
+import { newlineOf } from "./jsonc.js";
+import { type Match, type Survey, survey } from "./survey.js";
+import { WORKFLOWS, workflowText } from "./workflows.js";
+
+export interface InitPlan extends Survey {
+  /** The repository's root, or else the config's folder. */
+  root: string;
+  config: Config;
+  writes: FilePlan["writes"];
+  /** For an editor to read: git-ignored, and renewed by each `init`. */
+  schema: FilePlan["writes"][number] | undefined;
+}
+
+export function planInit(configFile: string, files: readonly ClientFile[], action: string | undefined): InitPlan {
+  const folder = dirname(configFile);
+  const root = ancestorsOf(folder).find((at) => existsSync(join(at, ".git"))) ?? folder;
+  const shipped = packageFile("schema/config.json");
+  // A path into a global install would name this machine, and be wrong in every other clone.
+  const isInProject = isInside(root, shipped);
+  const schemaFile = isInProject ? shipped : join(folder, STATE_FOLDER, "schema.json");
+  const before = textWithBom(configFile);
+  let text = before ?? emptyConfig(pathFrom(folder, schemaFile).replace(/^(?!\.\.\/)/, "./"));
+
+  const found = survey(files, parseConfig(text, configFile));
+  const importable = ({ server, launch, isNew }: Match): Failure | undefined => {
+    const trial = attempt(
+      () => isNew && parseConfig(withServers(emptyConfig(""), "", [serverBlock(server, launch)]), configFile),
+    );
+    return trial instanceof Failure ? trial : undefined;
+  };
+  const matches = found.matches.filter((match) => {
+    const reason = importable(match)
+      ?.message.replace(/^[^]*?:\d+: /, "")
+      .split("\n")[0];
+    if (reason !== undefined) found.skipped.push({ file: match.file, entry: match.entry, reason });
+    return reason === undefined;
+  });
+  const added = uniqueBy(
+    matches.filter(({ isNew }) => isNew),
+    ({ server }) => server,
+  );
+  if (added.length > 0)
+    text = withServers(
+      text,
+      configFile,
+      added.map(({ server, launch }) => serverBlock(server, launch)),
+    );
+  else if (before === undefined) text += EXAMPLE_SERVER;
+
+  const config = parseConfig(text, configFile);
+  const options = {
+    action,
+    config: configFile === join(root, CONFIG_FILE) ? undefined : pathFrom(root, configFile),
+    variables: requiredVariables(
+      config.servers.filter(({ checks }) => checks.probe === "auto").map(({ settings }) => settings),
+    ),
+  };
+  const workflows = WORKFLOWS.map((name) => ({ name, path: join(root, `.github/workflows/mcp-${name}.yml`) }))
+    .filter(({ path }) => !existsSync(path))
+    .map(({ name, path }) => ({ path, text: workflowText(name, options) }));
+  return {
+    ...found,
+    matches,
+    root,
+    config,
+    writes: [...(text === before ? [] : [{ path: configFile, text }]), ...attributeWrites(config), ...workflows],
+    schema: isInProject ? undefined : { path: schemaFile, text: readText(shipped) ?? "" },
+  };
+}
+
+/** The variables without which these servers do not start, and which no system sets by itself. */
+export function requiredVariables(launches: readonly Launch[]): string[] {
+  const references = launches.flatMap(templatesOf).flatMap(referencesIn);
+  return [
+    ...new Set(
+      references.filter(({ name, fallback }) => fallback === undefined && !isInherited(name)).map(({ name }) => name),
+    ),
+  ];
+}
+
+/** The same bytes in every checkout. Reviewers read the baselines, so the lock is folded away. */
+function attributeWrites({ file, baselinesFolder, lockFile }: Config): FilePlan["writes"] {
+  const folder = dirname(file);
+  const path = join(folder, ".gitattributes");
+  const before = textWithBom(path) ?? "";
+  const present = before.split("\n").map((line) => line.trim().split(/\s/)[0]?.replace(/^\//, ""));
+  const rules: [string, string, string][] = [
+    [baselinesFolder, "/**", "text eol=lf"],
+    [lockFile, "", "text eol=lf linguist-generated"],
+  ];
+  const lines = rules
+    .filter(([target]) => isInside(folder, target))
+    .map(([target, below, attributes]) => [pathFrom(folder, target).replaceAll(" ", "[[:space:]]") + below, attributes])
+    .filter(([pattern]) => !present.includes(pattern))
+    .map((words) => words.join(" ") + newlineOf(before));
+  const separator = /[^\n]$/.test(before) ? newlineOf(before) : "";
+  return lines.length === 0 ? [] : [{ path, text: before + separator + lines.join("") }];
+}
+
+function textWithBom(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && toText(bytes, path, { keepBom: true });
+}

@@ -1,0 +1,15 @@
+import { isAbsolute, relative, sep, win32 } from "node:path";
+
+/** With forward slashes, so that it is the same on every system. */
+export function pathFrom(folder: string, path: string): string {
+  return relative(folder, path).replaceAll(sep, "/") || ".";
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return !/^\.\.(\/|$)/.test(pathFrom(folder, path)) && !isAbsolute(relative(folder, path));
+}
+
+/** Whether a `cwd` means the same from any folder. */
+export function isAnchored(cwd: string): boolean {
+  return win32.isAbsolute(cwd) || cwd.startsWith("${");
+}

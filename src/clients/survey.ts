@@ -1,0 +1,140 @@
+// Which server of our config each entry of the client configs is. `init` and `wrap` must agree on that.
+import { dirname, resolve } from "node:path";
+import { canonical } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
+import { referencesIn } from "../base/variables.js";
+import type { Config } from "../config/config.js";
+import { type Launch, launchOf, templatesOf } from "../protocol/launch.js";
+import { type ClientFile, type Entry, isOff } from "./client-file.js";
+import { isEnforced } from "./command.js";
+import { type Imported, importEntry } from "./entry.js";
+import { isAnchored, pathFrom } from "./paths.js";
+
+interface Place {
+  file: ClientFile;
+  entry: Entry;
+}
+
+export interface Match extends Place, Imported {
+  server: string;
+  /** The config has no such server yet. */
+  isNew: boolean;
+  /** The config starts it in another way than the entry does. */
+  differs: boolean;
+}
+
+export interface Survey {
+  matches: Match[];
+  enforced: Place[];
+  skipped: (Place & { reason: string })[];
+}
+
+export function survey(files: readonly ClientFile[], config: Config): Survey {
+  const folder = dirname(config.file);
+  const configured = new Map(config.servers.map(({ name, settings }) => [name, fromConfigFolder(settings, config)]));
+  const added = new Map<string, Launch>();
+  const variables = new VariableOwners();
+  for (const [name, launch] of configured) variables.claim(name, launch);
+  const result: Survey = { matches: [], enforced: [], skipped: [] };
+
+  for (const file of files) {
+    for (const entry of file.entries) {
+      const name = toServerName(entry.name);
+      const isTaken = (variable: string, written: string): boolean => variables.isTaken(variable, name, written);
+      if (isEnforced(entry.value)) {
+        result.enforced.push({ file, entry });
+        continue;
+      }
+      const imported = isOff(entry)
+        ? new Failure("off", "it is switched off")
+        : attempt(() => importEntry(file, entry, folder, isTaken));
+      if (imported instanceof Failure) {
+        result.skipped.push({ file, entry, reason: imported.message });
+        continue;
+      }
+      const { launch } = imported;
+      const known = configuredName(name, `${name.slice(0, 50)}-${file.client.id}`, launch, configured);
+      const server =
+        known ?? findLaunch(added, launch, canonical) ?? freeName(name, file, [...configured.keys(), ...added.keys()]);
+      if (known === undefined) added.set(server, launch);
+      variables.claim(name, launch, imported.sources);
+      const differs = known !== undefined && canonical(configured.get(known)) !== canonical(launch);
+      result.matches.push({ file, entry, ...imported, server, isNew: known === undefined, differs });
+    }
+  }
+  return result;
+}
+
+/** Keeps two accounts of one service from sharing a variable. */
+class VariableOwners {
+  readonly #uses: { variable: string; server: string; written: string | undefined }[] = [];
+
+  claim(server: string, launch: Launch, sources?: Imported["sources"]): void {
+    for (const { name } of templatesOf(launch).flatMap(referencesIn)) {
+      this.#uses.push({ variable: name, server, written: sources?.get(name)?.written });
+    }
+  }
+
+  isTaken(variable: string, server: string, written: string): boolean {
+    const uses = this.#uses.filter((use) => use.variable === variable);
+    return uses.length > 0 && !uses.some((use) => use.server === server || use.written === written);
+  }
+}
+
+/** People edit a launch after importing it, above all to pin its version. It is still that server. */
+function configuredName(
+  name: string,
+  qualified: string,
+  launch: Launch,
+  configured: Map<string, Launch>,
+): string | undefined {
+  const named = new Map([...configured].filter(([known]) => known === name || known === qualified).toReversed());
+  return (
+    findLaunch(named, launch, canonical) ??
+    findLaunch(named, launch, withoutVersions) ??
+    findLaunch(configured, launch, canonical) ??
+    findLaunch(configured, launch, withoutVersions) ??
+    [...named.keys()][0]
+  );
+}
+
+function findLaunch(
+  servers: Map<string, Launch>,
+  launch: Launch,
+  keyOf: (launch: Launch) => string,
+): string | undefined {
+  const key = keyOf(launch);
+  return [...servers].find(([, candidate]) => keyOf(candidate) === key)?.[0];
+}
+
+function withoutVersions(launch: Launch): string {
+  return canonical({
+    ...launch,
+    args: launch.args.map((word) => word.replace(/(?<=\w)(@sha256:\w+|(@|==)v?\d[\w.+-]*|[@:]latest)$/, "")),
+  });
+}
+
+function fromConfigFolder(settings: Launch, config: Config): Launch {
+  const { cwd } = settings;
+  return {
+    ...launchOf(settings),
+    cwd: isAnchored(cwd) ? cwd : pathFrom(dirname(config.file), resolve(dirname(config.lockFile), cwd)),
+  };
+}
+
+function toServerName(name: string): string {
+  const plain = name
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/[^\w-]+/g, "-")
+    .replace(/__+/g, "_");
+  return plain.replace(/^-+|-+$/g, "").slice(0, 64) || "server";
+}
+
+function freeName(name: string, { client }: ClientFile, taken: readonly string[]): string {
+  const qualified = `${name.slice(0, 50)}-${client.id}`;
+  let free = name;
+  for (let round = 1; taken.some((known) => known.toLowerCase() === free.toLowerCase()); round++)
+    free = round === 1 ? qualified : `${qualified}-${round}`;
+  return free;
+}

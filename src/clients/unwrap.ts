@@ -1,0 +1,47 @@
+import { isSame, sha256 } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
+import type { Project } from "../project/project.js";
+import type { Backup } from "./backups.js";
+import { type ClientFile, parseClientFile } from "./client-file.js";
+import { wrappedServerOf } from "./command.js";
+import { rebuild } from "./rebuild.js";
+import { launchKeysOf, withLaunches } from "./rewrite.js";
+
+export interface UnwrapPlan {
+  text: string;
+  restored: string[];
+  /** No backup had these, as in a teammate's clone. They come from the config. */
+  rebuilt: string[];
+  left: { name: string; reason: string }[];
+}
+
+export function planUnwrap(project: Project, file: ClientFile, backup: Backup | undefined): UnwrapPlan {
+  const original = parseClientFile(originalText(file, backup), file.path, file.folders);
+  const remaining = original.entries.filter(({ value }) => wrappedServerOf(value) !== undefined);
+  const plan: UnwrapPlan = { text: "", restored: [], rebuilt: [], left: [] };
+  const launches = remaining.flatMap((entry) => {
+    const launch = attempt(() => rebuild(project, file, entry));
+    if (launch instanceof Failure) plan.left.push({ name: entry.name, reason: launch.message });
+    else plan.rebuilt.push(entry.name);
+    return launch instanceof Failure ? [] : [[entry, launch] as const];
+  });
+  plan.restored = file.entries
+    .filter(
+      ({ name, value }) => wrappedServerOf(value) !== undefined && !remaining.some((entry) => entry.name === name),
+    )
+    .map(({ name }) => name);
+  return { ...plan, text: withLaunches(original, launches) };
+}
+
+/** The file with its wrapped entries as the backup has them. Edits that people made since then stay. */
+export function originalText(file: ClientFile, backup: Backup | undefined): string {
+  if (!backup) return file.text;
+  if (backup.wrapped === sha256(file.text)) return backup.original;
+  const { entries } = parseClientFile(backup.original, file.path, file.folders);
+  const launches = file.entries.flatMap((entry) => {
+    const old = entries.find(({ keys }) => isSame(keys, entry.keys))?.value;
+    const wasWrapped = old && wrappedServerOf(old) === undefined && wrappedServerOf(entry.value) !== undefined;
+    return wasWrapped ? [[entry, launchKeysOf(old)] as const] : [];
+  });
+  return withLaunches(file, launches);
+}

@@ -1,0 +1,94 @@
+// The GitHub workflows that `init` writes: the examples that ship with this package, filled in.
+import { readFileSync } from "node:fs";
+import { type Document, isMap, isSeq, parseDocument, visit, type YAMLMap, type YAMLSeq } from "yaml";
+import { Failure } from "../base/failure.js";
+import { packageFile } from "../base/package.js";
+import { commandLine } from "../base/words.js";
+
+export interface WorkflowOptions {
+  /** OWNER/REPO@REF. Without it, the workflows run the installed CLI. */
+  action: string | undefined;
+  /** From the repository's root, unless it is found from there. */
+  config: string | undefined;
+  /** What the servers need in order to start. */
+  variables: readonly string[];
+}
+
+export const WORKFLOWS = ["check", "review"] as const;
+
+const PLACEHOLDER = "OWNER/mcp-baseline@REF";
+
+/** It takes what the runner or the project's own lock file has. Nothing is downloaded by our name. */
+const FIND_CLI = {
+  name: "Find mcp-baseline",
+  run: `command -v mcp-baseline && exit
+if [ -f package-lock.json ]; then npm ci --ignore-scripts; fi
+if [ ! -x node_modules/.bin/mcp-baseline ]; then
+  echo "Install mcp-baseline in a step before this one, or add it to the project's npm dependencies." >&2
+  exit 2
+fi
+echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"
+`,
+};
+
+export function checkAction(action: string | undefined): void {
+  if (action === undefined || /^[\w.-]+(\/[\w.-]+)+@[\w./+-]+$/.test(action)) return;
+  throw new Failure("usage", "write --action as OWNER/REPO@REF, where REF is best a commit hash");
+}
+
+export function workflowText(name: (typeof WORKFLOWS)[number], options: WorkflowOptions): string {
+  const workflow = parseDocument(readFileSync(packageFile(`examples/github/${name}.yml`), "utf8"));
+  const found: [YAMLMap, YAMLSeq][] = [];
+  visit(workflow, {
+    Map(_, step, path) {
+      const steps = path.at(-1);
+      if (step.get("uses") === PLACEHOLDER && isSeq(steps)) found.push([step, steps]);
+    },
+  });
+  for (const [step, steps] of found) {
+    const command = String(step.getIn(["with", "command"]));
+    if (command === "check")
+      for (const variable of options.variables)
+        step.setIn(["env", variable], `\${{ secrets.${secretName(variable)} }}`);
+    if (options.action === undefined) runInstalled(workflow, step, steps, command, options.config);
+    else step.set("uses", options.action);
+    if (options.action !== undefined && options.config !== undefined) step.setIn(["with", "config"], options.config);
+  }
+  return workflow.toString({ lineWidth: 0, flowCollectionPadding: false });
+}
+
+/** GitHub keeps the prefix GITHUB_ for itself. */
+export function secretName(variable: string): string {
+  return variable.replace(/^(?=GITHUB_)/i, "MCP_");
+}
+
+function runInstalled(
+  workflow: Document,
+  step: YAMLMap,
+  steps: YAMLSeq,
+  command: string,
+  config: string | undefined,
+): void {
+  const cli = (...words: string[]): string =>
+    commandLine(...words, ...(config === undefined ? [] : ["--config", config]));
+  const scripts: Record<string, string[]> = {
+    check: [
+      'snapshot="$RUNNER_TEMP/snapshot.json" code=0',
+      `${cli("check")} --save "$snapshot" || code=$?`,
+      'if [ -f "$snapshot" ]; then echo "snapshot=$snapshot" >> "$GITHUB_OUTPUT"; fi',
+      'if [ "$code" = 1 ]; then echo "drifted=true" >> "$GITHUB_OUTPUT"; fi',
+      'exit "$code"',
+    ],
+    propose: [`${cli("propose")} --from "$RUNNER_TEMP/snapshots/snapshot.json"`],
+    review: [`${cli("diff", "HEAD^", "HEAD")} --format markdown >> "$GITHUB_STEP_SUMMARY"`, cli("verify")],
+  };
+  step.delete("uses");
+  step.delete("with");
+  step.set("run", `${scripts[command]?.join("\n")}\n`);
+  if (command === "propose") step.setIn(["env", "GITHUB_TOKEN"], "${{ github.token }}");
+  steps.items.splice(1, 0, workflow.createNode(FIND_CLI));
+  if (command !== "review") return;
+  // The checkout is the pull request's merge commit, whose first parent is its base. Only the Action comments.
+  if (isMap(steps.items[0])) steps.items[0].setIn(["with", "fetch-depth"], 2);
+  workflow.deleteIn(["jobs", "review", "permissions", "pull-requests"]);
+}

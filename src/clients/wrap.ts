@@ -1,0 +1,170 @@
+// What `wrap` would make of each client config, as plain data.
+import { join } from "node:path";
+import { isSame } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
+import { type JsonObject, own, toList } from "../base/json.js";
+import type { Environment } from "../base/variables.js";
+import { commandLine } from "../base/words.js";
+import { LOCK_FILE } from "../config/names.js";
+import type { Project } from "../project/project.js";
+import type { Launch } from "../protocol/launch.js";
+import { ancestorsOf } from "../store/files.js";
+import { type Entry as LockEntry, type Lock, readEntry } from "../store/lock.js";
+import { type ClientFile, type Entry, userFilesIn } from "./client-file.js";
+import { enforcerArgsOf, LAUNCHER, variablesOf, wordsOf, wrappedServerOf } from "./command.js";
+import { isInside, pathFrom } from "./paths.js";
+import { couldBeCommitted } from "./git.js";
+import { passingFor } from "./passing.js";
+import { commandKeys, launchKeysOf, withLaunches } from "./rewrite.js";
+import { type Match, survey } from "./survey.js";
+
+export interface WrapContext {
+  project: Project;
+  lock: Lock;
+  /** Given by a flag: it replaces the `--ref` that an entry has. `false` removes it. */
+  chosenRef: string | false | undefined;
+  /** For entries that have no `--ref` yet. */
+  defaultRef: string | undefined;
+  env: Environment;
+}
+
+export interface Wrapping {
+  entry: Entry;
+  server: string;
+  /** The entry's launch keys from now on. */
+  launch: JsonObject;
+  isChanged: boolean;
+  remarks: string[];
+}
+
+export interface WrapPlan {
+  file: ClientFile;
+  text: string;
+  wrapped: Wrapping[];
+  left: { entry: Entry; reason: string }[];
+}
+
+export function planWrap(files: readonly ClientFile[], context: WrapContext): WrapPlan[] {
+  const { matches, enforced, skipped } = survey(files, context.project.config);
+  return files.map((file) => {
+    const here = <T extends { file: ClientFile }>(places: T[]): T[] => places.filter((place) => place.file === file);
+    const wrapped = here(enforced).flatMap(({ entry }) => rewrap(file, entry, context));
+    const left: WrapPlan["left"] = here(skipped);
+    for (const match of here(matches)) {
+      const outcome = attempt(() => wrap(match, context));
+      if (outcome instanceof Failure) left.push({ entry: match.entry, reason: outcome.message });
+      else wrapped.push(outcome);
+    }
+    return {
+      file,
+      text: withLaunches(
+        file,
+        wrapped.map(({ entry, launch }) => [entry, launch]),
+      ),
+      wrapped,
+      left,
+    };
+  });
+}
+
+function wrap(match: Match, context: WrapContext): Wrapping {
+  const { file, entry, server } = match;
+  const { client } = file;
+  const { settings } = servable(match, context);
+  const isInProject =
+    isInside(context.project.root, file.path) || projectWorkspace(file, context.project) !== undefined;
+  const keepsTokens = !couldBeCommitted(file.path, isInProject);
+  const { env, forwarded, movedTokens, unpassed } = passingFor(settings, { client, old: match, keepsTokens });
+  const unset = movedTokens.filter((name) => !own(context.env, name));
+  if (unset.length > 0)
+    throw new Failure(
+      "token",
+      `it holds a token, which must move out of a file that git can take; set ${unset.join(" and ")} to it, and wrap again`,
+    );
+
+  const remarks = [
+    ...movedTokens.map(
+      (name) =>
+        `its token has left this file: set ${name} wherever ${client.name} starts. If the file was ever committed, replace the token`,
+    ),
+    ...unpassed.map((name) => `${client.name} cannot refer to variables: it must itself start with ${name} set`),
+    ...(match.differs ? [differenceRemark(match.launch, settings)] : []),
+    ...(settings.url !== undefined && !settings.oauth && Object.keys(settings.headers).length === 0
+      ? [
+          `a login made in ${client.name} no longer reaches it; if its tools need one, give it headers or oauth in the config`,
+        ]
+      : []),
+  ];
+  const ref = context.chosenRef ?? context.defaultRef;
+  const words = [LAUNCHER, "run", server, ...lockFlag(file, context), ...(ref ? ["--ref", ref] : [])];
+  const launch = {
+    ...commandKeys(client, entry.value, words, env),
+    env_vars: forwarded.length > 0 ? forwarded : undefined,
+  };
+  return { entry, server, launch, isChanged: true, remarks };
+}
+
+function differenceRemark(old: Launch, settings: Launch): string {
+  const lost = (["env", "headers"] as const).flatMap((key) =>
+    Object.keys(old[key]).filter((name) => !Object.hasOwn(settings[key], name)),
+  );
+  const loss = lost.length === 0 ? "" : `. It no longer gets ${lost.join(", ")}, unless you add that to the config`;
+  return `it now starts as the config says, which differs from this entry${loss}`;
+}
+
+/** An entry that is wrapped already gets the ref, and variables that its server has come to need. */
+function rewrap(file: ClientFile, entry: Entry, context: WrapContext): Wrapping[] {
+  const { value } = entry;
+  const server = wrappedServerOf(value);
+  const locked = server === undefined ? undefined : readEntry(context.lock, server);
+  if (server === undefined || !locked || locked instanceof Failure) return [];
+  const before = wordsOf(value);
+  const hasRef = enforcerArgsOf(value)?.some((word) => /^--ref(=|$)/.test(word));
+  const ref = context.chosenRef ?? (hasRef ? undefined : context.defaultRef);
+  const withoutRef = before.filter((word, at) => !/^--ref(=|$)/.test(word) && before[at - 1] !== "--ref");
+  const words = ref === undefined ? before : [...withoutRef, ...(ref ? ["--ref", ref] : [])];
+
+  const needed = passingFor(locked.settings, { client: file.client, old: undefined, keepsTokens: false });
+  const present = variablesOf(value);
+  const env = { ...(value.envFile === undefined && needed.env), ...present };
+  const listed = toList(value.env_vars);
+  const missing = needed.forwarded.filter((name) => !listed.includes(name) && !Object.hasOwn(present, name));
+  const isChanged = !isSame(words, before) || !isSame(env, present) || missing.length > 0;
+  // An entry that someone wrote as `cmd /c mcp-baseline` needs that on their system.
+  const shell = /^cmd(\.exe)?$/i.test(typeof value.command === "string" ? value.command : "") ? ["cmd", "/c"] : [];
+  const edits = isChanged && {
+    ...commandKeys(file.client, value, [...shell, ...words], env),
+    ...(missing.length > 0 && { env_vars: [...listed, ...missing] }),
+  };
+  return [{ entry, server, launch: { ...launchKeysOf(value), ...edits }, isChanged, remarks: [] }];
+}
+
+/** Wrapping a server that the enforcer would not serve breaks it. */
+function servable({ server, isNew, launch }: Match, { project: { flags }, lock }: WrapContext): LockEntry {
+  if (isNew)
+    throw new Failure(
+      "unknown-server",
+      `the config does not have it; import it with: ${commandLine("init", ...flags)}`,
+    );
+  const locked = readEntry(lock, server);
+  if (locked instanceof Failure) throw locked;
+  const trustsFirstUse = locked?.settings.posture === "discovery" && launch.url === undefined;
+  if (locked && (locked.approved || trustsFirstUse || locked.settings.quarantined !== undefined)) return locked;
+  throw new Failure("pending", `it has no baseline; pin it with: ${commandLine("update", server, ...flags)}`);
+}
+
+/** The folder in which the client starts this file's servers, if it belongs to the project. */
+function projectWorkspace({ path, client, workspace, folders }: ClientFile, project: Project): string | undefined {
+  if (client.hasNoProjects || userFilesIn(folders.home).includes(path)) return undefined;
+  if (workspace !== undefined && isInside(workspace, project.lockFolder)) return workspace;
+  return isInside(project.root, path) ? (workspace ?? folders.project) : undefined;
+}
+
+function lockFlag(file: ClientFile, { project }: WrapContext): string[] {
+  const { lockFile } = project.config;
+  const workspace = projectWorkspace(file, project);
+  if (workspace === undefined) return ["--lock", lockFile];
+  if (file.client.workspace) return ["--lock", `${file.client.workspace}/${pathFrom(workspace, lockFile)}`];
+  const isFoundByWalkingUp = ancestorsOf(workspace).some((folder) => join(folder, LOCK_FILE) === lockFile);
+  return isFoundByWalkingUp ? [] : ["--lock", pathFrom(workspace, lockFile)];
+}

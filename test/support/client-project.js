@@ -1,0 +1,32 @@
+// Projects with client configs, pinned without starting a server.
+import { parse } from "yaml";
+import { readClientFile } from "../../dist/clients/client-file.js";
+import { compileLock, lockText } from "../../dist/project/compile.js";
+import { openProject } from "../../dist/project/project.js";
+import { Surface } from "../../dist/surface/surface.js";
+import { Sandbox, tool } from "./sandbox.js";
+
+export const serversOf = (box) => parse(box.read("mcp-baseline.yaml")).servers;
+
+export const entriesOf = (box, path) =>
+  Object.fromEntries(
+    readClientFile(box.path(path), { project: box.dir, home: box.env.HOME }).entries.map(({ name, value }) => [
+      name,
+      value,
+    ]),
+  );
+
+/** Writes a lock in which every server is approved, but for those named. */
+export function pin(box, { except = [], config = "mcp-baseline.yaml" } = {}) {
+  const project = openProject(box.path(config));
+  const surface = Surface.fromStored({ tools: [tool("read")] });
+  const lock = compileLock(project, ({ name }) => (except.includes(name) ? undefined : surface));
+  box.write(project.config.lockFile.slice(box.dir.length), lockText(lock));
+}
+
+export async function pinnedProject(files, options) {
+  const box = new Sandbox(files);
+  await box.must(["init"]);
+  pin(box, options);
+  return box;
+}
