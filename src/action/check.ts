@@ -1,0 +1,42 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { toFileText } from "../base/canonical.js";
+import { Failure } from "../base/failure.js";
+import { EXIT, type ExitCode, hasBegunToExit } from "../cli/exit.js";
+import { warn } from "../cli/output.js";
+import { openProjectOf } from "../cli/project-flags.js";
+import { exitCodeOf } from "../project/assess.js";
+import { checkProject } from "../project/check.js";
+import { renderReport } from "../report/render.js";
+import { writeAtomically } from "../store/files.js";
+import { toStoredSnapshot } from "../store/snapshot.js";
+import type { Status } from "../surface/status.js";
+import type { Inputs } from "./inputs.js";
+import { publish, runnerVariable, setOutputs } from "./runner.js";
+
+/** These run with the repository's secrets, on behalf of whoever opened a pull request. */
+const PRIVILEGED_EVENTS = ["pull_request_target", "workflow_run"];
+const UNAPPROVED: readonly Status[] = ["changed", "pending", "unbaselined"];
+
+export async function run({ config, servers, shard, failOn, env }: Inputs): Promise<ExitCode> {
+  const event = runnerVariable("GITHUB_EVENT_NAME");
+  if (PRIVILEGED_EVENTS.includes(event)) {
+    throw new Failure(
+      "usage",
+      `check does not start servers under ${event}: a pull request could change a command or a URL, and be handed the secrets. ` +
+        'Run it on a schedule, and use "command: review" for pull requests',
+    );
+  }
+  const folder = mkdtempSync(join(runnerVariable("RUNNER_TEMP"), "mcp-baseline-"));
+  const { report, snapshot, warnings } = await checkProject(openProjectOf({ config }), { servers, shard, env, warn });
+  if (hasBegunToExit()) return EXIT.couldNotCheck;
+
+  const files = { snapshot: join(folder, "snapshot.json"), sarif: join(folder, "report.sarif") };
+  writeAtomically(files.snapshot, toFileText(toStoredSnapshot(snapshot)));
+  writeAtomically(files.sarif, await renderReport(report, "sarif"));
+  const drifted = report.servers.filter(({ status, rejected }) => UNAPPROVED.includes(status) && !rejected);
+  setOutputs({ ...files, drifted: drifted.map(({ name }) => name).join(" ") });
+  for (const warning of warnings) warn(warning);
+  await publish(report, "check", failOn ?? "cosmetic");
+  return exitCodeOf(report, failOn);
+}
