@@ -1,3 +1,4 @@
+import { setTimeout as pause } from "node:timers/promises";
 import { Octokit, type OctokitOptions } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
@@ -16,6 +17,8 @@ export interface PullRequest {
   branch: string;
   base: string;
   state: "open" | "closed" | "merged";
+  /** Present only where it was looked up. */
+  hasConflict?: boolean | undefined;
 }
 
 export interface Comment {
@@ -92,6 +95,19 @@ export class GitHub {
       const twin = twins.find(({ state, base }) => state === "open" && base === pull.base);
       if (twin) return twin;
       throw this.#failure("open a pull request", error);
+    }
+  }
+
+  /** GitHub works this out only when it is asked, and until then does not know. */
+  async hasConflict(number: number): Promise<boolean> {
+    const request = { ...this.#repository, pull_number: number };
+    for (let waits = 0; ; waits++) {
+      const { data } = await this.#trying(
+        `read #${number}`,
+        this.#client.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", request),
+      );
+      if (data.mergeable !== null || waits === MOST_WAITS) return data.mergeable === false;
+      await pause(1000);
     }
   }
 

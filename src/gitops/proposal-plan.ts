@@ -54,13 +54,16 @@ export function isAboutDigest({ branch }: PullRequest, digest: string): boolean 
   return branch.split("/")[2]?.split("-")[1] === hexOf(digest, ID_CHARACTERS.digest);
 }
 
-export function planProposal(drift: Drift, { base, branches, pulls }: Known): Plan {
+export function planProposal(drift: Drift, known: Known): Plan {
+  const { base, branches, pulls } = known;
   for (let attempt = 1; ; attempt++) {
     const name = branchName(drift, attempt);
     const branch = branches.get(name);
     const made = pulls?.filter((pull) => pull.branch === name) ?? [];
     const ours = made.filter((pull) => pull.base === base);
     const open = ours.find(({ state }) => state === "open");
+    // git can mistake one server's lines in the lock for a look-alike's. Nobody should resolve that by hand.
+    if (open?.hasConflict && mayClose(open, known)) continue;
     if (open) return { action: "wait", branch: name, pull: open };
     const refused = ours.every(({ state }) => state === "closed") && ours.find((pull) => !isSuperseded(pull));
     if (refused) return { action: "accept-refusal", pull: refused };

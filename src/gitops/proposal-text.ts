@@ -55,7 +55,7 @@ export function bodyOf(project: Project, server: ServerReport, isPartial: boolea
 export function supersededBy(number: number): Notice {
   return notice(
     "superseded",
-    `Superseded by #${number}: the server, or its entry in the lock, has changed since. The branch stays as evidence.`,
+    `Superseded by #${number}: the server or the lock has changed since. The branch stays as evidence.`,
   );
 }
 

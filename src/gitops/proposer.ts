@@ -138,16 +138,17 @@ export class Proposer {
 
   async #lookUp(drift?: plans.Drift): Promise<plans.Known> {
     const { github, base, tips } = this.#scene;
-    const pulls = this.#openPulls();
-    const inQuestion = new Set(pulls.map(({ branch }) => branch));
+    const pulls = new Map(this.#openPulls().map((pull) => [pull.number, pull]));
+    const inQuestion = new Set(this.#openPulls().map(({ branch }) => branch));
     for (let attempt = 1; drift; attempt++) {
       const name = plans.branchName(drift, attempt);
       const made = (await github?.pullsFrom(name)) ?? [];
       if (made.length === 0 && !tips.has(name)) break;
       if (made.length === 0) inQuestion.add(name);
-      pulls.push(...made.filter(({ number }) => !pulls.some((pull) => pull.number === number)));
+      for (const pull of made)
+        pulls.set(pull.number, { ...pull, hasConflict: pull.state === "open" && (await github?.hasConflict(pull.number)) });
     }
-    return { base: base.name, branches: await this.#inspectBranches(inQuestion), pulls: github && pulls };
+    return { base: base.name, branches: await this.#inspectBranches(inQuestion), pulls: github && [...pulls.values()] };
   }
 
   /** Old branches pile up, so only those `inQuestion` are fetched. The others are only counted. */

@@ -58,7 +58,7 @@ test("the command works from a shallow clone, leaves it as it was, and lets the 
 test("pull requests for changed, pending and unbaselined neighbours merge in any order, and verify passes after each", async () => {
   const repository = await HostedRepository.create({ a: APPROVED, b: null, c: null }, { c: { posture: "discovery" } });
   const { github } = repository;
-  await repository.propose({ a: DRIFTED, b: DRIFTED, c: APPROVED });
+  await repository.propose({ a: DRIFTED, b: DRIFTED, c: [tool("send")] });
   const start = github.git("rev-parse", "main");
   const trees = new Set();
   for (const order of ["012", "021", "102", "120", "201", "210"]) {

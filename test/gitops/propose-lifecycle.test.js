@@ -136,3 +136,17 @@ test("only pushing, the same drift does nothing, and a merged branch does not su
   expect((await push()).says).toBe(`pushed ${branch}-2`);
   expect(repository.github.requests).toEqual([]);
 });
+
+test("one that git cannot merge, because a neighbour became what another had been, is replaced by one that it can", async () => {
+  const [was, is] = [[tool("list"), tool("read")], [tool("a_new_one"), tool("read", { description: "Reads more." })]];
+  const repository = await HostedRepository.create({ a: was, b: null, c: null });
+  const { github } = repository;
+  await repository.propose({ a: is, b: is, c: was });
+  const [first, between, last] = github.pulls;
+  for (const pull of [first, last]) github.merge(pull);
+  expect(() => github.merge(between)).toThrow("merge-tree");
+  await repository.propose({ b: is });
+  expect(states(github)).toEqual(["closed", "superseded", "closed", "open"]);
+  github.merge(github.pulls[3]);
+  expect((await repository.propose({ b: is })).b.says).toBe("matches its baseline");
+});

@@ -1,6 +1,6 @@
 // GitHub on loopback: the part of its REST API that we use, and git over HTTP, both over one real bare repository.
 // It keeps GitHub's rules: tokens and their permissions, page sizes, body limits, duplicates and rate limits.
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { dirname } from "node:path";
@@ -141,12 +141,18 @@ export class FakeGitHub {
     const handlers = {
       "GET pulls": () => this.#listPulls(url),
       "POST pulls": () => this.#openPull(sent),
+      "GET pulls/N": () => pull && { body: { ...pull, mergeable: this.#isMergeable(pull) } },
       "PATCH pulls/N": () => pull && { body: Object.assign(pull, sent) },
       "GET issues/N/comments": () => pull && pageOf(this.commentsOn(number), url),
       "POST issues/N/comments": () => pull && { status: 201, body: this.addComment(number, sent.body, this.user) },
       "PATCH issues/comments/N": () => comment && { body: Object.assign(comment, { body: sent.body }) },
     };
     return handlers[local.replace(/\d+/, "N")]?.() ?? refusal(404, "Not Found");
+  }
+
+  #isMergeable({ head, base }) {
+    const args = ["merge-tree", "--write-tree", base.ref, head.ref];
+    return spawnSync("git", args, { cwd: this.bare, env: this.gitEnv }).status === 0;
   }
 
   #listPulls(url) {

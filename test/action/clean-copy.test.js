@@ -1,0 +1,46 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { HostedRepository } from "../support/hosted.js";
+import { ROOT, Sandbox, tool } from "../support/sandbox.js";
+import { runAction } from "../support/workflow-runner.js";
+
+const inRoot = (command, ...args) => execFileSync(command, args, { cwd: ROOT, encoding: "utf8" }).trim();
+
+/** What the runner downloads: the repository's files, with nothing installed or built. */
+function cleanCopy() {
+  const copy = new Sandbox();
+  const files = inRoot("git", "ls-files", "--cached", "--others", "--exclude-standard", "-z").split("\0");
+  for (const file of files.filter((name) => name && existsSync(join(ROOT, name))))
+    cpSync(join(ROOT, file), copy.path(file));
+  return copy;
+}
+
+test("from a clean copy, the steps of action.yml build it and find drift", { timeout: 300_000 }, async () => {
+  const copy = cleanCopy();
+  expect(["dist", "node_modules"].filter(copy.exists)).toEqual([]);
+  const repository = await HostedRepository.create();
+  repository.configure({ files: repository.script("files", { tools: [tool("read")] }) });
+  await repository.must(["update"]);
+  repository.script("files", { tools: [tool("read"), tool("write")] });
+
+  // Installing this project has filled npm's cache, which knows a package by its registry and its hash.
+  const env = {
+    npm_config_offline: "true",
+    npm_config_update_notifier: "false",
+    npm_config_cache: inRoot("npm", "config", "get", "cache"),
+    npm_config_registry: inRoot("npm", "config", "get", "registry"),
+    NODE_ENV: "production",
+  };
+  const options = { github: repository.github, actionPath: copy.dir, env };
+  const { code, outputs, summary, commands } = await runAction(repository, { command: "check" }, options);
+  expect({ code, ...outputs }).toMatchObject({ code: 1, status: "needs-review", drifted: "files" });
+  expect(summary).toContain("is a new tool");
+  expect(commands).toEqual([
+    "::error title=mcp-baseline,file=baselines/files/tools/write.json::files: write is a new tool (high)",
+  ]);
+  expect(JSON.parse(readFileSync(outputs.sarif, "utf8")).runs[0].results).toMatchObject([{ ruleId: "tool-added" }]);
+  expect(dirname(outputs.snapshot)).not.toContain(repository.dir);
+  expect(repository.github.requests).toEqual([]);
+});

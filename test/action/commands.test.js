@@ -1,0 +1,76 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { TOKEN } from "../support/fake-github.js";
+import { HostedRepository } from "../support/hosted.js";
+import { Sandbox, tool } from "../support/sandbox.js";
+import { runAction } from "../support/workflow-runner.js";
+
+const APPROVED = { tools: [tool("read")] };
+const REWORDED = { tools: [tool("read", { description: "Reads more." })] };
+
+async function pinned(...names) {
+  const repository = await HostedRepository.create();
+  repository.configure(Object.fromEntries(names.map((name) => [name, repository.script(name, APPROVED)])));
+  await repository.must(["update"]);
+  repository.commit("Pin the servers");
+  repository.push();
+  const run = (inputs, { job = repository, ...options } = {}) =>
+    runAction(job, inputs, { github: repository.github, ...options });
+  return { repository, github: repository.github, run };
+}
+
+test("shards check their shares, and one propose takes the folder of their snapshots", async () => {
+  const { repository, github, run } = await pinned("files", "mail");
+  repository.script("mail", REWORDED);
+  const shards = [
+    await run({ command: "check", shard: "1/2" }),
+    await run({ command: "check", shard: "2/2", "fail-on": "high" }),
+  ];
+  expect(shards).toMatchObject([
+    { code: 0, outputs: { status: "ok", drifted: "" }, commands: [] },
+    { code: 0, outputs: { status: "ok", drifted: "mail" }, commands: [expect.stringMatching(/^::warning /)] },
+  ]);
+  const artifacts = new Sandbox();
+  for (const [index, { outputs }] of shards.entries())
+    artifacts.write(`mcp-snapshot-${index}/snapshot.json`, readFileSync(outputs.snapshot));
+  const proposal = await run({ command: "propose", snapshot: artifacts.dir }, { job: repository.checkout() });
+  expect(github.pulls).toMatchObject([{ title: "Approve 1 change to the MCP server mail (medium)" }]);
+  expect(proposal).toMatchObject({ code: 0, outputs: { "pull-requests": github.pulls[0].html_url } });
+  expect(proposal.summary).toContain(github.pulls[0].html_url);
+  expect(proposal.log).not.toContain(TOKEN);
+});
+
+test("a server's words are no commands to the runner, and its name in an input is no command to the shell", async () => {
+  const { repository, run } = await pinned("files", "down");
+  const words = "x\n::set-output name=status::ok\r::stop-commands::x ##[error]%0A";
+  repository.script("files", { tools: Array.from({ length: 15 }, (_, n) => tool(n + words, { description: words })) });
+  repository.script("down", { stderr: words, exitCode: 1 });
+  const { code, outputs, commands } = await run({ command: "check", servers: "files,\n down" });
+  expect({ code, status: outputs.status }).toEqual({ code: 1, status: "needs-review" });
+  expect(commands.filter((line) => line.startsWith("::error title=mcp-baseline"))).toHaveLength(10);
+  expect(commands.filter((line) => !/^::(error|notice) title=mcp-baseline/.test(line) || line.includes("##["))).toEqual([]);
+
+  const injected = await run({ command: "check", servers: '";touch${IFS}made;"$(touch${IFS}made)' });
+  expect(injected).toMatchObject({ code: 2, log: expect.stringContaining("has no server") });
+  expect(repository.exists("made")).toBe(false);
+});
+
+test("check starts nothing under a privileged event, or with inputs that make no sense", async () => {
+  const { repository, run } = await pinned("files");
+  const started = repository.pids("files");
+  const refusals = await Promise.all([
+    run({ command: "check" }, { event: "pull_request_target" }),
+    run({ command: "check" }, { event: "workflow_run" }),
+    run({ command: "check", "fail-on": "severe" }),
+    run({ command: "check", snapshot: "snapshot.json" }),
+    run({ command: "../cli/main" }),
+  ]);
+  expect(refusals).toMatchObject(
+    ["pull_request_target", "workflow_run", '"fail-on"', '"snapshot"', '"command"'].map((cause) => ({
+      code: 2,
+      outputs: { status: "could-not-check" },
+      commands: [expect.stringContaining(cause)],
+    })),
+  );
+  expect(repository.pids("files")).toEqual(started);
+});

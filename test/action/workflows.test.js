@@ -1,0 +1,37 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { ROOT } from "../support/sandbox.js";
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const action = parse(read("action.yml"));
+const examples = readdirSync(join(ROOT, "examples/github")).map((name) => `examples/github/${name}`);
+const isOurs = ({ uses }) => uses === "OWNER/mcp-baseline@REF";
+
+test("no script of the Action holds an expression, and check is not handed the token", () => {
+  expect(action.runs.steps.filter(({ run }) => run.includes("${{"))).toEqual([]);
+  const mentions = action.runs.steps.flatMap(({ env = {} }) => Object.values(env)).filter((value) => /token/.test(value));
+  expect(mentions).toEqual(["${{ inputs.command != 'check' && inputs.token || '' }}"]);
+});
+
+test.each(examples)("%s uses only what the Action has, and no job that starts servers can write", (path) => {
+  const jobs = Object.values(parse(read(path)).jobs);
+  const inputs = jobs.flatMap(({ steps }) => steps.filter(isOurs).flatMap((step) => Object.keys(step.with)));
+  const outputs = [...read(path).matchAll(/steps\.check\.outputs\.([\w-]+)/g)].map(([, name]) => name);
+  expect(inputs).toContain("command");
+  expect(Object.keys(action.inputs)).toEqual(expect.arrayContaining(inputs));
+  expect(Object.keys(action.outputs)).toEqual(expect.arrayContaining(outputs));
+  const probing = jobs.filter(({ steps }) => steps.some((step) => isOurs(step) && step.with.command === "check"));
+  expect(probing.flatMap(({ permissions }) => Object.values(permissions))).not.toContain("write");
+});
+
+test.each(["check", "review"])("this repository's own %s workflow is the example", (name) => {
+  const example = read(`examples/github/${name}.yml`).replaceAll("OWNER/mcp-baseline@REF", "./");
+  expect(parse(read(`.github/workflows/mcp-${name}.yml`))).toEqual(parse(example));
+});
+
+test("the docs name every input and output", () => {
+  const docs = read("docs/ci.md");
+  expect(Object.keys({ ...action.inputs, ...action.outputs }).filter((name) => !docs.includes(`| \`${name}\``))).toEqual([]);
+});
