@@ -146,7 +146,10 @@ export class Proposer {
       if (made.length === 0 && !tips.has(name)) break;
       if (made.length === 0) inQuestion.add(name);
       for (const pull of made)
-        pulls.set(pull.number, { ...pull, hasConflict: pull.state === "open" && (await github?.hasConflict(pull.number)) });
+        pulls.set(pull.number, {
+          ...pull,
+          hasConflict: pull.state === "open" && (await github?.hasConflict(pull.number)),
+        });
     }
     return { base: base.name, branches: await this.#inspectBranches(inQuestion), pulls: github && [...pulls.values()] };
   }

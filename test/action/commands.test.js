@@ -48,7 +48,9 @@ test("a server's words are no commands to the runner, and its name in an input i
   const { code, outputs, commands } = await run({ command: "check", servers: "files,\n down" });
   expect({ code, status: outputs.status }).toEqual({ code: 1, status: "needs-review" });
   expect(commands.filter((line) => line.startsWith("::error title=mcp-baseline"))).toHaveLength(10);
-  expect(commands.filter((line) => !/^::(error|notice) title=mcp-baseline/.test(line) || line.includes("##["))).toEqual([]);
+  expect(commands.filter((line) => !/^::(error|notice) title=mcp-baseline/.test(line) || line.includes("##["))).toEqual(
+    [],
+  );
 
   const injected = await run({ command: "check", servers: '";touch${IFS}made;"$(touch${IFS}made)' });
   expect(injected).toMatchObject({ code: 2, log: expect.stringContaining("has no server") });

@@ -17,7 +17,9 @@ async function withPull() {
   const review = ({ event = "pull_request", ...inputs } = {}) => {
     repository.push("topic");
     github.tryMerge(pull);
-    const payload = { pull_request: { number: 1, base: { sha: base }, head: { sha: github.git("rev-parse", "topic") } } };
+    const payload = {
+      pull_request: { number: 1, base: { sha: base }, head: { sha: github.git("rev-parse", "topic") } },
+    };
     const job = repository.checkout(event === "pull_request" ? "refs/pull/1/merge" : "refs/heads/main");
     return runAction(job, { command: "review", ...inputs }, { github, event, payload });
   };

@@ -11,7 +11,9 @@ const isOurs = ({ uses }) => uses === "OWNER/mcp-baseline@REF";
 
 test("no script of the Action holds an expression, and check is not handed the token", () => {
   expect(action.runs.steps.filter(({ run }) => run.includes("${{"))).toEqual([]);
-  const mentions = action.runs.steps.flatMap(({ env = {} }) => Object.values(env)).filter((value) => /token/.test(value));
+  const mentions = action.runs.steps
+    .flatMap(({ env = {} }) => Object.values(env))
+    .filter((value) => /token/.test(value));
   expect(mentions).toEqual(["${{ inputs.command != 'check' && inputs.token || '' }}"]);
 });
 
@@ -33,5 +35,7 @@ test.each(["check", "review"])("this repository's own %s workflow is the example
 
 test("the docs name every input and output", () => {
   const docs = read("docs/ci.md");
-  expect(Object.keys({ ...action.inputs, ...action.outputs }).filter((name) => !docs.includes(`| \`${name}\``))).toEqual([]);
+  expect(
+    Object.keys({ ...action.inputs, ...action.outputs }).filter((name) => !docs.includes(`| \`${name}\``)),
+  ).toEqual([]);
 });

@@ -48,7 +48,10 @@ test("revisions and ranges are read from git, one without a config is empty, and
   repository.git("branch", "old", await repository.approve({ files: APPROVED }));
   await repository.approve({ files: REWORDED });
   repository.write("mcp-baseline.yaml", "not: [read");
-  expect(await diff(repository, empty, "old")).toMatchObject({ code: 0, files: ["pending", "server-added", "tool-added"] });
+  expect(await diff(repository, empty, "old")).toMatchObject({
+    code: 0,
+    files: ["pending", "server-added", "tool-added"],
+  });
   expect(await diff(repository, "old..", "--fail-on", "medium")).toMatchObject({ code: 1 });
   expect(await diff(repository, "old", "main", "--fail-on", "high")).toMatchObject({ code: 0 });
   expect(await diff(repository, "main...old")).toMatchObject({ files: ["verified"] });

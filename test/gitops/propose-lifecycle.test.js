@@ -138,7 +138,10 @@ test("only pushing, the same drift does nothing, and a merged branch does not su
 });
 
 test("one that git cannot merge, because a neighbour became what another had been, is replaced by one that it can", async () => {
-  const [was, is] = [[tool("list"), tool("read")], [tool("a_new_one"), tool("read", { description: "Reads more." })]];
+  const [was, is] = [
+    [tool("list"), tool("read")],
+    [tool("a_new_one"), tool("read", { description: "Reads more." })],
+  ];
   const repository = await HostedRepository.create({ a: was, b: null, c: null });
   const { github } = repository;
   await repository.propose({ a: is, b: is, c: was });

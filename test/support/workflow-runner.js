@@ -28,7 +28,9 @@ export async function runAction(job, given, options) {
   const temp = new Sandbox({ "event.json": payload, summary: "" });
   const { GITHUB_TOKEN: token, ...site } = github.env;
   const contexts = { github: { token, action_path: actionPath }, steps: {} };
-  const defaults = Object.fromEntries(Object.entries(action.inputs).map(([name, input]) => [name, input.default ?? ""]));
+  const defaults = Object.fromEntries(
+    Object.entries(action.inputs).map(([name, input]) => [name, input.default ?? ""]),
+  );
   contexts.inputs = { ...interpolateAll(defaults, contexts), ...given };
 
   const result = { code: 0, log: "" };
