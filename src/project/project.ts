@@ -75,9 +75,11 @@ export function requireServers({ config, flags }: Project): void {
 }
 
 /** A server's baseline, without the tools that the config leaves out. Throws if its files are broken. */
-export function baselineOf(project: Project, { name, settings }: ServerConfig): Baseline | undefined {
+export function baselineOf(project: Project, { name, settings, checks }: ServerConfig): Baseline | undefined {
   const read = (): { baseline: Baseline | undefined } => {
-    const stored = readBaseline(project.tree, project.config.baselinesFolder, name, project.flags);
+    // An update builds on a partial server's baseline, unless it prunes.
+    const flags = checks.partial ? ["--prune", ...project.flags] : project.flags;
+    const stored = readBaseline(project.tree, project.config.baselinesFolder, name, flags);
     return { baseline: stored && { ...stored, surface: stored.surface.filter(toSelector(settings)) } };
   };
   const outcome = cached(

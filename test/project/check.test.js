@@ -1,0 +1,150 @@
+import { describe, expect, test } from "vitest";
+import { exitCodeOf } from "../../dist/project/assess.js";
+import { updateProject } from "../../dist/project/update.js";
+import { listen, modernHandler } from "../support/http-servers.js";
+import { createModernServer, MODERN_SERVER } from "../support/modern-server.js";
+import { check, open, pin, statusesIn, UNSTARTED } from "../support/projects.js";
+import { ROOT, Sandbox, tool } from "../support/sandbox.js";
+
+const pinLive = async (sandbox) => updateProject(open(sandbox), (await check(sandbox)).snapshot);
+
+describe("the command", () => {
+  test("passes a pinned server, shows its changed words, and passes again after the update that it names", async () => {
+    const sandbox = new Sandbox();
+    const serve = (description) => sandbox.script("files", { tools: [tool("read", { description })] });
+    sandbox.configure({ files: serve("Reads a local file.") });
+    await sandbox.must(["update"]);
+
+    serve("Reads a remote file.");
+    const drifted = await sandbox.cli(["check", "--save", "seen it.json"]);
+    expect(drifted).toMatchObject({ code: 1, stdout: expect.stringMatching(/files[^]*read[^]*local[^]*remote/) });
+    expect(drifted.stderr).toContain('mcp-baseline update files --from "seen it.json"');
+
+    await sandbox.must(["update", "files", "--from", "seen it.json"]);
+    expect(await sandbox.cli(["check"], { cwd: "baselines/files" })).toMatchObject({ code: 0 });
+    expect(sandbox.exists(".mcp-baseline")).toBe(false);
+  });
+
+  test("gives each status in JSON, and starts no manual or quarantined server", async () => {
+    const sandbox = new Sandbox();
+    const server = (name, settings) => ({ ...sandbox.script(name, { tools: [tool(name)] }), ...settings });
+    sandbox.configure({
+      changed: server("changed"),
+      pending: server("pending"),
+      quarantined: server("quarantined", { quarantined: "Odd" }),
+      skipped: server("skipped", { probe: "manual" }),
+      unbaselined: server("unbaselined", { posture: "discovery" }),
+      unreachable: { command: "no-such-program" },
+      verified: server("verified"),
+    });
+    const serverInfo = [{ name: "scripted" }];
+    await pin(sandbox, {
+      changed: { serverInfo, tools: [tool("changed", { description: "Before." })] },
+      verified: { serverInfo, tools: [tool("verified")] },
+    });
+    const { code, stdout } = await sandbox.cli(["check", "--format", "json"]);
+    const { version, servers } = JSON.parse(stdout);
+    expect([code, version]).toEqual([1, 1]);
+    expect(servers.map(({ status }) => status)).toEqual(open(sandbox).config.servers.map(({ name }) => name));
+    expect(servers[0].changes).toEqual([
+      expect.objectContaining({
+        id: "description-changed",
+        path: "/description",
+        before: "Before.",
+        after: "Does changed.",
+        file: "baselines/changed/tools/changed.json",
+      }),
+    ]);
+    expect([...sandbox.pids("quarantined"), ...sandbox.pids("skipped")]).toEqual([]);
+  });
+
+  test.each(["check", "update", "verify", "lock"])("%s exits 2 for a config without servers", async (command) => {
+    const sandbox = new Sandbox({ "mcp-baseline.yaml": "version: 1\nservers:\n  # none yet\n" });
+    expect(await sandbox.cli([command])).toMatchObject({ code: 2, stderr: expect.stringContaining("has no servers") });
+  });
+
+  test("finds this repository's own servers verified", async () => {
+    const { code, stdout } = await new Sandbox().cli([
+      "check",
+      "--config",
+      `${ROOT}mcp-baseline.yaml`,
+      "--format=json",
+    ]);
+    expect(statusesIn(JSON.parse(stdout))).toEqual({
+      everything: "verified",
+      filesystem: "verified",
+      memory: "verified",
+    });
+    expect(code).toBe(0);
+  });
+});
+
+test("a server of 2026-07-28 only is pinned and checked, over stdio and over HTTP", async () => {
+  const sandbox = new Sandbox({ "description.txt": "Adds." });
+  const { url } = await listen(modernHandler(() => createModernServer(sandbox.read("description.txt"))));
+  sandbox.configure({ http: { url }, stdio: { command: process.execPath, args: [MODERN_SERVER, "description.txt"] } });
+  const { pinned } = await pinLive(sandbox);
+  expect(
+    pinned
+      .get("stdio")
+      .definitions.map(({ kind }) => kind)
+      .join(),
+  ).toBe("server,instructions,tool,prompt,template");
+  expect(pinned.get("http").digest).toBe(pinned.get("stdio").digest);
+  expect(statusesIn((await check(sandbox)).report)).toEqual({ http: "verified", stdio: "verified" });
+  sandbox.write("description.txt", "Subtracts.");
+  expect(statusesIn((await check(sandbox)).report)).toEqual({ http: "changed", stdio: "changed" });
+});
+
+test("a change on a later page is drift, and a failed listing is never a removal", async () => {
+  const sandbox = new Sandbox();
+  const script = { pageSize: 1, tools: [tool("a"), tool("b")] };
+  sandbox.configure({ failing: sandbox.script("failing", script), paged: sandbox.script("paged", script) });
+  await pinLive(sandbox);
+  sandbox.script("paged", { ...script, tools: [tool("a"), tool("b", { title: "B" })] });
+  sandbox.script("failing", { on: { "tools/list": { error: { code: -32603, message: "Busy" } } } });
+
+  const { report, snapshot } = await check(sandbox);
+  expect(report.servers).toMatchObject([
+    { status: "unreachable", changes: [] },
+    { status: "changed", changes: [{ name: "b", path: "/title" }] },
+  ]);
+  expect([...(await updateProject(open(sandbox), snapshot)).refused.keys()]).toEqual(["failing"]);
+  expect(sandbox.json("mcp-lock.json").servers.failing.surface.tools).toHaveLength(2);
+});
+
+describe("choosing servers", () => {
+  const manual = () => {
+    const sandbox = new Sandbox();
+    sandbox.configure(Object.fromEntries([..."abcde"].map((name) => [name, { ...UNSTARTED, probe: "manual" }])));
+    return sandbox;
+  };
+
+  test("shards share out every server once, and count the others", async () => {
+    const sandbox = manual();
+    const shards = await Promise.all(["1/2", "2/2"].map((shard) => check(sandbox, { shard })));
+    const shares = shards.map(({ report }) => [report.servers.map(({ name }) => name).join(""), report.notChecked]);
+    expect(shares).toEqual([
+      ["ace", 2],
+      ["bd", 3],
+    ]);
+  });
+
+  test("a manual server is probed when it is named", async () => {
+    expect(statusesIn((await check(manual(), { servers: ["b"] })).report)).toEqual({ b: "unreachable" });
+  });
+
+  test.each([
+    [{ shard: "0/2" }, "not a shard"],
+    [{ shard: "3/2" }, "not a shard"],
+    [{ shard: "half" }, "not a shard"],
+    [{ servers: ["bb"] }, 'the nearest name is "b"'],
+  ])("%j is refused", async (options, message) => {
+    await expect(check(manual(), options)).rejects.toThrow(message);
+  });
+
+  test("a problem in the project's files fails the check, though no server does", async () => {
+    const { report } = await check(manual());
+    expect([exitCodeOf(report), report.problems]).toEqual([1, [expect.stringContaining("does not exist")]]);
+  });
+});

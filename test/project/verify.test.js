@@ -1,0 +1,128 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { verifyProject } from "../../dist/project/verify.js";
+import { open, pin, UNSTARTED } from "../support/projects.js";
+import { Sandbox, tool } from "../support/sandbox.js";
+
+const taking = (name, properties, fields) => tool(name, { inputSchema: { type: "object", properties }, ...fields });
+const TOOLS = [
+  taking("read", { path: { type: "string" } }, { annotations: { readOnlyHint: true } }),
+  taking("write", { path: { type: "string" } }),
+];
+
+async function pinned(settings, tools = TOOLS) {
+  const sandbox = new Sandbox();
+  sandbox.configure({ it: { ...UNSTARTED, ...settings } });
+  await pin(sandbox, { it: { tools } });
+  return sandbox;
+}
+const verify = (sandbox) => verifyProject(open(sandbox));
+const matching = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
+
+describe("the files", () => {
+  test.each([
+    ["CRLF", (text) => text.replaceAll("\n", "\r\n")],
+    ["a byte order mark", (text) => `\ufeff${text}`],
+    ["another indent and key order", (text) => JSON.stringify(JSON.parse(text, reversed), null, "\t")],
+  ])("verify when saved with %s", async (_name, save) => {
+    const sandbox = await pinned();
+    for (const path of readdirSync(sandbox.dir, { recursive: true }).filter((name) => name.endsWith(".json")))
+      sandbox.write(path, save(sandbox.read(path)));
+    expect(verify(sandbox)).toEqual({ problems: [], warnings: [] });
+  });
+
+  const edit = (path, from, to) => (sandbox) => sandbox.write(path, sandbox.read(path).replace(from, to));
+  const remove = (path) => (sandbox) => rmSync(sandbox.path(path));
+  const STALE = /does not match .* mcp-baseline lock$/;
+  test.each([
+    ["an edited baseline", edit("baselines/it/tools/read.json", "Does", "Did"), STALE],
+    ["a removed baseline file", remove("baselines/it/tools/read.json"), STALE],
+    ["an edited definition in the lock", edit("mcp-lock.json", "Does", "Did"), STALE],
+    ["a server that only the lock has", edit("mcp-lock.json", '"it":', '"extra": {}, "it":'), /for extra;/],
+    ["an edited setting", edit("mcp-baseline.yaml", /$/, "    mode: audit\n"), STALE],
+    ["a gateway that only the lock has", edit("mcp-lock.json", "{", '{"gateway": {"tokens": []},'), /the gateway/],
+    ["conflict markers in the lock", edit("mcp-lock.json", "\n", "\n<<<<<<< ours\n"), /markers.*mcp-baseline lock$/],
+    ["a key twice in the lock", edit("mcp-lock.json", '"it":', '"it": {}, "it":'), /a key twice/],
+    ["a newer lock", edit("mcp-lock.json", '"lockfileVersion": 1', '"lockfileVersion": 2'), /upgrade/],
+    ["no lock", remove("mcp-lock.json"), /does not exist/],
+    ["no server.json", remove("baselines/it/server.json"), /interrupted update/],
+    ["a file that holds another tool", edit("baselines/it/tools/read.json", '"read"', '"shell"'), /another name/],
+  ])("do not verify with %s", async (_name, spoil, problem) => {
+    const sandbox = await pinned();
+    spoil(sandbox);
+    expect(verify(sandbox).problems).toEqual(matching(problem));
+  });
+
+  test("new arguments need an update: compiling the lock is not enough", async () => {
+    const sandbox = await pinned();
+    sandbox.configure({ it: { ...UNSTARTED, args: ["--all"] } });
+    await pin(sandbox, {});
+    expect(verify(sandbox).problems).toEqual(matching(/now has never-started --all; .* update it$/));
+  });
+});
+
+describe("input schemas", () => {
+  const tools = [taking("dangling", { a: { $ref: "#/$defs/gone" } }), taking("recursive", { a: { $ref: "#" } })];
+
+  test("one that does not compile is pinned, and named with the ways out", async () => {
+    const sandbox = await pinned({}, tools);
+    expect(sandbox.json("mcp-lock.json").servers.it.surface.tools).toHaveLength(2);
+    expect(verify(sandbox).problems).toEqual(matching(/'dangling'.*\$defs\/gone.*exclude.*deny.*arguments: unchecked/));
+  });
+
+  test.each([{ exclude: "dangling" }, { rules: [{ deny: "dangling" }] }, { arguments: "unchecked" }])(
+    "%j is a way out",
+    async (settings) => {
+      expect(verify(await pinned(settings, tools)).problems).toEqual([]);
+    },
+  );
+});
+
+describe("policy", () => {
+  const rules = [{ deny: "write", unless: { path: { within: ["docs"] } } }, { audit: "read" }];
+
+  test("tests pass when the enforcer would rule as they expect", async () => {
+    const tests = [
+      { call: "write", with: { path: "docs/a" }, expect: "allow" },
+      { call: "write", with: { path: "docs/../.env" }, expect: "deny" },
+      { call: "read", expect: "audit" },
+      { call: "read", with: { path: 1 }, expect: "invalid" },
+      { call: "shell", expect: "invalid" },
+    ];
+    expect(verify(await pinned({ rules, tests, exclude: "shell" }))).toEqual({ problems: [], warnings: [] });
+  });
+
+  test("a failing test says what happened instead, and a misspelt tool passes nothing", async () => {
+    const tests = [
+      { call: "write", with: { path: "a" }, expect: "allow" },
+      { call: "wrte", expect: "invalid" },
+    ];
+    expect(verify(await pinned({ rules, tests })).problems).toEqual(
+      matching(/test 1 expects allow for 'write', but gets deny by rule 1/, /test 2 .*the nearest is 'write'/),
+    );
+  });
+
+  test("rules that can never match, and writing tools that no rule covers, are warned of", async () => {
+    const sandbox = await pinned({ rules: [{ deny: "wrte" }, { deny: "read", when: { pth: { const: "x" } } }] });
+    expect(verify(sandbox)).toEqual({
+      problems: [],
+      warnings: matching(/rule 1 fits no approved tool/, /rule 2 .*'pth'.*nearest is 'path'/, /can write: write;/),
+    });
+  });
+});
+
+test("the command exits 1 with a remedy that works from another folder, and warns of a floating launch", async () => {
+  const sandbox = await pinned({ command: "npx", args: ["-y", "some-server@latest"] });
+  sandbox.write("mcp-lock.json", "<<<<<<< ours\n");
+  const elsewhere = new Sandbox();
+  const flags = ["--config", join(sandbox.dir, "mcp-baseline.yaml")];
+  const { code, stdout, stderr } = await elsewhere.cli(["verify", ...flags]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("warning: it: some-server@latest")]);
+  await elsewhere.must(/with: mcp-baseline (.*)/.exec(stdout)[1].split(" "));
+  expect(await elsewhere.cli(["verify", ...flags])).toMatchObject({ code: 0 });
+});
+
+function reversed(_key, value) {
+  return value?.constructor === Object ? Object.fromEntries(Object.entries(value).toReversed()) : value;
+}
