@@ -1,5 +1,5 @@
 import { escapeInvisible } from "./invisible.js";
-import { isObject } from "./json.js";
+import { isObject, type Json } from "./json.js";
 import { load, once } from "./lazy.js";
 
 // Nothing is hashed before the servers have been started, so these load while they boot.
@@ -36,6 +36,14 @@ export function byCodeUnits(first: string, second: string): number {
 /** The text of a file that people review: canonical order, indented, nothing invisible. */
 export function toFileText(value: unknown): string {
   return `${escapeInvisible(indented(value, "\n"))}\n`;
+}
+
+/** How many bytes of line breaks and indents `toFileText` adds to a value that lies `depth` levels deep. */
+export function layoutBytes(value: Json | undefined, depth: number): number {
+  if (typeof value !== "object" || value === null) return 0;
+  let bytes = 1 + 2 * depth;
+  for (const member of Object.values(value)) bytes += 4 + 2 * depth + layoutBytes(member, depth + 1);
+  return bytes;
 }
 
 // JSON.stringify would put integer-like keys first.

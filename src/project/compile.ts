@@ -1,7 +1,9 @@
+import { basename, join } from "node:path";
 import { toFileText } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import type { ServerConfig } from "../config/config.js";
 import { changedFiles, type FilePlan } from "../store/file-plan.js";
+import { isTemporary } from "../store/files.js";
 import { type Lock, readEntry, toStoredEntry } from "../store/lock.js";
 import type { Surface } from "../surface/surface.js";
 import { approvedOf, type Project, storedLock } from "./project.js";
@@ -20,8 +22,16 @@ export function lockText(lock: Lock): string {
   return toFileText(lock);
 }
 
-export function planLock({ config, tree }: Project, lock: Lock): FilePlan {
-  return { writes: changedFiles(tree, [{ path: config.lockFile, text: lockText(lock) }]), removals: [] };
+/** Writes `lock` if it differs, and clears away the drafts that a killed command left beside it. */
+export function planLock({ config, tree, lockFolder }: Project, lock: Lock): FilePlan {
+  const isDraft = (name: string): boolean => isTemporary(name) && name.startsWith(`.${basename(config.lockFile)}.`);
+  return {
+    writes: changedFiles(tree, [{ path: config.lockFile, text: lockText(lock) }]),
+    removals: tree
+      .list(lockFolder)
+      .filter(isDraft)
+      .map((name) => join(lockFolder, name)),
+  };
 }
 
 /** What the baseline approves or, if it is broken, what the lock does: one broken server must not hold up the others. */

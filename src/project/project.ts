@@ -7,7 +7,7 @@ import { type Config, parseConfig, type ServerConfig } from "../config/config.js
 import { CONFIG_FILE } from "../config/names.js";
 import { type Baseline, readBaseline } from "../store/baselines.js";
 import { applyPlan, type FilePlan } from "../store/file-plan.js";
-import { ancestorsOf, diskTree, type FileTree } from "../store/files.js";
+import { ancestorsOf, diskTree, type FileTree, refuseSymlinks } from "../store/files.js";
 import { type Lock, parseLock } from "../store/lock.js";
 import { exclusively } from "../store/mutex.js";
 import { toSelector } from "../surface/sighting.js";
@@ -54,10 +54,11 @@ export function openProject(
 }
 
 /** Plans and writes a change to the project on disk. It is read again first, since another command may have changed it. */
-export function changeProject<P extends FilePlan>(
+export async function changeProject<P extends FilePlan>(
   { config, flags }: Project,
   plan: (latest: Project) => P,
 ): Promise<P> {
+  refuseSymlinks(dirname(config.file), config.lockFile);
   return exclusively(config.lockFile, () => {
     const planned = plan(openProject(config.file, undefined, flags));
     applyPlan(dirname(config.file), planned);

@@ -1,14 +1,4 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { attempt, codeOf, Failure, messageOf } from "../base/failure.js";
 import type { Json } from "../base/json.js";
@@ -88,6 +78,8 @@ export function parseJsonFile(text: string, path: string, remedy: string): Json 
 export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
   const temporary = temporaryFor(path);
   try {
+    // It could not be read back.
+    if (Buffer.byteLength(content) > LIMITS.fileBytes) throw pastLimit("fileBytes");
     mkdirSync(dirname(path), { recursive: true });
     const old = statSync(path, { throwIfNoEntry: false });
     rmSync(temporary, { force: true });
@@ -95,8 +87,17 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
     writeFileSync(temporary, content, { flag: "wx", mode: mode ?? old?.mode, flush: old !== undefined });
     renameSync(temporary, path);
   } catch (error) {
-    if (existsSync(temporary)) rmSync(temporary);
+    discard(temporary);
     throw diskFailure("write", path, error);
+  }
+}
+
+/** Removes a file of ours if the disk allows it. The next command deals with one that stays. */
+export function discard(path: string): void {
+  try {
+    rmSync(path, { force: true });
+  } catch {
+    // Whatever stopped the work is the error to report.
   }
 }
 

@@ -1,8 +1,8 @@
-import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, Failure } from "../base/failure.js";
-import { diskFailure, readText } from "./files.js";
+import { discard, diskFailure, readText } from "./files.js";
 
 const PATIENCE_MS = 60_000;
 const POLL_MS = 25;
@@ -16,13 +16,13 @@ export async function exclusively<T>(lockFile: string, work: () => T): Promise<T
   while (!take(marker)) {
     if (Date.now() > deadline)
       throw new Failure("busy", `another command is writing this project; if none is, delete ${marker}`);
-    if (isAbandoned(marker)) rmSync(marker, { force: true });
-    else await sleep(POLL_MS);
+    if (isAbandoned(marker)) discard(marker);
+    await sleep(POLL_MS);
   }
   try {
     return work();
   } finally {
-    rmSync(marker, { force: true });
+    discard(marker);
   }
 }
 
@@ -33,6 +33,7 @@ function take(marker: string): boolean {
     return true;
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;
+    discard(marker);
     throw diskFailure("write in", dirname(marker), error);
   }
 }
@@ -40,6 +41,8 @@ function take(marker: string): boolean {
 function isAbandoned(marker: string): boolean {
   const pid = Number(readText(marker));
   if (!(pid > 0)) return Date.now() - (statSync(marker, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > EMPTY_MS;
+  // In a container every command has the same id. `work` never pauses, so the holder is not this process.
+  if (pid === process.pid) return true;
   try {
     process.kill(pid, 0);
     return false;

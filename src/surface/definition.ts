@@ -1,4 +1,4 @@
-import { byCodeUnits, canonical } from "../base/canonical.js";
+import { byCodeUnits, canonical, layoutBytes } from "../base/canonical.js";
 import { Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, mapValues, omit } from "../base/json.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
@@ -23,7 +23,11 @@ export interface Definition extends Named {
   readonly value: string | JsonObject;
   /** Equal for two definitions exactly when they are the same. */
   readonly fingerprint: string;
+  /** About how much of a lock it takes. Indents can make a deep value a hundred times as large as it was sent. */
+  readonly storedBytes: number;
 }
+
+const DEPTH_IN_LOCK = 5;
 
 export function keyOf({ kind, name }: Named): string {
   return `${kind}:${name}`;
@@ -36,8 +40,10 @@ export function isListed(kind: Kind): kind is ListedKind {
 export function toDefinition(kind: Kind, sent: Json | undefined): Definition {
   const value = normalise(kind, sent);
   const text = canonical(value);
-  if (Buffer.byteLength(text) > LIMITS.definitionBytes) throw pastLimit("definitionBytes");
-  return { kind, name: nameOf(kind, value), value, fingerprint: `${kind}:${text}` };
+  const bytes = Buffer.byteLength(text);
+  if (bytes > LIMITS.definitionBytes) throw pastLimit("definitionBytes");
+  const storedBytes = bytes + layoutBytes(value, DEPTH_IN_LOCK);
+  return { kind, name: nameOf(kind, value), value, fingerprint: `${kind}:${text}`, storedBytes };
 }
 
 function nameOf(kind: Kind, value: string | JsonObject): string {

@@ -29,6 +29,8 @@ export class Surface {
     this.#variants = groupBy(this.definitions, keyOf);
     if (this.definitions.filter(({ kind }) => isListed(kind)).length > LIMITS.definitions)
       throw pastLimit("definitions");
+    if (this.definitions.reduce((bytes, { storedBytes }) => bytes + storedBytes, 0) > LIMITS.listingBytes)
+      throw pastLimit("listingBytes");
   }
 
   static fromStored(stored: StoredSurface): Surface {

@@ -116,7 +116,9 @@ test("a change on a later page is drift, and a failed listing is never a removal
 describe("choosing servers", () => {
   const manual = () => {
     const sandbox = new Sandbox();
-    sandbox.configure(Object.fromEntries([..."abcde"].map((name) => [name, { ...UNSTARTED, probe: "manual" }])));
+    sandbox.configure(
+      Object.fromEntries(["a", "b", "c", "d", "e"].map((name) => [name, { ...UNSTARTED, probe: "manual" }])),
+    );
     return sandbox;
   };
 

@@ -1,0 +1,61 @@
+import { truncateSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { statusesIn, UNSTARTED } from "../support/projects.js";
+import { ROOT, Sandbox } from "../support/sandbox.js";
+
+const MIB = 2 ** 20;
+const UNDER_MEMORY_CAP = { nodeArgs: ["--max-old-space-size=256"] };
+const LIMITS = [
+  ["messageBytes", 32 * MIB, "32 MiB for one message"],
+  ["depth", 128, "128 levels of JSON nesting"],
+  ["definitions", 10_000, "10,000 definitions for one server"],
+  ["pages", 1000, "1,000 pages for one server"],
+  ["definitionBytes", MIB, "1 MiB for one definition"],
+];
+
+function projectOf(sizes) {
+  const sandbox = new Sandbox();
+  const server = (dimension, amount) => ({
+    command: process.execPath,
+    args: [join(ROOT, "test/support/oversized-server.js"), dimension, String(amount)],
+    arguments: "unchecked",
+    // So a refusal that comes at all has come without waiting for the timeout.
+    timeout: "1h",
+  });
+  sandbox.configure(Object.fromEntries(sizes.map(([dimension, amount]) => [dimension, server(dimension, amount)])));
+  return sandbox;
+}
+
+test("just past each limit, and far past it, a server is refused by the limit's name", async () => {
+  const sizes = [
+    ...LIMITS.map(([dimension, amount, words]) => [dimension, amount + 1, words]),
+    ["flood", Infinity, "32 MiB for one message"],
+    ["mebibytes", Infinity, "128 MiB for all definitions of one server"],
+    ["indented", 400_000, "128 MiB for all definitions of one server"],
+  ];
+  const { stdout } = await projectOf(sizes).cli(["check", "--format", "json", "--save", "seen.json"], UNDER_MEMORY_CAP);
+  expect(Object.fromEntries(JSON.parse(stdout).servers.map(({ name, error }) => [name, error]))).toEqual(
+    Object.fromEntries(
+      sizes.map(([name, , words]) => [name, { code: "limit", message: `past the limit of ${words}` }]),
+    ),
+  );
+});
+
+test("at each limit, a server is pinned and verified", async () => {
+  const sandbox = projectOf(LIMITS);
+  await sandbox.must(["update"], UNDER_MEMORY_CAP);
+  const { code, stdout } = await sandbox.cli(["check", "--format", "json"], UNDER_MEMORY_CAP);
+  expect([code, Object.values(statusesIn(JSON.parse(stdout)))]).toEqual([0, LIMITS.map(() => "verified")]);
+});
+
+test.each([
+  ["256 MiB for one file", (path) => truncateSync(path, 256 * MIB + 1), ""],
+  ["128 levels", () => {}, "[".repeat(1_000_000)],
+])("a snapshot past the limit of %s is refused", async (words, grow, text) => {
+  const sandbox = new Sandbox({ "snapshot.json": text });
+  sandbox.configure({ it: UNSTARTED });
+  grow(sandbox.path("snapshot.json"));
+  const result = await sandbox.cli(["update", "--from", "snapshot.json"], UNDER_MEMORY_CAP);
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(`past the limit of ${words}`) });
+});
