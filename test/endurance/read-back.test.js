@@ -28,4 +28,4 @@ test("baselines, the lock and a snapshot read back as written, over whatever was
     }),
     seeded(40),
   );
-}, 0);
+});
