@@ -13,15 +13,15 @@ mcp-review:
   variables:
     GIT_DEPTH: "0"
   script:
-    - npx --no mcp-baseline diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA" HEAD
-    - npx --no mcp-baseline verify
+    - npx --no -- mcp-baseline diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA" HEAD
+    - npx --no -- mcp-baseline verify
 
 mcp-probe:
   stage: check
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"
   script:
-    - npx --no mcp-baseline check --save mcp-snapshot.json --format junit > mcp-junit.xml
+    - npx --no -- mcp-baseline check --save mcp-snapshot.json --format junit > mcp-junit.xml
   artifacts:
     when: always
     paths: [mcp-snapshot.json]
@@ -44,4 +44,4 @@ mcp-propose:
     - git config credential.helper '!f() { echo username=mcp-baseline; echo "password=$MCP_PUSH_TOKEN"; }; f'
     # This makes GitLab open a merge request for each branch that is pushed.
     - git config push.pushOption merge_request.create
-    - npx --no mcp-baseline propose --from mcp-snapshot.json --no-pr --base "$CI_COMMIT_BRANCH"
+    - npx --no -- mcp-baseline propose --from mcp-snapshot.json --no-pr --base "$CI_COMMIT_BRANCH"

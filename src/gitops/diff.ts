@@ -52,6 +52,12 @@ export function diffProjects(before: Project | undefined, after: Project | undef
   return { version: 1, servers, problems: problems.length > 0 ? problems : undefined };
 }
 
+/** Enforcers obeyed that lock, so for them more changes than the comparison shows. */
+export function staleStartWarnings(before: Project | undefined, label: string): string[] {
+  if (!before || lockProblems(before).length === 0) return [];
+  return [`the lock of ${label} does not match its config and baselines, so enforcers may see other changes too`];
+}
+
 /** 1 for a problem or a change as bad as `failOn`, or else 2 if something could not be compared. */
 export function exitCodeOfDiff({ servers, problems = [] }: Report, failOn: Severity | undefined): 0 | 1 | 2 {
   const isTooBad = failOn && servers.some(({ changes, rejected }) => !rejected && changes.some(isAtLeast(failOn)));

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { relative, resolve, sep } from "node:path";
+import { isAbsolute, relative, resolve, sep } from "node:path";
 import { type SimpleGit, simpleGit } from "simple-git";
 import { Failure, messageOf } from "../base/failure.js";
 import type { Environment } from "../base/variables.js";
@@ -42,7 +42,7 @@ export class Git {
   /** A path as git spells it. */
   pathOf(absolute: string): string {
     const path = relative(this.root, absolute).replaceAll(sep, "/");
-    if (path.split("/")[0] === ".." || resolve(path) === path)
+    if (path.split("/")[0] === ".." || isAbsolute(path))
       throw new Failure("outside-repository", `${absolute} is outside the git repository at ${this.root}; move it in`);
     return path;
   }
@@ -60,7 +60,9 @@ export class Git {
   async readObjects(names: readonly string[]): Promise<(Buffer | undefined)[]> {
     if (names.length === 0) return [];
     const input = `${names.join("\n")}\n`;
-    const output = (await this.#call("cat-file", { input }, (client) => client.binaryCatFile(["--batch"]))) as Buffer;
+    const output = (await this.#call("cat-file", { input }, (client) =>
+      client.binaryCatFile(["--batch", "--buffer"]),
+    )) as Buffer;
     let at = 0;
     return names.map(() => {
       const start = output.indexOf("\n", at) + 1;
@@ -72,14 +74,11 @@ export class Git {
 
   /** The id of the commit that a user's `ref` names. From here on only ids reach git, so none is read as an option. */
   async findCommit(ref: string): Promise<string | undefined> {
+    if (/[\n\0]/.test(ref)) return undefined;
     // Anyone who can push could make a tag "origin/main", and git would prefer it to the remote's branch.
     for (const name of ref.includes("/") ? [`refs/remotes/${ref}`, ref] : [ref]) {
-      const [commit] = /[\n\0]/.test(name)
-        ? []
-        : ((await this.run(["cat-file", "--batch-check=%(objectname)"], { input: `${name}^{commit}\n` })).match(
-            /^[0-9a-f]{40,64}$/,
-          ) ?? []);
-      if (commit) return commit;
+      const answer = await this.run(["cat-file", "--batch-check=%(objectname)"], { input: `${name}^{commit}\n` });
+      if (/^[0-9a-f]+$/.test(answer)) return answer;
     }
     return undefined;
   }

@@ -63,7 +63,7 @@ export const APPROVED_ELSEWHERE = notice("superseded", "Superseded: the base bra
 
 export const REVERTED = notice(
   "reverted",
-  "The server matches its baseline again, so **do not merge this**. It stays open as evidence: find out why the server changed before you close it.",
+  "The server matches its baseline again. Unless it changes back, merging this would approve what it no longer advertises. This stays open as evidence: find out why the server changed.",
 );
 
 export const HELD_BACK = notice(

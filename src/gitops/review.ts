@@ -7,7 +7,7 @@ import { PULL_REQUEST_LENGTH, renderMarkdown } from "../report/markdown.js";
 import type { Report } from "../report/report.js";
 import { isQuiet } from "../report/summary.js";
 import { type Commit, readCommits } from "./commit.js";
-import { diffProjects } from "./diff.js";
+import { diffProjects, staleStartWarnings } from "./diff.js";
 import { credentialsIn } from "./github-access.js";
 import type { GitHub } from "./github.js";
 import { type Place, projectAt } from "./project-at.js";
@@ -40,6 +40,7 @@ export async function reviewCandidate(place: Place, candidate: Candidate): Promi
     : { problems: [`there is no ${place.git.pathOf(place.configFile)} in this pull request`], warnings: [] };
   // A pull request that mends a broken config must be able to pass.
   if (before instanceof Failure) warnings.push(`everything is shown as new, because ${before.message}`);
+  else warnings.push(...staleStartWarnings(before, "the base"));
   const { servers } = diffProjects(before instanceof Failure ? undefined : before, after);
   return { report: { version: 1, servers, problems: problems.length > 0 ? problems : undefined }, warnings };
 }

@@ -71,6 +71,9 @@ test("a lock that was edited by hand, or a broken baseline, never reads as no ch
     problems: [expect.stringContaining("does not match the config and the baselines for files")],
     mail: ["unreachable"],
   });
+  repository.commit("Land the edit");
+  await repository.pin({ mail: APPROVED });
+  expect((await diff(repository)).stderr).toContain("the lock of HEAD does not match");
 });
 
 test("a revision as Windows saves it is no change", async () => {

@@ -1,11 +1,10 @@
 import { Failure } from "../../base/failure.js";
 import { commandLine, listSome } from "../../base/words.js";
-import { diffProjects, exitCodeOfDiff } from "../../gitops/diff.js";
+import { diffProjects, exitCodeOfDiff, staleStartWarnings } from "../../gitops/diff.js";
 import { type Place, projectAt } from "../../gitops/project-at.js";
 import { type Revision, toRange } from "../../gitops/range.js";
 import { assess } from "../../project/assess.js";
 import type { Project } from "../../project/project.js";
-import { lockProblems } from "../../project/verify.js";
 import { renderReport } from "../../report/render.js";
 import type { Report } from "../../report/report.js";
 import { readSnapshots } from "../../store/snapshot.js";
@@ -33,8 +32,7 @@ async function betweenRevisions(args: Args<"diff">): Promise<Compared> {
   const [before, after] = await Promise.all([open(place, first), second ? open(place, second) : openProjectOf(args)]);
   if (!before && !after)
     throw new Failure("no-config", `neither revision has ${place.git.pathOf(place.configFile)}; name others`);
-  if (before && lockProblems(before).length > 0)
-    warn(`the lock of ${first.label} does not match its config and baselines, so enforcers may see other changes`);
+  for (const warning of staleStartWarnings(before, first.label)) warn(warning);
   const report = diffProjects(before, after);
   const isUncommitted = args.refs.length === 0 && !report.problems && report.servers.some(hasChanges);
   return { report, nextStep: isUncommitted ? "To approve these changes, commit them." : undefined };
