@@ -56,7 +56,9 @@ describe("duplicate keys", () => {
 
   test("are found exactly when an object has one, however it is spelled", () => {
     fc.assert(
-      fc.property(written, ({ text, repeats }) => expect(parseJson(text).hasDuplicateKey).toBe(repeats)),
+      fc.property(written, ({ text, repeats }) => {
+        expect(parseJson(text).hasDuplicateKey).toBe(repeats);
+      }),
       seeded(1000),
     );
   });

@@ -44,7 +44,9 @@ test("canonical JSON agrees with sorting keys by code units, whatever the keys a
     return `{${members.join()}}`;
   };
   fc.assert(
-    fc.property(anyJson, (value) => expect(canonical(value)).toBe(plainly(value))),
+    fc.property(anyJson, (value) => {
+      expect(canonical(value)).toBe(plainly(value));
+    }),
     seeded(500),
   );
 });
