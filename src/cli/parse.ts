@@ -2,12 +2,14 @@ import yargs, { type Argv } from "yargs";
 import { Failure } from "../base/failure.js";
 import { packageVersion } from "../base/package.js";
 import { commandLine } from "../base/words.js";
+import { note } from "./output.js";
 import { type CommandName, type CommandSpec, type Invocation, SPECS } from "./specs.js";
+import { usageFailure } from "./usage.js";
 
 /** The command that `argv` asks for, or nothing if it asked for help, the version or completions, and has had them. */
 export async function parse(argv: readonly string[]): Promise<Invocation | undefined> {
+  if (argv[0] === "help") return parse([...argv.slice(1), "--help"]);
   let invocation: Invocation | undefined;
-  const help = commandLine(...argv.slice(0, 1).filter((word) => Object.hasOwn(SPECS, word)), "--help");
   const parser = yargs(argv)
     .scriptName("mcp-baseline")
     .usage("Pin what MCP servers advertise in git, fail CI when they drift, and enforce the pin at run time.")
@@ -21,15 +23,13 @@ export async function parse(argv: readonly string[]): Promise<Invocation | undef
     .locale("en")
     .version(packageVersion())
     .alias("help", "h")
-    .completion("completion", "Print a script that completes commands in bash or zsh")
     .demandCommand(1, "name a command")
-    .recommendCommands()
     .strict()
     .wrap(Math.min(process.stdout.columns || 110, 110))
     .epilogue(`New here? Try: ${commandLine("demo")}`)
     .exitProcess(false)
     .fail((message, error) => {
-      throw error instanceof Failure ? error : new Failure("usage", `${message.trim()}\nFor help: ${help}`);
+      throw error instanceof Failure ? error : usageFailure(message, argv);
     });
   for (const [name, spec] of Object.entries(SPECS) as [CommandName, CommandSpec][]) {
     parser.command(
@@ -39,6 +39,9 @@ export async function parse(argv: readonly string[]): Promise<Invocation | undef
       (values) => void (invocation = { name, values }),
     );
   }
+  const completer = argv[0] === "--get-yargs-completions" ? await import("./complete.js") : undefined;
+  parser.completion("completion", "Print a completion script for bash or zsh", completer?.complete);
+  if (argv.length === 0) note(`${await parser.getHelp()}\n`);
   await parser.parseAsync();
   return invocation;
 }
@@ -50,7 +53,11 @@ function synopsisOf(name: string, { positional }: CommandSpec): string {
 }
 
 function declare(command: Argv, { positional, options, examples }: CommandSpec): Argv {
-  if (positional) command.positional(positional.name, { type: "string", describe: positional.describe });
+  if (positional) {
+    // In the help, yargs would give the default of a list as [].
+    const [describe, defaultDescription] = positional.describe.split(/ \[default: |\]$/);
+    command.positional(positional.name, { type: "string", describe, defaultDescription });
+  }
   for (const [flag, { type, describe, choices, required }] of Object.entries(options)) {
     command.option(flag, { type, describe, choices, demandOption: required, requiresArg: type === "string" });
   }

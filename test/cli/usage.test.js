@@ -1,0 +1,53 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { delimiter } from "node:path";
+import { parseArgsStringToArgv } from "string-argv";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { parse } from "../../dist/cli/parse.js";
+import { SPECS } from "../../dist/cli/specs.js";
+import { CLI, Sandbox } from "../support/sandbox.js";
+
+test.each(Object.entries(SPECS))("the help of %s shows every flag, and examples that parse", async (name, spec) => {
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  onTestFinished(() => log.mockRestore());
+  await parse(["help", name]);
+  const help = log.mock.calls.join("\n");
+  for (const flag of Object.keys(spec.options)) expect(help).toContain(`--${flag} `);
+  expect(help).toContain(`Examples:\n  mcp-baseline ${name}`);
+  for (const [line] of spec.examples) expect((await parse(parseArgsStringToArgv(line))).name).toBe(name);
+});
+
+test.each([
+  ["chekc", 'there is no command "chekc"; did you mean check?\nFor help: mcp-baseline --help'],
+  ["approve files", "did you mean update?"],
+  ["constructor", 'there is no command "constructor"'],
+  ["check --fromat=json", "did you mean --format?\nFor help: mcp-baseline check --help"],
+  ["status --format xml", '--format must be one of text, json, not "xml"'],
+  ["run", "name a server"],
+  ["quarantine files", "give --reason"],
+  ["lock --config a --config b", "give --config once"],
+])("the mistake in %j is explained", async (line, message) => {
+  await expect(parse(line.split(" "))).rejects.toThrow(message);
+});
+
+test("without a command, it lists them and exits 2", async () => {
+  const { code, stdout, stderr } = await new Sandbox().cli([]);
+  expect([code, stdout]).toEqual([2, ""]);
+  expect(stderr).toContain("mcp-baseline init");
+});
+
+test("bash completes commands, flags, choices and servers, and leaves files to the shell", () => {
+  const box = new Sandbox();
+  box.configure({ files: { command: "a" }, tracker: { command: "b" } });
+  mkdirSync(box.path("bin"));
+  symlinkSync(CLI, box.path("bin/mcp-baseline"));
+  const lines = ["ch", "wrap --d", "check --format j", "run --lock x t", "check --save ''"];
+  const script = `
+    source <(mcp-baseline completion)
+    [[ $(complete -p mcp-baseline) =~ -F\\ ([^ ]+) ]] && completer=\${BASH_REMATCH[1]}
+    offer() { COMP_WORDS=(mcp-baseline "$@") COMP_CWORD=$#; $completer; echo "\${COMPREPLY[*]}"; }
+    ${lines.map((line) => `offer ${line}`).join("\n")}`;
+  const env = { ...box.env, PATH: box.path("bin") + delimiter + box.env.PATH };
+  const offered = execFileSync("bash", ["-c", script], { cwd: box.dir, env, encoding: "utf8" });
+  expect(offered).toBe("check\n--dry-run\njson junit\ntracker\n\n");
+});
