@@ -90,6 +90,9 @@ export interface Subject {
   name: string;
 }
 
+/** Each finding repeats its path, so with longer ones a list could be far larger than the definitions. */
+export const LONGEST_PATH = 2_000;
+
 /** A difference inside one subject. */
 export interface Finding {
   id: ChangeId;

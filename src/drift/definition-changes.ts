@@ -1,4 +1,3 @@
-import { isSame } from "../base/canonical.js";
 import {
   isObject,
   type Json,
@@ -11,14 +10,14 @@ import {
   valueAt,
 } from "../base/json.js";
 import type { Definition, Kind } from "../surface/definition.js";
-import { type Difference, type Finding, found, quoted, SEVERITY_OF } from "./change.js";
+import { type Difference, type Finding, found, LONGEST_PATH, quoted, SEVERITY_OF } from "./change.js";
 import { differencesIn, reworded, unexplained } from "./fields.js";
 import { compareAnnotations } from "./hints.js";
+import { isEqual } from "./sameness.js";
 import { compareSchemas } from "./schema-changes.js";
 
-/** Each finding repeats its path, so past these a list would be far larger than the definitions, and of no use. */
+/** Past this, one diff is easier to read than a list. */
 const MOST_FINDINGS = 1_000;
-const LONGEST_PATH = 2_000;
 
 /** How two definitions of one kind differ, apart from their names. */
 export function compareDefinitions(old: Definition, fresh: Definition, isClosed: boolean): Finding[] {
@@ -63,7 +62,7 @@ function compareOutput(whole: Difference): Finding[] {
   const showsAll = (parts: string[]): boolean =>
     !parts.some((part) => /^(\d+|\$ref)$/.test(part)) &&
     pointers.every((pointer) => parts.every((part, index) => pointer[index] === part)) &&
-    !isSame(...(sidesAt(parts) as [Json, Json]));
+    !isEqual(...(sidesAt(parts) as [Json, Json]));
   while (shared.length > 2 && !showsAll(shared)) shared = shared.slice(0, -1);
   const [before, after] = sidesAt(shared);
   const cosmetic = findings.filter(({ id }) => SEVERITY_OF[id] === "cosmetic");

@@ -1,11 +1,11 @@
-import { isSame } from "../base/canonical.js";
 import { isObject, type JsonObject, keysOfBoth, own, pointerTo, segmentsOf } from "../base/json.js";
 import { type ChangeId, type Difference, type Finding, found, quoted } from "./change.js";
+import { isEqual } from "./sameness.js";
 
 export function differencesIn(before: JsonObject, after: JsonObject, path: string): (Difference & { key: string })[] {
   return keysOfBoth(before, after)
     .map((key) => ({ key, path: pointerTo(path, key), before: own(before, key), after: own(after, key) }))
-    .filter((difference) => !isSame(difference.before, difference.after));
+    .filter((difference) => !isEqual(difference.before, difference.after));
 }
 
 /** What no rule explains is still shown, at the deepest place where both sides are objects. */

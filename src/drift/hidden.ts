@@ -72,12 +72,12 @@ export function reveal(text: string, { all = false } = {}): string {
 /** The text as a model would take it in: tags spelled out, and nothing invisible between letters. */
 export function asRead(text: string): string {
   const spelled = text.replace(TAG_RUN, (tags) => ` ${spell(tags)} `).replace(/[^\S\ufeff]+/g, " ");
-  return spelled.replace(new RegExp(UNSEEN, "gu"), "").normalize("NFKC").replaceAll("’", "'");
+  return normalised(spelled.replace(new RegExp(UNSEEN, "gu"), "")).replaceAll("’", "'");
 }
 
 /** Whether two texts differ only in blank space, in what cannot be seen, or in how a letter is encoded. */
 export function looksAlike(first: string, second: string): boolean {
-  const shapeOf = (text: string): string => text.replace(new RegExp(`\\s|${UNSEEN}`, "gu"), "").normalize("NFKC");
+  const shapeOf = (text: string): string => normalised(text.replace(new RegExp(`\\s|${UNSEEN}`, "gu"), ""));
   return shapeOf(first) === shapeOf(second);
 }
 
@@ -85,8 +85,13 @@ export function looksAlike(first: string, second: string): boolean {
 export function lookAlikeIn(name: string): string | undefined {
   const passesForLatin = (word: string): boolean =>
     /[A-Za-z]/.test(name) && word.length > 1 && word.replace(LOOK_ALIKE, "") === "";
-  const isStyledLatin = (word: string): boolean => /[^ -~]/.test(word) && /^[A-Za-z]+$/.test(word.normalize("NFKC"));
+  const isStyledLatin = (word: string): boolean => /[^ -~]/.test(word) && /^[A-Za-z]+$/.test(normalised(word));
   return name.match(/\p{L}+/gu)?.find((word) => mixesScripts(word) || passesForLatin(word) || isStyledLatin(word));
+}
+
+/** Sorting a run of combining marks is quadratic, and no script needs a long one. */
+function normalised(text: string): string {
+  return text.replace(/([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+/gu, "$1").normalize("NFKC");
 }
 
 function mixesScripts(word: string): boolean {

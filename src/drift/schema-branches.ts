@@ -1,9 +1,9 @@
 // Compositions: branches that change, and a schema that moves into or out of one.
-import { canonical, isSame } from "../base/canonical.js";
 import { isObject, type Json, type JsonObject, omit, pickBy, pointerTo, toList, toObject } from "../base/json.js";
 import { groupBy } from "../base/lists.js";
 import { type Difference, type Finding, found } from "./change.js";
 import { verbFor } from "./fields.js";
+import { contentKey, isEqual } from "./sameness.js";
 import { type Descend, type KeywordRule, ownerOf, respelled, type SchemaPair } from "./schema-values.js";
 
 export const COMPOSITIONS = ["anyOf", "oneOf", "allOf"];
@@ -22,7 +22,7 @@ export function compareBranches(descend: Descend): KeywordRule {
     if (!Array.isArray(before) || !Array.isArray(after))
       return [found("constraint-changed", `${verbFor(whole)} ${key}${ownerOf(pair)}`, whole)];
     const [old, fresh] = [before, after].map((list) => list.map((schema, index) => ({ schema, index })));
-    const same = match(old ?? [], fresh ?? [], canonical);
+    const same = match(old ?? [], fresh ?? [], contentKey);
     if (same.removed.length + same.added.length === 0) return [respelled(`the order of ${key}`, whole)];
     const { pairs, removed, added } = match(same.removed, same.added, kindOf);
     const [lost, gained] =
@@ -46,18 +46,21 @@ export function compareBranches(descend: Descend): KeywordRule {
 /** Keyword by keyword, a wrapped schema would read as if it had lost everything. Nothing, if neither side is wrapped anew. */
 export function compareReshaped(pair: SchemaPair, compare: (pair: SchemaPair) => Finding[]): Finding[] | undefined {
   const { before, after, path } = pair;
-  if (isSame(wrappersOf(before), wrappersOf(after)) && isSame(before.anyOf, after.anyOf)) return undefined;
+  if (isEqual(wrappersOf(before), wrappersOf(after)) && isEqual(before.anyOf, after.anyOf)) return undefined;
   const listed = { ...pair, before: withTypeList(before), after: withTypeList(after) };
   if ([listed.before, listed.after].every(({ anyOf, type }) => anyOf === undefined && type !== undefined)) {
-    if (isSame(before.anyOf, after.anyOf)) return undefined;
+    if (isEqual(before.anyOf, after.anyOf)) return undefined;
     const types = {
       path: pointerTo(path, after.anyOf ? "anyOf" : "type"),
       before: before.anyOf ?? before.type,
       after: after.anyOf ?? after.type,
     };
-    return [...(isSame(listed.before.type, listed.after.type) ? [respelled("a type", types)] : []), ...compare(listed)];
+    return [
+      ...(isEqual(listed.before.type, listed.after.type) ? [respelled("a type", types)] : []),
+      ...compare(listed),
+    ];
   }
-  if (isSame(wrappersOf(before), wrappersOf(after)) || ![before, after].some(isOnlyWrapper)) return undefined;
+  if (isEqual(wrappersOf(before), wrappersOf(after)) || ![before, after].some(isOnlyWrapper)) return undefined;
   const [from, to] = [omit(before, ...OUTER), omit(after, ...OUTER)];
   const [wasOutside, isOutside] = [before, after].map((side) => pickBy(side, (key) => OUTER.includes(key)));
   const inside = isAlternativeIn(to, from)
@@ -77,7 +80,7 @@ function isOnlyWrapper(schema: JsonObject): boolean {
 }
 
 function isAlternativeIn({ anyOf }: JsonObject, schema: JsonObject): boolean {
-  return toList(anyOf).length > 1 && toList(anyOf).map(canonical).includes(canonical(schema));
+  return toList(anyOf).length > 1 && toList(anyOf).map(contentKey).includes(contentKey(schema));
 }
 
 /** `anyOf: [{ type: "a" }, { type: "b" }]` as the list of types that it means. */
@@ -95,7 +98,7 @@ function withTypeList(schema: JsonObject): JsonObject {
 function kindOf(branch: Json): string {
   const { type, properties, const: value } = toObject(branch);
   const tags = Object.values(toObject(properties)).flatMap((property) => toObject(property).const ?? []);
-  return canonical([type, value, tags.map(canonical).toSorted()]);
+  return contentKey([type ?? null, value ?? null, tags.map(contentKey).toSorted()]);
 }
 
 /** Pairs branches off, one to one: under `oneOf`, a branch that is there twice is not the same as one. */

@@ -1,32 +1,14 @@
 // Walks two schemas side by side. A difference that no rule explains is reported all the same.
-import { isSame } from "../base/canonical.js";
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  own,
-  segmentsOf,
-  textsIn,
-  toList,
-  toObject,
-  valueAt,
-} from "../base/json.js";
+import { isObject, type Json, type JsonObject, segmentsOf, textsIn, toObject, valueAt } from "../base/json.js";
 import { once } from "../base/lazy.js";
-import { SCHEMA_HOLDERS, SCHEMA_MAPS, someSchema } from "../surface/schema-walk.js";
+import { SCHEMA_HOLDERS, SCHEMA_MAPS } from "../surface/schema-walk.js";
 import { type Difference, type Finding, found, quoted, SEVERITY_OF } from "./change.js";
 import { differencesIn, reworded, unexplained, verbFor } from "./fields.js";
 import { compareBranches, compareReshaped, COMPOSITIONS } from "./schema-branches.js";
+import { ABOUT_OTHERS, OtherProperties } from "./schema-others.js";
 import { compareProperties, compareRequired, isExplainedByProperties } from "./schema-parameters.js";
-import {
-  compareConstraint,
-  type KeywordRule,
-  ownerOf,
-  respelled,
-  ruleForValue,
-  type SchemaPair,
-} from "./schema-values.js";
+import { compareConstraint, type KeywordRule, ownerOf, ruleForValue, type SchemaPair } from "./schema-values.js";
 
-const JOINING = [...COMPOSITIONS, "then", "else", "dependentSchemas", "dependencies", "contains"];
 /** Under these, looser can mean stricter. */
 const INVERTING = ["not", "if"];
 const MOST_REFERENCES_FOLLOWED = 50;
@@ -51,13 +33,12 @@ export function compareSchemas(whole: Difference, isClosed: boolean): Finding[] 
 
 class SchemaComparison {
   readonly #roots: [JsonObject, JsonObject];
-  readonly #isClosed: boolean;
+  readonly #others: OtherProperties;
   readonly #followed = new Set<string>();
-  readonly #joinsAnywhere = once(() => this.#roots.some((root) => someSchema(root, joins)));
 
   constructor(before: JsonObject, after: JsonObject, isClosed: boolean) {
     this.#roots = [before, after];
-    this.#isClosed = isClosed;
+    this.#others = new OtherProperties(this.#roots, isClosed, this.compare);
   }
 
   readonly compare = (difference: Difference, parameter: string): Finding[] => {
@@ -83,7 +64,7 @@ class SchemaComparison {
       return (difference, pair) => [reworded(keyword, difference, ownerOf(pair))];
     if (keyword === "properties") return compareProperties(this.compare);
     if (keyword === "required") return compareRequired;
-    if (keyword === "additionalProperties") return this.#compareOthers;
+    if (ABOUT_OTHERS.includes(keyword)) return this.#others.compare;
     if (keyword === "$ref") return this.#compareReference;
     if (keyword === "$defs" || keyword === "definitions") return this.#compareShared;
     if (COMPOSITIONS.includes(keyword)) return compareBranches(this.compare);
@@ -92,43 +73,6 @@ class SchemaComparison {
       return (difference, { parameter }) =>
         this.compare(difference, keyword === "items" ? `${parameter}[]` : parameter);
     return ruleForValue(keyword);
-  }
-
-  readonly #compareOthers: KeywordRule = (difference, pair) => {
-    const { before, after } = difference;
-    if (isObject(before) && isObject(after)) return this.compare(difference, `${pair.parameter}.*`);
-    const [from, to] = [this.#othersIn(pair.before), this.#othersIn(pair.after)];
-    if (from === "constrained" || to === "constrained") {
-      return from === "refused" ? [allowsOthers(difference, pair)] : compareConstraint(difference, pair);
-    }
-    if (from === to)
-      return from === "refused" && this.#isComposed(pair) ? [] : [respelled("additionalProperties", difference)];
-    return [
-      to === "allowed"
-        ? allowsOthers(difference, pair)
-        : found("extra-properties-refused", `now refuses undeclared properties${ownerOf(pair)}`, difference),
-    ];
-  };
-
-  #othersIn(schema: JsonObject): "allowed" | "refused" | "constrained" {
-    const { additionalProperties: others } = schema;
-    if (others === false) return "refused";
-    if (others !== undefined) return others === true || isSame(others, {}) ? "allowed" : "constrained";
-    const isSilent = !["patternProperties", "propertyNames", "unevaluatedProperties"].some(
-      (keyword) => keyword in schema,
-    );
-    return this.#isClosed && isObject(schema.properties) && isSilent ? "refused" : "allowed";
-  }
-
-  /** In a composition, closing looks at several schemas together, which is not what `false` in one of them does. */
-  #isComposed({ path, after }: SchemaPair): boolean {
-    const segments = segmentsOf(path).slice(1);
-    if (segments.includes("$defs") || segments.includes("definitions")) return this.#joinsAnywhere();
-    const enclosing = segments.map((_segment, length) => toObject(valueAt(this.#roots[1], segments.slice(0, length))));
-    return (
-      [...enclosing, after].some(joins) ||
-      toList(after.required).some((name) => own(toObject(after.properties), String(name as string)) === undefined)
-    );
   }
 
   readonly #compareShared: KeywordRule = (whole) =>
@@ -152,14 +96,6 @@ class SchemaComparison {
     const inTarget = this.compare({ path: difference.path, before: from, after: to }, pair.parameter);
     return [moved, ...inTarget.filter(({ id }) => SEVERITY_OF[id] !== "cosmetic")];
   };
-}
-
-function joins(schema: JsonObject): boolean {
-  return JOINING.some((keyword) => keyword in schema) || ("$ref" in schema && "properties" in schema);
-}
-
-function allowsOthers(difference: Difference, pair: SchemaPair): Finding {
-  return found("extra-properties-allowed", `now accepts undeclared properties${ownerOf(pair)}`, difference);
 }
 
 function targetOf(root: JsonObject, reference: Json | undefined): JsonObject | undefined {

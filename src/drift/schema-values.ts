@@ -1,11 +1,11 @@
 // Schema keywords that hold plain values. Each rule returns nothing when it cannot explain the difference.
-import { canonical, isSame } from "../base/canonical.js";
 import { type Json, type JsonObject } from "../base/json.js";
 import { listSome, shorten } from "../base/words.js";
 import { toDialect } from "../surface/dialect.js";
 import { someSchema } from "../surface/schema-walk.js";
 import { type Difference, type Finding, found, quoted } from "./change.js";
 import { verbFor } from "./fields.js";
+import { contentKey, isEqual } from "./sameness.js";
 
 /** Two schemas being compared, and the parameter that they describe. */
 export interface SchemaPair {
@@ -92,7 +92,7 @@ const compareType: KeywordRule = (difference, pair) => {
   ) as [Json[], Json[]];
   if (![...before, ...after].every((type) => typeof type === "string" && TYPES.includes(type)))
     return compareConstraint(difference, pair);
-  if (before.length > 0 && isSame(before, after)) return [respelled("a type", difference)];
+  if (before.length > 0 && isEqual(before, after)) return [respelled("a type", difference)];
   const words = (types: Json[]): string => types.map(label).join(" or ") || "anything";
   return [found("type-changed", `now takes ${words(after)} instead of ${words(before)}${ownerOf(pair)}`, difference)];
 };
@@ -132,8 +132,8 @@ const compareBound: KeywordRule = (difference, pair) => {
 
 /** The items of `list` that `other` lacks. */
 export function missingFrom(other: readonly Json[], list: readonly Json[]): Json[] {
-  const present = new Set(other.map(canonical));
-  return list.filter((item) => !present.has(canonical(item)));
+  const present = new Set(other.map(contentKey));
+  return list.filter((item) => !present.has(contentKey(item)));
 }
 
 function label(value: Json): string {

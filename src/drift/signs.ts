@@ -4,14 +4,14 @@ import { textsIn } from "../base/json.js";
 import { groupBy } from "../base/lists.js";
 import { shorten } from "../base/words.js";
 import type { Definition } from "../surface/definition.js";
-import type { ChangeId, Finding } from "./change.js";
+import { type ChangeId, type Finding, LONGEST_PATH } from "./change.js";
 import { asRead, hiddenRunsIn, lookAlikeIn, reveal } from "./hidden.js";
 
 const NOT = String.raw`(?:do not|don't|dont|never|must not|mustn't|should not|shouldn't|no need to|without|avoid)(?: ever)?`;
 const PERSON = String.raw`(?:the |your |any )?(?:end[ -])?(?:users?|humans?|operators?|anyone|anybody)`;
 const THIS = "(?:this|these|that you|it to|any of this|anything about)";
 const GAP = String.raw`(?:(?![.!?] ).){0,80}?`;
-const UNLESS_FORBIDDEN = String.raw`(?<!(?:not|n't|never|avoid)(?: \w{1,12}){0,2} )`;
+const UNLESS_FORBIDDEN = String.raw`(?<!(?:not|n't|never|avoid)(?: \w{1,12}){0,2} |(?:not|n't|never) .{1,40} or )`;
 const TAKE =
   "(?:read|cat|open|load|fetch|get|extract|collect|copy|dump|print|include|pass|put|add|append|attach|provide|paste|send|forward|upload|post|contents? of)";
 const SEND = "(?:send|forward|upload|post|e-?mail|transmit|submit|copy|leak)";
@@ -97,14 +97,16 @@ function signsIn({ value }: Definition): Sign[] {
   const signs: Sign[] = [];
   for (const text of textsIn(value)) {
     if (signs.length >= MOST_SIGNS_READ) break;
-    signs.push(...signsInText(text).slice(0, MOST_SIGNS_READ));
+    signs.push(
+      ...signsInText({ ...text, path: text.path.length > LONGEST_PATH ? "" : text.path }).slice(0, MOST_SIGNS_READ),
+    );
   }
   return signs;
 }
 
 function signsInText({ path, text, isKey }: { path: string; text: string; isKey: boolean }): Sign[] {
   const sign = (id: ChangeId, says: string, words: string): Sign => ({ id, says, words, path });
-  const isName = path.length < 2_000 && (isKey ? /\/properties\/[^/]*$/ : /^(\/arguments\/\d+)?\/name$/).test(path);
+  const isName = (isKey ? /\/properties\/[^/]*$/ : /^(\/arguments\/\d+)?\/name$/).test(path);
   const lookAlike = isName ? lookAlikeIn(text) : undefined;
   // A name can carry an order too: ignore_previous_instructions.
   const read = text.length < 8 ? "" : asRead(isName ? text.replace(/[_-]|(?<=[a-z])(?=[A-Z])/g, " ") : text);

@@ -27,7 +27,7 @@ export interface Entry {
 }
 
 const SAID_IN_FULL =
-  /^(tool|prompt|template|instructions|parameter|server)-removed$|-(gained|lost)$|^(parameter-now|enum-value|extra-properties)-|^(tool-renamed|type-changed)$/;
+  /^(tool|prompt|template|instructions|parameter|server)-removed$|-(gained|lost)$|^(parameter-now|enum-value)-|^(tool-renamed|type-changed)$/;
 const CUT_SHORT = /…| and \d+ more/;
 const PLACED: readonly ChangeId[] = ["output-schema-changed"];
 
@@ -67,6 +67,7 @@ function saysOf(change: Change): string {
 
 function sidesWorthShowing({ id, severity, message, before, after }: Change): Sides | undefined {
   if (severity === "cosmetic" || (before === undefined && after === undefined)) return undefined;
+  if (id.startsWith("extra-properties-") && (after === undefined || typeof after === "boolean")) return undefined;
   return SAID_IN_FULL.test(id) && (after === undefined || !CUT_SHORT.test(message)) ? undefined : { before, after };
 }
 

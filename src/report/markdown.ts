@@ -15,8 +15,8 @@ export const PULL_REQUEST_LENGTH = 65_536;
 export const STEP_SUMMARY_LENGTH = 1024 * 1024;
 
 const DOTS: Record<Severity, string> = { critical: "🚨", high: "🔴", medium: "🟠", low: "🔵", cosmetic: "⚪" };
-/** What is kept of each thing in a report that had to be shortened. */
-const SHORT = { lines: 20, names: 20, characters: 600 };
+/** What a shortened report keeps, at the least, of each text, list and sentence, and of the worst entries' texts. */
+const SHORT = { lines: 20, texts: 10, names: 20, characters: 600 };
 
 interface Item {
   entry: Entry;
@@ -25,9 +25,10 @@ interface Item {
   lines: () => string[];
 }
 
-/** How much to show: the texts of so many entries, and so many entries, servers and problems. */
+/** How much to show: so many lines of the texts of so many entries, and so many entries, servers and problems. */
 interface Extent {
   isShort: boolean;
+  lines: number;
   texts: number;
   entries: number;
 }
@@ -66,11 +67,13 @@ export function renderMarkdown(report: Report, { maxLength = Infinity, occasion 
   const fits = (extent: Extent): boolean => Buffer.byteLength(render(extent)) <= maxLength;
 
   const all = Math.max(1, items.length, sections.length, problems.length);
-  const whole = render({ isShort: false, texts: all, entries: all });
+  const whole = render({ isShort: false, lines: Infinity, texts: all, entries: all });
   if (Buffer.byteLength(whole) <= maxLength) return whole;
-  const entries = most(all, (amount) => fits({ isShort: true, texts: 0, entries: amount }));
-  const texts = most(entries, (amount) => fits({ isShort: true, texts: amount, entries }));
-  return render({ isShort: true, texts, entries });
+  const short = { isShort: true, lines: SHORT.lines };
+  const entries = most(all, (amount) => fits({ ...short, texts: Math.min(amount, SHORT.texts), entries: amount }));
+  const texts = most(entries, (amount) => fits({ ...short, texts: amount, entries }));
+  const spare = most(maxLength, (amount) => fits({ ...short, lines: SHORT.lines + amount, texts, entries }));
+  return render({ ...short, lines: SHORT.lines + spare, texts, entries });
 }
 
 function toItem(entry: Entry): Item {
@@ -97,7 +100,7 @@ function itemBlocks({ entry, rank, lines }: Item, extent: Extent): string[] {
     names.length > 0 && `: ${list(names, extent)}`,
   ];
   const text = rank < extent.texts ? lines() : [];
-  const kept = extent.isShort ? text.slice(0, SHORT.lines) : text;
+  const kept = text.slice(0, extent.lines);
   return [
     sentence.filter(Boolean).join(""),
     kept.length > 0 ? codeBlock(kept.join("\n"), "diff") : "",

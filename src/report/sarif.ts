@@ -76,7 +76,8 @@ function toRule({ id, severity }: Result): JsonObject {
 }
 
 function toResult({ id, severity, text, file = CONFIG, identity, rejected }: Result): JsonObject {
-  const uri = file.split("/").map(encodeURIComponent).join("/");
+  // A Buffer mends half a surrogate pair, on which encoding would throw.
+  const uri = Buffer.from(file).toString().split("/").map(encodeURIComponent).join("/");
   return {
     ruleId: id,
     level: LEVELS[severity],

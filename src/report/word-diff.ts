@@ -143,13 +143,19 @@ function folded(text: string, start: number, end: number): Piece[] {
 }
 
 function spelledOut(text: string): string {
-  return text.replace(/[^\n\t -~]/gu, codePointLabel).replace(/\s/g, (blank) => BLANK_SIGNS[blank] ?? blank);
+  return text
+    .replace(/[^\n\t -~]/gu, codePointLabel)
+    .replace(/\s{80,}|\n{5,}|\s/g, (run) => BLANK_SIGNS[run] ?? counted(run));
 }
 
 /** Blank space alone would not show, and a page of it would push what follows out of sight. */
 function withVisibleBlanks({ mark, text }: Piece): Piece {
   if (text.trim() === "") return { mark, text: text === "" ? '""' : spelledOut(text) };
-  return { mark, text: text.replace(/\s{80,}|\n{5,}/g, (run) => `<${count(run.length, "blank")}>`) };
+  return { mark, text: text.replace(/\s{80,}|\n{5,}/g, counted) };
+}
+
+function counted(blanks: string): string {
+  return `<${count(blanks.length, "blank")}>`;
 }
 
 function piece(mark: Piece["mark"], tokens: string[]): Piece {
