@@ -1,0 +1,24 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { SEVERITY_OF } from "../../dist/drift/change.js";
+import { oneLine } from "../../dist/report/shown.js";
+import { EXAMPLES } from "./examples.js";
+
+const documented = readFileSync(new URL("../../docs/changes.md", import.meta.url), "utf8")
+  .split(/^## /m)
+  .flatMap((section) =>
+    [...section.matchAll(/^\| `([a-z]+(?:-[a-z]+)+)` +\|.*\| `(.*)` +\|$/gm)].map(([, id, message]) => ({
+      id,
+      severity: section.split("\n")[0].toLowerCase(),
+      message,
+    })),
+  );
+
+test("the docs list every change id once, and no other", () => {
+  expect(documented.map(({ id }) => id).toSorted()).toEqual(Object.keys(SEVERITY_OF).toSorted());
+});
+
+test.for(documented)("$id has the severity and the sentence that the docs give", (row) => {
+  const changes = EXAMPLES[row.id]().map(({ id, severity, message }) => ({ id, severity, message: oneLine(message) }));
+  expect(changes).toContainEqual(row);
+});
