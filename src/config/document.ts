@@ -12,7 +12,14 @@ export class ConfigDocument {
   constructor(text: string, file: string) {
     this.#file = file;
     if (/^<{7} /m.test(text)) throw new Failure("config", `${file} has conflict markers; finish the merge first`);
-    this.yaml = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true, logLevel: "error" });
+    // YAML counts a lone CR as a line break. The library does not.
+    const source = text.replace(/\r(?!\n)/g, "\n");
+    this.yaml = parseDocument(source, {
+      lineCounter: this.#lines,
+      prettyErrors: false,
+      merge: true,
+      logLevel: "error",
+    });
     const errors = [...this.yaml.errors, ...this.yaml.warnings];
     if (errors.length > 0) throw this.#failure(errors.map(({ pos, message }) => ({ offset: pos[0], text: message })));
   }

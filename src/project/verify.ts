@@ -51,20 +51,21 @@ function toVerification(remarks: readonly Remark[]): Verification {
 
 function* remarksOn(project: Project, env: Environment): Generator<Remark> {
   const schemaFaults: SchemaFaults = new Map();
+  const unpinned: string[] = [];
   for (const server of project.config.servers) {
     const { name, settings, checks } = server;
     const baseline = attempt(() => baselineOf(project, server));
-    const update = commandLine("update", name, ...project.flags);
     if (baseline instanceof Failure) yield { problem: baseline.message };
     // Nothing starts a quarantined server, so nothing could mend it. It is verified again when it is released.
     else if (settings.quarantined !== undefined) continue;
     else if (baseline) {
-      yield launchRemark(server, baseline.probed, update);
+      yield launchRemark(server, baseline.probed, commandLine("update", name, ...project.flags));
       yield* policyRemarks(server, baseline.surface, { folder: project.lockFolder, env, schemaFaults });
-    } else if (settings.posture === "strict" || checks.tests.length > 0) {
-      const effect = settings.posture === "strict" ? "it is not served" : "its tests cannot run";
-      yield { warning: `${name} has no baseline, so ${effect}; pin it with: ${update}` };
-    }
+    } else if (settings.posture === "strict" || checks.tests.length > 0) unpinned.push(name);
+  }
+  if (unpinned.length > 0) {
+    const update = commandLine("update", ...unpinned, ...project.flags);
+    yield { warning: `there is no baseline to verify for ${unpinned.join(", ")}; pin with: ${update}` };
   }
   yield* lockRemarks(project);
   yield orphanRemark(project);

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { codeOf, Failure } from "../base/failure.js";
+import { codeOf, Failure, messageOf } from "../base/failure.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
 import { shorten } from "../base/words.js";
 import type { Channel, ChannelEvents } from "./channel.js";
@@ -9,6 +9,7 @@ import { ProcessTree, type Program } from "./process-tree.js";
 
 const STDERR_LINE_BYTES = 64 * 1024;
 const STDERR_TAIL_LINES = 12;
+const STACK_FRAME = /^at .*(:\d+\)?( \{)?|\((native|<anonymous>)\))$/;
 /** How long the pipes may stay open after the process has exited, and the other way round. */
 const LAST_WORDS_MS = 300;
 
@@ -18,9 +19,7 @@ interface Diagnostics {
 }
 
 export function openStdio(program: Program, events: ChannelEvents, { redact, stderr }: Diagnostics): Channel {
-  if (!existsSync(program.cwd))
-    throw new Failure("spawn", `the working folder ${program.cwd} does not exist; correct cwd`);
-  const tree = new ProcessTree(program);
+  const tree = start(program);
   const { child } = tree;
   const tail: string[] = [];
   let isOver = false;
@@ -35,6 +34,8 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
   const diesSoon = (): void => void setTimeout(died, LAST_WORDS_MS).unref();
   const noteStderr = (line: string): void => {
     stderr?.(line);
+    // A stack trace would push the error itself out of the tail.
+    if (STACK_FRAME.test(line)) return;
     if (tail.push(shorten(line, 300)) > STDERR_TAIL_LINES) tail.shift();
   };
 
@@ -67,10 +68,23 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
   };
 }
 
-function toSpawnFailure(command: string, error: Error): Failure {
+function start(program: Program): ProcessTree {
+  if (!existsSync(`${program.cwd}/.`))
+    throw new Failure("spawn", `the working folder ${program.cwd} does not exist; correct cwd`);
+  try {
+    return new ProcessTree(program);
+  } catch (error) {
+    throw toSpawnFailure(program.command, error);
+  }
+}
+
+function toSpawnFailure(command: string, error: unknown): Failure {
+  const advice = /\s/.test(command)
+    ? "put only the program in command, and the rest in args"
+    : "install it, or correct the server's command";
   return codeOf(error) === "ENOENT"
-    ? new Failure("command-not-found", `command not found: ${command}; install it, or correct the server's command`)
-    : new Failure("spawn", `could not start ${command} (${codeOf(error) ?? error.message})`);
+    ? new Failure("command-not-found", `command not found: ${command}; ${advice}`)
+    : new Failure("spawn", `could not start ${command} (${codeOf(error) ?? messageOf(error)}); check command and args`);
 }
 
 function toExitFailure(code: number | null, signal: string | null, tail: readonly string[]): Failure {
@@ -79,6 +93,6 @@ function toExitFailure(code: number | null, signal: string | null, tail: readonl
     : code === null
       ? "closed its input or output"
       : `exited with code ${code}`;
-  const lastWords = tail.length === 0 ? "" : `. Its stderr ended with:${tail.map((line) => `\n| ${line}`).join("")}`;
+  const lastWords = tail.length === 0 ? "" : `. Its stderr ended with:${tail.map((line) => `\n    ${line}`).join("")}`;
   return new Failure("exited", `the server ${how}${lastWords}`);
 }

@@ -74,8 +74,13 @@ describe("a sound config", () => {
     expect(parse(text).servers[0].settings).toMatchObject({ args: ["1.10", "true"], env: { PORT: "0080" } });
   });
 
-  test("means the same with CRLF, a byte order mark or another indent", () => {
-    for (const saved of [text.replaceAll("\n", "\r\n"), `\ufeff${text}`, text.replaceAll("  ", "    ")])
+  test("means the same with CRLF or CR, a byte order mark or another indent", () => {
+    for (const saved of [
+      text.replaceAll("\n", "\r\n"),
+      text.replaceAll("\n", "\r"),
+      `\ufeff${text}`,
+      text.replaceAll("  ", "    "),
+    ])
       expect(parse(saved)).toEqual(parse(text));
   });
 

@@ -84,7 +84,12 @@ describe("eras", () => {
 describe("a failure names its cause", () => {
   const listing = (override) => ({ tools: [tool("a")], on: { "tools/list": override } });
   test.each([
-    ["an exit", { exitCode: 3, stderr: "No database" }, "exited", /code 3[^]*No database/],
+    [
+      "an exit",
+      { exitCode: 3, stderr: `No database${"\n    at open (db.js:1:2)".repeat(30)}` },
+      "exited",
+      /code 3[^]*No database/,
+    ],
     ["a failed listing", listing({ error: { code: -32603, message: "Boom" } }), "server-error", /tools\/list.*Boom/],
     ["declared tools that cannot be listed", listing({ error: { code: -32601 } }), "server-error", /-32601/],
     ["a result without tools", listing({ result: {} }), "malformed", /no list of tools/],
@@ -97,6 +102,9 @@ describe("a failure names its cause", () => {
 
   test.each([
     [{ command: "no-such-program" }, "command-not-found", "no-such-program"],
+    [{ command: "node server.js" }, "command-not-found", "the rest in args"],
+    [{ command: "node", args: ["\0"] }, "spawn", "check command and args"],
+    [{ command: "node", cwd: process.execPath }, "spawn", "correct cwd"],
     [{ command: "node", cwd: "nowhere" }, "spawn", "nowhere does not exist"],
     [{ command: "node", env: { TOKEN: "${NOT_SET}" } }, "unset-variable", "NOT_SET"],
     [{ command: "node", args: ["-e", "setInterval(() => {}, 1e3)"], timeout: "200ms" }, "timeout", "within 200ms"],

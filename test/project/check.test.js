@@ -63,6 +63,13 @@ describe("the command", () => {
     expect(await sandbox.cli([command])).toMatchObject({ code: 2, stderr: expect.stringContaining("has no servers") });
   });
 
+  test("saves no snapshot over a baseline", async () => {
+    const sandbox = new Sandbox();
+    sandbox.configure({ it: UNSTARTED });
+    const { code } = await sandbox.cli(["check", "--save", "baselines/it/server.json"]);
+    expect([code, sandbox.exists("baselines")]).toEqual([2, false]);
+  });
+
   test("finds this repository's own servers verified", async () => {
     const { code, stdout } = await new Sandbox().cli([
       "check",

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve, sep } from "node:path";
 import { toFileText } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { commandLine } from "../../base/words.js";
@@ -16,8 +16,11 @@ import type { Args } from "../specs.js";
 export async function main(args: Args<"check">): Promise<ExitCode> {
   const project = openProjectOf(args);
   const { save, servers, shard } = args;
-  if (save !== undefined && [project.config.file, project.config.lockFile].includes(resolve(save)))
-    throw new Failure("usage", `--save would overwrite ${save}; name another file, such as snapshot.json`);
+  if (save !== undefined && isProjectFile(project, resolve(save)))
+    throw new Failure(
+      "usage",
+      `--save must not write the config, the lock or a baseline; name another file, such as snapshot.json`,
+    );
   // The servers start first, and the rest is loaded while they boot.
   const [{ report, snapshot, warnings }, { exitCodeOf, needsReview }, render] = await Promise.all([
     checkProject(project, { servers, shard, ...commandObserver() }),
@@ -33,6 +36,10 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
   for (const step of nextSteps(project, report, unapproved, saved instanceof Failure ? undefined : save)) note(step);
   if (saved instanceof Failure) note(`error: ${saved.message}`);
   return exitCodeOf(report, args["fail-on"]) || (saved instanceof Failure ? EXIT.couldNotCheck : EXIT.ok);
+}
+
+function isProjectFile({ config }: Project, path: string): boolean {
+  return [config.file, config.lockFile, config.baselinesFolder].some((own) => (path + sep).startsWith(own + sep));
 }
 
 /** Renders a report that nobody reads, which loads all that the format needs. */
