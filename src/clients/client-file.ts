@@ -62,7 +62,7 @@ export function parseClientFile(text: string, path: string, folders: Folders): C
 }
 
 export function isToml(path: string): boolean {
-  return path.endsWith(".toml");
+  return /\.toml$/i.test(path);
 }
 
 export function isOff({ value }: Entry): boolean {

@@ -15,7 +15,10 @@ export function wordsOf(entry: JsonObject): string[] {
   if (Array.isArray(command)) return portable(toTexts(command));
   const [program, args] = isObject(command) ? [command.path, command.args] : [command, entry.args];
   if (typeof program !== "string") return [];
-  return portable([...(isOnePath(program) ? [program] : parseArgsStringToArgv(program)), ...toTexts(toList(args))]);
+  return portable([
+    ...(isOnePath(program) ? [program.trim()] : parseArgsStringToArgv(program)),
+    ...toTexts(toList(args)),
+  ]);
 }
 
 /** A program's name without its folder and its Windows ending. */
