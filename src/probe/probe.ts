@@ -27,8 +27,11 @@ const EVERY_CAPABILITY: JsonObject = {
   tasks: { list: {}, cancel: {}, requests: { sampling: { createMessage: {} }, elicitation: { create: {} } } },
 };
 
-/** Once a server has answered in one era, this much silence in the other means that it does not speak it. */
-const OTHER_ERA_MS = 2000;
+/**
+ * Once a server has answered in one era, this much silence in the other means that it does not speak it.
+ * Over HTTP each request may meet a cold start, and an era that is missed would look like drift.
+ */
+const OTHER_ERA_MS = { stdio: 2000, http: 15_000 };
 
 type Session = <T>(work: (peer: Peer) => Promise<T>) => Promise<T>;
 
@@ -52,13 +55,13 @@ export async function probe(
         await peer.close({ hurry: true });
       }
     };
+    const patienceMs = OTHER_ERA_MS[settings.url === undefined ? "stdio" : "http"];
     const listings: Listing[] = [];
     for (const { capabilities = EVERY_CAPABILITY, ...identity } of clients) {
       const viewIn = (era: Era): View =>
         viewAs(era, { ...ownIdentity(), ...identity }, admittedCapabilities(settings.passthrough, capabilities));
-      listings.push(
-        ...(await listEachEra(session, viewIn("legacy"), settings.transport === "sse" ? undefined : viewIn("modern"))),
-      );
+      const modern = settings.transport === "sse" ? undefined : viewIn("modern");
+      listings.push(...(await listEachEra(session, viewIn("legacy"), modern, patienceMs)));
     }
     return unionOf(listings.map(({ advertised }) => toSighting(advertised, settings, secrets.redact)));
   } catch (error) {
@@ -67,12 +70,17 @@ export async function probe(
   }
 }
 
-async function listEachEra(session: Session, legacy: View, modern: View | undefined): Promise<Listing[]> {
+async function listEachEra(
+  session: Session,
+  legacy: View,
+  modern: View | undefined,
+  patienceMs: number,
+): Promise<Listing[]> {
   const listLegacy = async (peer: Peer): Promise<Listing> => readListing(peer, legacy, await shakeHands(peer, legacy));
   if (!modern) return [await session(listLegacy)];
   let first: FirstContact;
   try {
-    first = await session((peer) => askBothEras(peer, legacy, modern));
+    first = await session((peer) => askBothEras(peer, legacy, modern, patienceMs));
   } catch (error) {
     // Some legacy servers exit on a method that they do not know.
     if (codeOf(error) !== "exited") throw error;
@@ -88,24 +96,24 @@ interface FirstContact {
 }
 
 /** Asks in both eras at once, so that a legacy server which ignores `server/discover` costs no timeout. */
-async function askBothEras(peer: Peer, legacy: View, modern: View): Promise<FirstContact> {
+async function askBothEras(peer: Peer, legacy: View, modern: View, patienceMs: number): Promise<FirstContact> {
   const speaksModern = peer.request("server/discover", modern.params).then(
     (result) => Array.isArray(result.supportedVersions),
     (error: unknown) => (isTurnedAway(error) || codeOf(error) === "exited" ? false : toFailure(error)),
   );
   const handshake = shakeHands(peer, legacy).catch(toFailure);
-  const unlessSilent = speaksModern.then((yes) => (yes === true ? within(OTHER_ERA_MS, handshake) : handshake));
+  const unlessSilent = speaksModern.then((yes) => (yes === true ? within(patienceMs, handshake) : handshake));
   const opening = await Promise.race([handshake, unlessSilent]);
 
   if (opening instanceof Failure || opening === undefined) {
     if (opening && !isTurnedAway(opening)) throw opening;
     const isModernOnly =
-      (await within(OTHER_ERA_MS, speaksModern)) === true || isRpcError(opening, ERROR.unsupportedVersion);
+      (await within(patienceMs, speaksModern)) === true || isRpcError(opening, ERROR.unsupportedVersion);
     if (opening && !isModernOnly) throw opening;
     return { listing: await readListing(peer, modern), alsoModern: false };
   }
   const listing = await readListing(peer, legacy, opening);
-  const alsoModern = await within(OTHER_ERA_MS, speaksModern);
+  const alsoModern = await within(patienceMs, speaksModern);
   if (alsoModern instanceof Failure) throw alsoModern;
   return { listing, alsoModern: alsoModern === true };
 }

@@ -57,6 +57,17 @@ describe("transports", () => {
     expect(await probeRemote({ url })).toMatchObject({ code: "http" });
   });
 
+  test("an era that answers late is still pinned", async () => {
+    const [old, modern] = [legacyHandler(() => createLegacyServer({ tools: [tool("old")] })), modernHandler()];
+    let discoveries = 0;
+    const { url } = await listen((request, response) => {
+      const method = request.headers["mcp-method"];
+      const isColdStart = method === "server/discover" && discoveries++ === 0;
+      setTimeout(() => void (method ? modern : old)(request, response), isColdStart ? 2500 : 0);
+    });
+    expect(namesIn(await probeRemote({ url }))).toEqual(["add", "old"]);
+  });
+
   test("a redirect to another origin gets no request", async () => {
     const other = await listen(legacyHandler(legacy));
     const { url } = await listen((_request, response) => response.writeHead(307, { location: other.url }).end());
