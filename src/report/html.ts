@@ -5,7 +5,7 @@ import { renderChangesHtml } from "./html-changes.js";
 import { PAGE_STYLESHEET, STYLESHEET } from "./html-style.js";
 import { escapeMarkup, escapeRevealed } from "./markup.js";
 import type { Occasion, RenderOptions, Report, ServerReport } from "./report.js";
-import { countChanges, remarkOn, statusWord, tally, worstServersFirst } from "./summary.js";
+import { countChanges, remarkLines, statusWord, tally, worstServersFirst } from "./summary.js";
 
 export { renderChangesHtml, STYLESHEET };
 
@@ -57,7 +57,7 @@ function filterHtml({ servers }: Report): string {
 
 function serverHtml(server: ServerReport, occasion: Occasion | undefined): string {
   const { name, status, changes, approved, observed } = server;
-  const remark = remarkOn(server, occasion);
+  const remark = remarkLines(server, occasion).join("\n");
   const digests = Object.entries(changes.length > 0 ? { before: approved, after: observed } : {}).flatMap(
     ([label, digest]) => (digest ? `<span>${label} <code>${escapeMarkup(digest)}</code></span>` : []),
   );

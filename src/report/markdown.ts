@@ -5,7 +5,7 @@ import { type Entry, toEntries } from "./entries.js";
 import { textOf, toLines } from "./lines.js";
 import { code, codeBlock, prose } from "./markdown-escape.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
-import { isQuiet, remarkOn, statusWord, tally, worstServersFirst } from "./summary.js";
+import { isQuiet, remarkLines, statusWord, tally, worstServersFirst } from "./summary.js";
 import { type Diff, toDiff } from "./word-diff.js";
 
 export { code, codeBlock, codeCell, prose } from "./markdown-escape.js";
@@ -88,8 +88,12 @@ function diffLines(diff: Diff): string[] {
 }
 
 function serverBlocks(server: ServerReport, extent: Extent, occasion: RenderOptions["occasion"]): string[] {
-  const remark = clipped(remarkOn(server, occasion), extent);
-  return [`### ${code(server.name)}: ${statusWord(server.status, occasion)}`, remark && `Note: ${prose(remark)}`];
+  const [remark, ...quoted] = remarkLines(server, occasion);
+  return [
+    `### ${code(server.name)}: ${statusWord(server.status, occasion)}`,
+    remark ? `Note: ${prose(clipped(remark, extent))}` : "",
+    quoted.length > 0 ? codeBlock(clipped(quoted.join("\n"), extent)) : "",
+  ];
 }
 
 function itemBlocks({ entry, rank, lines }: Item, extent: Extent): string[] {

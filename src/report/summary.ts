@@ -23,18 +23,19 @@ export function statusWord(status: Status, occasion: Occasion = "check"): string
 }
 
 /** Why a server has its status, as one line. Empty when the status says it all. */
-export function remarkOn({ status, error, quarantined, rejected }: ServerReport, occasion?: Occasion): string {
+export function remarkOn(server: ServerReport, occasion?: Occasion): string {
+  return remarkLines(server, occasion).join(" | ");
+}
+
+/** The same, with the lines that it may quote from the server's stderr kept apart. */
+export function remarkLines({ status, error, quarantined, rejected }: ServerReport, occasion?: Occasion): string[] {
   const remarks = [
     error ? `could not be checked: ${error.message}` : EXPLANATIONS[statusWord(status, occasion)],
     quarantined !== undefined && `held back: ${quarantined}`,
     rejected && `this exact drift was rejected${rejected.reason ? `: ${rejected.reason}` : ""}`,
   ];
-  return oneLine(
-    remarks
-      .filter(Boolean)
-      .join("; ")
-      .replace(/\s+/g, (blanks) => (blanks.includes("\n") ? " | " : blanks)),
-  );
+  const lines = remarks.filter(Boolean).join("; ").split(/\r?\n/);
+  return lines.filter((line) => line.trim() !== "").map(oneLine);
 }
 
 /** Whether a server's status is all that there is to say. */

@@ -4,7 +4,7 @@ import { type Entry, toEntries } from "./entries.js";
 import { toLines, wrap } from "./lines.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
 import { oneLine } from "./shown.js";
-import { isFirstPin, isQuiet, remarkOn, statusWord, tally, worstServersFirst } from "./summary.js";
+import { isFirstPin, isQuiet, remarkLines, statusWord, tally, worstServersFirst } from "./summary.js";
 import { type Diff, toDiff } from "./word-diff.js";
 
 const STYLES = {
@@ -42,10 +42,11 @@ export function renderText(report: Report, options: RenderOptions = {}): string 
 
 /** A server's status and its changes. Commands for CI runners are not yet defused. */
 export function serverLines(server: ServerReport, options: RenderOptions): string[] {
-  const remark = remarkOn(server, options.occasion);
+  const [remark, ...quoted] = remarkLines(server, options.occasion);
   const heading = `${oneLine(server.name)}: ${statusWord(server.status, options.occasion)}`;
   return [
-    paint(server.error ? "high" : "strong", heading, options) + (remark && ` (${remark})`),
+    paint(server.error ? "high" : "strong", heading, options) + (remark ? `; ${remark}` : ""),
+    ...quoted.map((line) => `  ${paint("faint", "|", options)} ${line}`),
     ...toEntries(server.changes, { namesOnly: isFirstPin(server) }).flatMap((entry) => entryLines(entry, options)),
   ];
 }

@@ -28,6 +28,8 @@ const SENTENCES = /[^\n.]*[\n.]|[^\n.]+/g;
 /** The search is quadratic in this, so longer texts are compared by sentence first, or else as a whole. */
 const MOST_TOKENS = 2_000;
 const CONTEXT = { characters: 60, lines: 2 };
+const MOST_SPANNING_LINES = 4;
+const DEEPEST_INDENT = 60;
 const BLANK_SIGNS: Record<string, string> = { " ": "␣", "\t": "⇥", "\n": "⏎\n" };
 
 /** How one value became another, with nothing hidden. Two values that differ never look the same. */
@@ -41,11 +43,24 @@ export function toDiff({ before, after }: Sides): Diff {
     return { pieces: [whole], isByLine: true };
   }
   const all = looksAlike(from, to);
-  const [old, fresh] = [reveal(from, { all }), reveal(to, { all })];
+  const [old = "", fresh = ""] = (isProse && !all ? dedented([from, to]) : [from, to]).map((text) =>
+    reveal(text, { all }),
+  );
   // A text can imitate an outline's lines, or our label for a hidden character.
   if (old === fresh) return { pieces: byWord(escaped(before), escaped(after)), isByLine: false };
-  const isByLine = !isProse && !all && (old + fresh).includes("\n");
-  return { pieces: isByLine ? byLine(old, fresh) : byWord(old, fresh), isByLine };
+  // Among braces, and across many rewritten lines, marks on words are harder to read than whole lines.
+  const pieces = !isProse && !all && /[{\n]/.test(old + fresh) ? undefined : byWord(old, fresh);
+  const spanning = pieces?.filter(({ mark, text }) => (mark === "added" || mark === "removed") && text.includes("\n"));
+  return pieces && (all || (spanning?.length ?? 0) <= MOST_SPANNING_LINES)
+    ? { pieces, isByLine: false }
+    : { pieces: byLine(old, fresh), isByLine: true };
+}
+
+/** Descriptions often keep the indent of the source code that they were written in. */
+function dedented(texts: string[]): string[] {
+  const indents = texts.flatMap((text) => text.match(/(?<=\n) *(?=\S)/g) ?? []);
+  const depth = indents.reduce((least, { length }) => Math.min(least, length), DEEPEST_INDENT);
+  return texts.map((text) => (indents.length > 0 ? text.replaceAll(`\n${" ".repeat(depth)}`, "\n") : text));
 }
 
 function escaped(value: Json): string {
@@ -60,16 +75,14 @@ function byWord(from: string, to: string): Piece[] {
       const end = index === pieces.length - 1 ? text.length : text.lastIndexOf(" ", text.length - CONTEXT.characters);
       return folded(text, start, end);
     }
-    const twin = pieces[index + (mark === "removed" ? 1 : -1)];
-    const isDisguised = looksAlike(text, twin && twin.mark !== "same" ? twin.text : "");
-    return withVisibleBlanks({ mark, text: isDisguised ? spelledOut(text) : text });
+    return undisguised({ mark, text }, pieces[index + (mark === "removed" ? 1 : -1)]);
   });
 }
 
 function byLine(from: string, to: string): Piece[] {
   const pieces = joined(compare(`${from}\n`, `${to}\n`, [LINES]), 0);
   return pieces.flatMap(({ mark, text }, index) => {
-    if (mark !== "same") return withVisibleBlanks({ mark, text });
+    if (mark !== "same") return undisguised({ mark, text }, pieces[index + (mark === "removed" ? 1 : -1)]);
     const lines = text.match(LINES) ?? [];
     const start = index === 0 ? 0 : lines.slice(0, CONTEXT.lines).join("").length;
     const rest = index === pieces.length - 1 ? 0 : lines.slice(-CONTEXT.lines).join("").length;
@@ -140,6 +153,12 @@ function folded(text: string, start: number, end: number): Piece[] {
     piece("folded", [text.slice(start, end)]),
     piece("same", [text.slice(end)]),
   ].filter((part) => part.text !== "");
+}
+
+/** A change that would look like its neighbour, or like nothing, is spelled out. */
+function undisguised({ mark, text }: Piece, neighbour: Piece | undefined): Piece {
+  const isDisguised = looksAlike(text, neighbour && neighbour.mark !== "same" ? neighbour.text : "");
+  return withVisibleBlanks({ mark, text: isDisguised ? spelledOut(text) : text });
 }
 
 function spelledOut(text: string): string {

@@ -121,7 +121,7 @@ test("in Markdown, all that could be markup, a link or a mention is code", async
       expect(nodes.map(({ type }) => type).filter((type) => !ours.includes(type))).toEqual([]);
       expect(having("text").filter(({ value }) => /[@#<>[\]`*_~$|&\\]|\w[.:]\S|GH-/.test(value))).toEqual([]);
       expect(having("heading").length).toBeLessThanOrEqual(4);
-      expect(having("code").filter(({ lang }) => lang !== "diff")).toEqual([]);
+      expect(having("code").filter(({ lang }) => !["diff", "text"].includes(lang))).toEqual([]);
       expect(having("strong").at(-1).children[0].value).toMatch(/^5 servers/);
     }
   }, 25);

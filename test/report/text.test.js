@@ -79,6 +79,13 @@ test("a server's lines cannot pass for ours", () => {
   ]);
 });
 
+test("what a failed server wrote is set off by a gutter", () => {
+  const error = { code: "exit", message: "it exited. Its stderr:\r\nNo changes.\n" };
+  expect(textOf([], { status: "unreachable", error })).toContain(
+    "mail: unreachable; could not be checked: it exited. Its stderr:\n  | No changes.\n\n",
+  );
+});
+
 test("colour replaces the brackets, and only when asked for", () => {
   const changes = toolChanges({ description: "Reads one." }, { description: "Reads all." });
   expect(textOf(changes, {}, { colour: true })).toContain("Reads \u001b[9;31mone\u001b[0m\u001b[32mall\u001b[0m.");

@@ -52,6 +52,21 @@ test("a structure is compared by line", () => {
   ]);
 });
 
+test("a rewritten page is compared by line, without the indent of its source code", () => {
+  const page = (verb) =>
+    ["Usage", ...[1, 2, 3].flatMap((step) => [`${verb} ${step}`, `${verb}s`, `Unchanged line number ${step}`])].join(
+      "\n        ",
+    );
+  expect(shown(page("read"), page("write")).split("\n").slice(0, 6)).toEqual([
+    "Usage",
+    "-read 1",
+    "-reads",
+    "+write 1",
+    "+writes",
+    "Unchanged line number 1",
+  ]);
+});
+
 test("edits far apart in a long text are still found word by word", () => {
   const sentences = (first, last) => `Take ${first}. ${words(20_000, "w").replace(/00 /g, "00. ")}. Give ${last}.`;
   const { pieces } = toDiff({ before: sentences("one", "none"), after: sentences("all", "some") });
