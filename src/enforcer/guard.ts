@@ -7,6 +7,7 @@ import { targetOf } from "../config/settings.js";
 import { Policy } from "../policy/policy.js";
 import type { View } from "../protocol/eras.js";
 import { folderOf, templatesOf } from "../protocol/launch.js";
+import { admitsMethod } from "../protocol/passthrough.js";
 import { type Entry, type Lock, readEntry } from "../store/lock.js";
 import { toStoredSnapshot } from "../store/snapshot.js";
 import type { Shelf } from "../store/state.js";
@@ -17,6 +18,7 @@ import type { EventFields } from "./events.js";
 import { type DriftRecord, readRecords, type Records, recordsStamp, toRecord } from "./records.js";
 import type { Runtime } from "./runtime.js";
 import { type Standing, toStanding } from "./standing.js";
+import type { Verdict } from "./verifier/verdict.js";
 
 const POLL_MS = 200;
 /** A burst of calls shares one look at the disk. */
@@ -78,6 +80,15 @@ export class Guard {
     return this.#key;
   }
 
+  /** Whether refusals are only recorded. */
+  get isAuditing(): boolean {
+    return this.standing.settings.mode === "audit" && !this.standing.isBarred;
+  }
+
+  admits(method: unknown): boolean {
+    return typeof method === "string" && (this.isAuditing || admitsMethod(this.standing.settings.passthrough, method));
+  }
+
   emit({ message, tool, ...fields }: EventFields): void {
     const { redact } = this.secrets;
     this.runtime.emit(this.name, {
@@ -85,6 +96,19 @@ export class Guard {
       tool: tool && shorten(redact(tool), 200),
       message: message && redact(message),
     });
+  }
+
+  /** The status as of the last verdict of any connection. */
+  get reported(): Status | undefined {
+    return this.#reported;
+  }
+
+  reportVerdict({ status, failure, isBehind }: Verdict): void {
+    const behind = "it still offers what an earlier lock approved; install the version that the lock now pins";
+    this.reportStatus(
+      status,
+      failure?.message ?? (isBehind ? behind : status === this.standing.status ? this.standing.advice : undefined),
+    );
   }
 
   reportStatus(status: Status, advice?: string): void {
@@ -115,8 +139,9 @@ export class Guard {
     return failure;
   }
 
-  recordDrift(seen: Observation, view: View, hold: boolean): void {
+  recordDrift(seen: Observation, view: View): void {
     const { approved = Surface.EMPTY, drift, entryId, settings } = this.standing;
+    const hold = settings.onDrift === "block-server" && settings.mode === "enforce";
     const overlaid = attempt(() => approved.overlaidWith(seen.surface));
     const observed = (overlaid instanceof Failure ? seen.surface : overlaid).digest;
     if (drift?.observed === observed && (drift.hold || !hold)) return;

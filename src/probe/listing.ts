@@ -51,7 +51,7 @@ export function isTurnedAway(error: unknown): boolean {
   return error instanceof RpcFailure || (error instanceof HttpFailure && error.meansOtherEra);
 }
 
-function identityIn(result: JsonObject): Json | undefined {
+export function identityIn(result: JsonObject): Json | undefined {
   return result.serverInfo ?? toObject(result._meta)[META.serverInfo];
 }
 

@@ -137,12 +137,9 @@ export function withParam<M extends Request | Notification>(message: M, key: str
   };
 }
 
-export function withResultField(response: Response, key: string, value: Json): Response {
-  return {
-    ...response,
-    result: { ...toObject(response.result), [key]: value },
-    text: withRaw(response.text, ["result", key], JSON.stringify(value)),
-  };
+/** The same response with one member of its result replaced in the text. The parsed `result` stays as it came. */
+export function withResultField(response: Response, path: readonly string[], value: Json): Response {
+  return { ...response, text: withRaw(response.text, ["result", ...path], JSON.stringify(value)) };
 }
 
 export function isId(value: unknown): value is Id {

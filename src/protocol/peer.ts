@@ -39,7 +39,7 @@ interface Waiter {
 }
 
 /** Far from any client's ids, yet a 32-bit integer, which is all that some servers take. */
-const FIRST_OWN_ID = 1_900_000_000;
+export const FIRST_OWN_ID = 1_900_000_000;
 const MOST_SKIP_REPORTS = 3;
 
 /** A channel on which we can also ask questions of our own. */

@@ -16,6 +16,8 @@ export interface LockSource {
   current(): Lock;
   /** Looks again now, and gives the reason if the newest lock does not load. */
   reload(): Promise<Failure | undefined>;
+  /** For a lock in git: the commit that the ref points at now, and when it was made. */
+  revision?(): Promise<{ commit: string; date: string }>;
   /** Each is called once for each new lock, with the reason if it did not load. */
   readonly listeners: Set<(failure: Failure | undefined) => void>;
 }
@@ -58,15 +60,10 @@ export function lockInFile(path: string): LockSource {
   return source;
 }
 
-export interface RevisionLockSource extends LockSource {
-  /** The commit that the ref points at now, and when it was made. */
-  revision(): Promise<{ commit: string; date: string }>;
-}
-
 const REF_POLL_MS = 1000;
 
 /** The lock as a git ref has it, followed as the ref moves. Nothing is fetched. simple-git is too heavy for `run`. */
-export async function lockInRevision(path: string, ref: string): Promise<RevisionLockSource> {
+export async function lockInRevision(path: string, ref: string): Promise<LockSource> {
   const label = `${basename(path)} at ${ref}`;
   const git = (...args: string[]): Promise<Buffer> => gitIn(dirname(path), args);
   const resolveRef = async (): Promise<string> => {
@@ -103,7 +100,7 @@ export async function lockInRevision(path: string, ref: string): Promise<Revisio
       for (const listener of source.listeners) listener(failure);
     return failure;
   };
-  const source: RevisionLockSource = {
+  const source: LockSource = {
     label,
     folder: dirname(path),
     listeners: new Set(),

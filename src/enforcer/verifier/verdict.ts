@@ -1,9 +1,10 @@
-import type { Failure } from "../base/failure.js";
-import type { Json, JsonObject } from "../base/json.js";
-import { type Definition, isListed, keyOf } from "../surface/definition.js";
-import { type Seen, type Sighting, toSelector } from "../surface/sighting.js";
-import type { Status } from "../surface/status.js";
-import { cleanStatus, type Standing } from "./standing.js";
+import { attempt, Failure } from "../../base/failure.js";
+import type { Json, JsonObject } from "../../base/json.js";
+import { advertisedIn } from "../../probe/listing.js";
+import { type Definition, isListed, keyOf } from "../../surface/definition.js";
+import { type Seen, type Sighting, toSelector, toSighting } from "../../surface/sighting.js";
+import type { Status } from "../../surface/status.js";
+import { cleanStatus, type Standing } from "../standing.js";
 
 /** What one connection may serve, as of its last listing. */
 export interface Verdict {
@@ -12,6 +13,8 @@ export interface Verdict {
   isClosed: boolean;
   /** Whether the server offered anything that is not approved. */
   hasDrift: boolean;
+  /** Whether that is only because the lock has moved on, and the server has not. */
+  isBehind?: boolean;
   /** The server's handshake. It is not verified, so nothing is copied from it that could carry prose. */
   opening: JsonObject | undefined;
   /** By `keyOf`, in the server's order. Each is approved. */
@@ -51,7 +54,8 @@ export async function toVerdict(standing: Standing, sighting: Sighting, opening:
   if (drifted && settings.onDrift === "block-server") return { ...closedVerdict("changed"), ...seen };
 
   // Classifying changes takes code that an enforcer without drift never loads.
-  const classifier = drifted && settings.onDrift === "serve-approved" ? await import("../drift/compare.js") : undefined;
+  const classifier =
+    drifted && settings.onDrift === "serve-approved" ? await import("../../drift/compare.js") : undefined;
   const ambiguous = new Set(sighting.duplicates.map(keyOf));
   const served = new Map<string, Seen>();
   const withheld = new Set<string>();
@@ -63,6 +67,18 @@ export async function toVerdict(standing: Standing, sighting: Sighting, opening:
     else if (isListed(live.kind)) withheld.add(keyOf(live));
   }
   return { ...seen, status: drifted ? "changed" : cleanStatus(standing), isClosed: false, served, withheld };
+}
+
+/** What may be said of a server that has shaken hands and is not listed yet: the approved part of its handshake. */
+export function handshakeVerdict(
+  { approved, settings, status }: Standing,
+  opening: JsonObject,
+  redact: (text: string) => string,
+): Verdict {
+  const sighting = attempt(() => toSighting(advertisedIn(opening), settings, redact));
+  const offered = sighting instanceof Failure ? [] : sighting.offered;
+  const served = new Map(offered.filter((live) => approved?.has(live)).map((live) => [keyOf(live), live]));
+  return { ...closedVerdict(status), isClosed: false, opening, offered, served };
 }
 
 function asSeen(definition: Definition | undefined): Seen | undefined {

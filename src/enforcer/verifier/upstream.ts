@@ -1,13 +1,13 @@
-import { digestOf } from "../base/canonical.js";
-import type { Failure } from "../base/failure.js";
-import type { JsonObject } from "../base/json.js";
-import type { Settings } from "../config/settings.js";
-import { type Listing, readListing, shakeHands } from "../probe/listing.js";
-import type { Dial } from "../protocol/channel.js";
-import { META, type View } from "../protocol/eras.js";
-import { launchOf } from "../protocol/launch.js";
-import { type Message, notification, request } from "../protocol/message.js";
-import { Peer, type PeerEvents } from "../protocol/peer.js";
+import { digestOf } from "../../base/canonical.js";
+import type { Failure } from "../../base/failure.js";
+import type { JsonObject } from "../../base/json.js";
+import type { Settings } from "../../config/settings.js";
+import { type Listing, readListing, shakeHands } from "../../probe/listing.js";
+import type { Dial } from "../../protocol/channel.js";
+import { META, type View } from "../../protocol/eras.js";
+import { launchOf } from "../../protocol/launch.js";
+import { type Message, notification, request } from "../../protocol/message.js";
+import { Peer, type PeerEvents } from "../../protocol/peer.js";
 
 export interface UpstreamEvents extends PeerEvents {
   /** The server has said that its definitions changed. */

@@ -1,0 +1,23 @@
+import { Filter } from "../../enforcer/filter/filter.js";
+import { Guard } from "../../enforcer/guard.js";
+import { launchedOrigin } from "../../enforcer/verifier/origin.js";
+import { serveStreams } from "../../enforcer/streams.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { note } from "../output.js";
+import { openRuntime, requireServer } from "../runtime-flags.js";
+import type { Args } from "../specs.js";
+
+export async function main(args: Args<"run">): Promise<ExitCode> {
+  const runtime = await openRuntime(args);
+  requireServer(runtime, args.server, args);
+  runtime.reportLockLoads(args.server);
+  const guard = new Guard(runtime, args.server);
+  const death = await serveStreams(process.stdin, process.stdout, (client) => {
+    const filter = new Filter(guard, launchedOrigin(guard, note), client);
+    filter.warmUp();
+    return filter;
+  });
+  if (!death) return EXIT.ok;
+  guard.reportStatus("unreachable", death.message);
+  return EXIT.couldNotCheck;
+}

@@ -1,0 +1,81 @@
+// The flags that `run`, `serve`, `status` and `release` share.
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { Failure } from "../base/failure.js";
+import { own } from "../base/json.js";
+import { commandLine } from "../base/words.js";
+import { CONFIG_FILE, isServerName, LOCK_FILE, STATE_FOLDER, unknownServer } from "../config/names.js";
+import type { EnforcerEvent } from "../enforcer/events.js";
+import { Runtime } from "../enforcer/runtime.js";
+import { ancestorsOf, readText } from "../store/files.js";
+import { lockInFile, lockInRevision } from "../store/lock-source.js";
+import { note } from "./output.js";
+
+export interface RuntimeFlags {
+  lock: string | undefined;
+  ref: string | undefined;
+  "state-dir": string | undefined;
+  config: string | undefined;
+}
+
+export async function openRuntime(
+  args: RuntimeFlags,
+  onEvent: (event: EnforcerEvent) => void = noteEvent,
+): Promise<Runtime> {
+  const lockFile = await findLock(args);
+  const stateDir = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
+  return new Runtime({
+    locks: args.ref === undefined ? lockInFile(lockFile) : await lockInRevision(lockFile, args.ref),
+    stateDir: stateDir ?? join(dirname(lockFile), STATE_FOLDER),
+    env: process.env,
+    onEvent,
+    // A client starts `run` in a folder of its own choosing, and a person reads the advice somewhere else.
+    flags: [
+      "--lock",
+      lockFile,
+      ...(args.ref ? ["--ref", args.ref] : []),
+      ...(stateDir ? ["--state-dir", stateDir] : []),
+    ],
+  });
+}
+
+/** Under `--ref`, a server that the lock lacks may be one merge away, so it is pending rather than a mistake. */
+export function requireServer({ locks }: Runtime, name: string, { ref }: RuntimeFlags): void {
+  const { servers } = locks.current();
+  if (own(servers, name) === undefined && (ref === undefined || !isServerName(name)))
+    throw unknownServer(name, Object.keys(servers), locks.label);
+}
+
+/** The names in the lock. None at all must never look like a pass. */
+export function requireAnyServer({ locks }: Runtime): string[] {
+  const names = Object.keys(locks.current().servers);
+  if (names.length === 0)
+    throw new Failure(
+      "no-servers",
+      `${locks.label} has no servers; add one to the config, and run: ${commandLine("update")}`,
+    );
+  return names;
+}
+
+export function noteEvent({ server, message }: EnforcerEvent): void {
+  if (message) note(`mcp-baseline: ${server === "*" ? "" : `${server}: `}${message}`);
+}
+
+async function findLock({ lock, config }: RuntimeFlags): Promise<string> {
+  if (lock !== undefined) return resolve(lock);
+  if (config !== undefined) return lockNamedIn(resolve(config));
+  for (const folder of ancestorsOf(process.cwd())) {
+    if (existsSync(join(folder, LOCK_FILE))) return join(folder, LOCK_FILE);
+    if (existsSync(join(folder, CONFIG_FILE))) return lockNamedIn(join(folder, CONFIG_FILE));
+  }
+  throw new Failure(
+    "no-lock",
+    `there is no ${LOCK_FILE} in ${process.cwd()} or above it; name one with --lock, or begin with: ${commandLine("init")}`,
+  );
+}
+
+async function lockNamedIn(configFile: string): Promise<string> {
+  const text = readText(configFile);
+  if (text === undefined) throw new Failure("no-config", `${configFile} does not exist; correct --config`);
+  return (await import("../config/config.js")).parseConfig(text, configFile).lockFile;
+}

@@ -1,0 +1,22 @@
+import type { Failure } from "../base/failure.js";
+import type { Malformed, Message } from "../protocol/message.js";
+
+/** What a client talks to: the filter, or the gateway's unified server. */
+export interface Endpoint {
+  receive(message: Message | Malformed): void;
+  /** Stops or resumes reading from servers, while the client is behind. */
+  setPaused(paused: boolean): void;
+  /** Whether no request is waiting for an answer. */
+  readonly isIdle: boolean;
+  close(): Promise<void>;
+}
+
+/** The client, as an endpoint sees it. None of these is called before the endpoint has been handed something. */
+export interface ClientSide {
+  /** `cause` is why the server could not be reached, when that decided the answer. */
+  send(message: Message, cause?: Failure): void;
+  /** The endpoint has fallen behind, or has caught up. */
+  congested?(congested: boolean): void;
+  /** The server ended by itself. Every waiting request has had its error. */
+  died?(failure: Failure): void;
+}

@@ -1,0 +1,42 @@
+// A server's capabilities are not pinned, so they are written anew from flags that we know. No name or text is copied.
+import { isObject, type Json, type JsonObject, mapValues, own, toObject } from "../../base/json.js";
+import { admittedCapabilities } from "../../protocol/passthrough.js";
+
+const LISTED = ["tools", "prompts", "resources"];
+
+const KNOWN: JsonObject = {
+  tools: {},
+  prompts: {},
+  resources: { subscribe: true },
+  logging: {},
+  completions: {},
+  tasks: { list: {}, cancel: {}, requests: { tools: { call: {} } } },
+};
+
+/** A server that has not been started may turn out to have any of these once it is approved. */
+const OF_UNKNOWN_SERVER: JsonObject = { tools: {}, prompts: {}, resources: {}, logging: {}, completions: {} };
+
+export function servedCapabilities(declared: Json | undefined, passthrough: readonly string[]): JsonObject {
+  if (!isObject(declared)) return announcingChanges(admittedCapabilities(passthrough, OF_UNKNOWN_SERVER));
+  const { extensions, ...core } = admittedCapabilities(passthrough, declared);
+  // Whoever admits an extension by its id has let its settings through.
+  const settings = isObject(extensions)
+    ? mapValues(extensions, (value, id) => (passthrough.includes(id) ? value : {}))
+    : undefined;
+  return announcingChanges({ ...knownPart(core, KNOWN), extensions: settings });
+}
+
+/** An approval or a quarantine changes the lists of a server that never does. */
+export function announcingChanges(capabilities: JsonObject): JsonObject {
+  return mapValues(capabilities, (value, key) =>
+    value && LISTED.includes(key) ? { ...toObject(value), listChanged: true } : value,
+  );
+}
+
+function knownPart(declared: JsonObject, known: JsonObject): JsonObject {
+  return mapValues(known, (shape, key) => {
+    const value = own(declared, key);
+    if (isObject(shape)) return value ? knownPart(toObject(value), shape) : undefined;
+    return typeof value === "boolean" ? value : undefined;
+  });
+}

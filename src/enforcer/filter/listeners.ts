@@ -1,0 +1,50 @@
+import { type JsonObject, pickBy, toObject } from "../../base/json.js";
+import { META } from "../../protocol/eras.js";
+import { type Id, type Message, notification, type Request } from "../../protocol/message.js";
+
+export const LIST_CHANGE_FLAGS = {
+  tools: "toolsListChanged",
+  prompts: "promptsListChanged",
+  resources: "resourcesListChanged",
+} as const;
+export type ListName = keyof typeof LIST_CHANGE_FLAGS;
+
+/** Who hears that a list has changed: a legacy client after its handshake, and each subscription of a modern one. */
+export class Listeners {
+  hasLegacyClient = false;
+  readonly #subscriptions = new Map<Id, JsonObject>();
+  readonly #send: (message: Message) => void;
+
+  constructor(send: (message: Message) => void) {
+    this.#send = send;
+  }
+
+  has(id: Id): boolean {
+    return this.#subscriptions.has(id);
+  }
+
+  /** We own the subscription, so that it outlasts the server. `others` is what it gets besides changes of lists. */
+  subscribe({ id, params }: Request, others: JsonObject = {}): void {
+    const flags: string[] = Object.values(LIST_CHANGE_FLAGS);
+    const wanted = pickBy(toObject(params.notifications), (key, value) => flags.includes(key) && value === true);
+    this.#subscriptions.set(id, wanted);
+    this.#send(
+      notification("notifications/subscriptions/acknowledged", {
+        _meta: { [META.subscription]: id },
+        notifications: { ...wanted, ...others },
+      }),
+    );
+  }
+
+  unsubscribe(id: Id): void {
+    this.#subscriptions.delete(id);
+  }
+
+  announce(list: ListName): void {
+    const method = `notifications/${list}/list_changed`;
+    if (this.hasLegacyClient) this.#send(notification(method));
+    for (const [id, wanted] of this.#subscriptions) {
+      if (wanted[LIST_CHANGE_FLAGS[list]]) this.#send(notification(method, { _meta: { [META.subscription]: id } }));
+    }
+  }
+}

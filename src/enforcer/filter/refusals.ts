@@ -1,0 +1,115 @@
+// What a model reads when it is refused. It quotes nothing unapproved, and names no command: an agent with a shell
+// would approve the drift itself.
+import type { Failure } from "../../base/failure.js";
+import { type Json, toList, toObject } from "../../base/json.js";
+import { eraOf, isProtocolVersion } from "../../protocol/eras.js";
+import { type Answer, ERROR, errorAnswer, type Request } from "../../protocol/message.js";
+import type { RpcFailure } from "../../protocol/peer.js";
+import type { Status } from "../../surface/status.js";
+
+export interface Refusal {
+  /** A short code for the audit log. */
+  reason: string;
+  /** Without one, the refusal is a tool result whatever `errors` says. */
+  code?: number;
+  message: string;
+  status?: Status;
+  rule?: number;
+}
+
+const ASK = "Ask a person to review it.";
+
+const WHY_CLOSED: Partial<Record<Status, string>> = {
+  changed: "has changed since it was approved",
+  pending: "has not been approved yet",
+  quarantined: "is quarantined",
+};
+
+export function closedNotice(server: string, status: Status): string {
+  return `The server "${server}" ${WHY_CLOSED[status] ?? "could not be verified"}, so nothing of it is served. ${ASK}`;
+}
+
+export function serverClosed(server: string, status: Status): Refusal {
+  return { reason: status, code: ERROR.notApproved, message: closedNotice(server, status), status };
+}
+
+export function withheld(kind: string): Refusal {
+  const message = `This ${kind} is new or has changed since it was approved, so it is not served. ${ASK}`;
+  return { reason: "changed", code: ERROR.notApproved, message, status: "changed" };
+}
+
+export function unusable(kind: string, status: Status): Refusal {
+  const message = `The approved schema or rules of this ${kind} do not compile, so no call to it can be checked. ${ASK}`;
+  return { reason: "unusable-schema", code: ERROR.notApproved, message, status };
+}
+
+export function unknown(kind: string): Refusal {
+  return {
+    reason: `unknown-${kind}`,
+    code: ERROR.invalidParams,
+    message: `Invalid params: unknown ${kind}; use one from the list`,
+  };
+}
+
+export function invalidArguments(fault: string): Refusal {
+  return { reason: "invalid-arguments", code: ERROR.invalidParams, message: `Invalid params: ${fault}` };
+}
+
+export function denied(rule: number, reason: string | undefined): Refusal {
+  return { reason: "denied", rule, message: `Denied by policy: ${reason ?? "a rule forbids this call"}` };
+}
+
+export const METHOD_NOT_ADMITTED: Refusal = {
+  reason: "method",
+  code: ERROR.methodNotFound,
+  message: "Method not found: it is not admitted for this server",
+};
+
+export const ID_IN_USE: Refusal = {
+  reason: "malformed",
+  code: ERROR.invalidRequest,
+  message: "Invalid request: a request with this id is still open",
+};
+
+export const UNKNOWN_CURSOR: Refusal = {
+  reason: "cursor",
+  code: ERROR.invalidParams,
+  message: "Invalid params: unknown cursor; the list has one page",
+};
+
+/** For a request that was passed on and will get no answer. The failure's own text may quote the server. */
+export function unanswered(server: string, failure: Failure): Refusal {
+  if (failure.code === "quarantined" || failure.code === "pending") return serverClosed(server, failure.code);
+  const cause = failure.code === "limit" ? `its answer was ${failure.message}` : "its connection ended";
+  const message = `The server "${server}" gave no answer: ${cause}. The request may or may not have been carried out.`;
+  return { reason: "unreachable", code: ERROR.notApproved, message, status: "unreachable" };
+}
+
+export function toAnswer(
+  { code, message, status }: Refusal,
+  asked: Request,
+  errors: "protocol" | "tool-result",
+): Answer {
+  const isProtocolFault = code === ERROR.invalidRequest;
+  if (code !== undefined && (errors === "protocol" || asked.method !== "tools/call" || isProtocolFault))
+    return errorAnswer(code, message, status && { status });
+  return {
+    result: {
+      content: [{ type: "text", text: message }],
+      isError: true,
+      ...(eraOf(asked.params) === "modern" && { resultType: "complete" }),
+    },
+  };
+}
+
+/** A server's no to a handshake, with the code that a client needs to try the other era, and none of its words. */
+export function handshakeRejection({ rpcCode, data }: RpcFailure): Answer {
+  const { supported, requested } = toObject(data);
+  const versions: Json = {
+    supported: toList(supported).filter(isProtocolVersion),
+    requested: isProtocolVersion(requested) ? requested : undefined,
+  };
+  return rpcCode === ERROR.unsupportedVersion
+    ? errorAnswer(rpcCode, "Unsupported protocol version", versions)
+    : errorAnswer(rpcCode, "The server turned this request away");
+}

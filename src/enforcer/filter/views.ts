@@ -1,0 +1,58 @@
+import { isSame } from "../../base/canonical.js";
+import { type JsonObject, toObject } from "../../base/json.js";
+import {
+  envelopeKey,
+  envelopeOf,
+  legacyView,
+  META,
+  modernView,
+  ownIdentity,
+  type View,
+  viewAs,
+} from "../../protocol/eras.js";
+import { type Request, withParam } from "../../protocol/message.js";
+import { admittedCapabilities } from "../../protocol/passthrough.js";
+import type { Guard } from "../guard.js";
+
+/** Who the client is to the server: itself, without the capabilities that may not cross. */
+export class Views {
+  readonly #guard: Guard;
+  #legacy: View | undefined;
+  #modern: { key: string; view: View; isAsSent: boolean } | undefined;
+
+  constructor(guard: Guard) {
+    this.#guard = guard;
+  }
+
+  /** The view in which `asked` is made, and the request as the server should get it. */
+  of(asked: Request): { view: View; request: Request } {
+    const { method, params } = asked;
+    if (method === "initialize")
+      this.#legacy = legacyView({ ...params, capabilities: this.#admitted(params.capabilities) });
+    const meta = method === "initialize" ? undefined : envelopeOf(params);
+    // A client that skips the handshake still gets a verified server.
+    if (!meta) return { view: (this.#legacy ??= viewAs("legacy", ownIdentity(), {})), request: asked };
+
+    const key = this.#guard.key + envelopeKey(meta);
+    if (this.#modern?.key !== key) {
+      const capabilities = this.#admitted(meta[META.capabilities]);
+      this.#modern = {
+        key,
+        view: modernView({ ...meta, [META.capabilities]: capabilities }),
+        isAsSent: isSame(capabilities, meta[META.capabilities]),
+      };
+    }
+    const { view, isAsSent } = this.#modern;
+    return {
+      view,
+      request: isAsSent ? asked : withParam(asked, "_meta", { ...meta, [META.capabilities]: view.capabilities }),
+    };
+  }
+
+  #admitted(capabilities: unknown): JsonObject {
+    const { isAuditing, standing } = this.#guard;
+    return isAuditing
+      ? toObject(capabilities)
+      : admittedCapabilities(standing.settings.passthrough, toObject(capabilities));
+  }
+}

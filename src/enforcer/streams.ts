@@ -1,0 +1,62 @@
+import type { Readable, Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Failure } from "../base/failure.js";
+import { LIMITS, pastLimit } from "../base/limits.js";
+import { readLines } from "../protocol/lines.js";
+import { malformed, parseClientMessage } from "../protocol/message.js";
+import type { ClientSide, Endpoint } from "./endpoint.js";
+
+const MOST_UNREAD = 2 * LIMITS.messageBytes;
+/** A script may pipe its requests in, close the pipe, and still want the answers. */
+const LAST_ANSWERS_MS = 5000;
+
+/** Serves one client on a pair of streams until it leaves. If the server dies first, gives the cause. */
+export async function serveStreams(
+  input: Readable,
+  output: Writable,
+  open: (client: ClientSide) => Endpoint,
+): Promise<Failure | undefined> {
+  let endpoint: Endpoint | undefined;
+  let finish: (death?: Failure) => void = () => {};
+  const finished = new Promise<Failure | undefined>((resolve) => (finish = resolve));
+  let isCongested = false;
+  // A client that writes before it reads must get its request in, so our own backlog stops the input only when huge.
+  const regulate = (): void => {
+    if (isCongested || output.writableLength > MOST_UNREAD) input.pause();
+    else if (input.isPaused()) input.resume();
+  };
+  const opened = (endpoint = open({
+    send({ text }) {
+      if (output.write(`${text}\n`)) return;
+      endpoint?.setPaused(true);
+      regulate();
+    },
+    congested(congested) {
+      if (congested === isCongested) return;
+      isCongested = congested;
+      regulate();
+    },
+    died: finish,
+  }));
+
+  output
+    .on("error", () => finish())
+    .on("drain", () => {
+      opened.setPaused(false);
+      regulate();
+    });
+  readLines(input, LIMITS.messageBytes, {
+    line: (text) => opened.receive(parseClientMessage(text)),
+    tooLong: () => opened.receive(malformed(pastLimit("messageBytes"))),
+  });
+  input.on("error", () => finish()).on("end", () => void untilIdle(opened, LAST_ANSWERS_MS).then(() => finish()));
+  const death = await finished;
+  input.pause();
+  await opened.close();
+  return death;
+}
+
+export async function untilIdle(endpoint: Pick<Endpoint, "isIdle">, patienceMs: number): Promise<void> {
+  const deadline = performance.now() + patienceMs;
+  while (!endpoint.isIdle && performance.now() < deadline) await sleep(10);
+}

@@ -1,0 +1,254 @@
+import { attempt, Failure, toFailure } from "../../base/failure.js";
+import { toMilliseconds } from "../../base/time.js";
+import type { Settings } from "../../config/settings.js";
+import type { Dial } from "../../protocol/channel.js";
+import type { View } from "../../protocol/eras.js";
+import { ERROR } from "../../protocol/message.js";
+import { isRpcError } from "../../protocol/peer.js";
+import { type Sighting, toSighting } from "../../surface/sighting.js";
+import { Backoff } from "./backoff.js";
+import type { Guard } from "../guard.js";
+import { UpgradeWatch } from "./upgrade.js";
+import { Upstream, type UpstreamEvents } from "./upstream.js";
+import { closedVerdict, hasDrift, toVerdict, type Verdict } from "./verdict.js";
+
+/** How to reach the server. One that we did not start cannot be started again. */
+export interface Origin {
+  dial(settings: Settings): Dial;
+  canRestart: boolean;
+}
+
+export interface VerifierEvents extends Omit<UpstreamEvents, "closed"> {
+  /** A verdict was reached, perhaps the same as before. */
+  judged(verdict: Verdict): void;
+  /** The server's connection has ended. `isDeath`: it was in use, and nobody asked it to end. */
+  disconnected(failure: Failure, isDeath: boolean): void;
+  isIdle(): boolean;
+}
+
+/** A server that answers every listing with `list_changed` cannot keep us listing flat out. */
+const BACKGROUND_GAP_MS = 100;
+const RESTARTED = new Failure("restarted", "it was started again");
+
+/** Keeps one connection's verdict current: it starts the server, lists it, and starts it again when the lock moves on. */
+export class Verifier {
+  verdict: Verdict | undefined;
+  upstream: Upstream | undefined;
+  readonly #guard: Guard;
+  readonly #origin: Origin;
+  readonly #events: VerifierEvents;
+  readonly #unwatch: () => void;
+  readonly #backoff = new Backoff();
+  readonly #upgrade = new UpgradeWatch();
+  #view: View | undefined;
+  #judged: { standing: string; view: string; at: number; expiresAt: number } | undefined;
+  #running: Promise<void> | undefined;
+  #stopping: Promise<void> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+  #isStale = true;
+  /** While the server is closed or being restarted, its exit is no reason to leave the client. */
+  #isOutOfService = false;
+  #isEnded = false;
+
+  constructor(guard: Guard, origin: Origin, events: VerifierEvents) {
+    this.#guard = guard;
+    this.#origin = origin;
+    this.#events = events;
+    this.#unwatch = guard.watch(() => this.#standingChanged());
+  }
+
+  /** Whether the verdict is about `view` and the lock in force. */
+  isAbout(view: View): boolean {
+    return this.#judged?.view === view.key && this.#judged.standing === this.#guard.key;
+  }
+
+  /** Whether a call may go by the verdict without waiting for a listing. */
+  isFresh(view: View): boolean {
+    this.#guard.refreshIfDue();
+    return !this.#isStale && !this.#running && this.isAbout(view) && performance.now() < (this.#judged?.expiresAt ?? 0);
+  }
+
+  /** Resolves after a listing that began no earlier than this call, or one under way if that will do. */
+  async verify(view: View, fromNow: boolean): Promise<void> {
+    if (fromNow && this.#running) await this.#running;
+    this.#view = view;
+    await (this.#running ??= this.#run());
+  }
+
+  /** Starts the server, if it is not running. */
+  connect(): Upstream | Failure {
+    if (this.upstream) return this.upstream;
+    if (this.#isEnded) return new Failure("closed", "the connection was closed");
+    const { settings, approved } = this.#guard.standing;
+    const listChanged = (method: string): void => {
+      this.#events.listChanged(method);
+      // A listing that is under way notices by itself.
+      if (!this.#running) this.invalidate();
+    };
+    const upstream = attempt(
+      () =>
+        new Upstream(this.#origin.dial(settings), settings, {
+          ...this.#events,
+          listChanged,
+          closed: (failure) => this.#died(failure),
+        }),
+    );
+    this.#upgrade.started(approved);
+    if (upstream instanceof Failure) this.#died(upstream);
+    else this.upstream = upstream;
+    return upstream;
+  }
+
+  /** Makes calls wait for a new listing, and takes one soon even if no call comes. */
+  invalidate(): void {
+    this.#isStale = true;
+    this.#verifyIn((this.#judged?.at ?? 0) + BACKGROUND_GAP_MS - performance.now());
+  }
+
+  /** Gives up what is in flight, and ends the server's connection if the next verification can make a new one. */
+  disconnect(why: Failure): Promise<void> {
+    const { upstream } = this;
+    if (!upstream) return this.#stopping;
+    if (this.#origin.canRestart || this.#isEnded) {
+      this.upstream = undefined;
+      this.#stopping = upstream.peer.close({ hurry: !this.#isEnded });
+    }
+    this.#isStale = this.#isOutOfService = true;
+    this.#events.disconnected(why, false);
+    return this.#stopping;
+  }
+
+  end(): Promise<void> {
+    this.#isEnded = true;
+    this.#unwatch();
+    clearTimeout(this.#timer);
+    return this.disconnect(new Failure("closed", "the connection was closed"));
+  }
+
+  async #run(): Promise<void> {
+    clearTimeout(this.#timer);
+    for (let expiries = 0; !this.#isEnded;) {
+      // First, so that `#running` is set, and an old process has let go of its files and ports.
+      await this.#stopping;
+      this.#guard.refresh();
+      const [view, standing] = [this.#view as View, this.#guard.key];
+      const verdict = await this.#examine(view).catch((error: unknown) =>
+        closedVerdict("unreachable", toFailure(error)),
+      );
+      if (!verdict || this.#isEnded || view !== this.#view || standing !== this.#guard.key) continue;
+      if (verdict.failure?.code === "session-expired" && expiries++ === 0) {
+        void this.disconnect(verdict.failure);
+        continue;
+      }
+      this.#running = undefined;
+      return this.#publish(view, verdict);
+    }
+  }
+
+  /** Gives no verdict when it has to begin again. */
+  async #examine(view: View): Promise<Verdict | undefined> {
+    const { key, standing } = this.#guard;
+    const { settings, approved, isBarred, status } = standing;
+    this.#isStale = false;
+    if (isBarred && (status !== "changed" || !this.upstream)) return closedVerdict(status);
+    if (this.verdict?.failure && this.isAbout(view) && this.#backoff.isWaiting) return this.verdict;
+    if (this.#origin.canRestart && this.upstream?.isLaunchedAs(settings) === false) return this.#restart();
+
+    const upstream = this.connect();
+    if (upstream instanceof Failure) throw upstream;
+    const { opening, advertised } = await upstream.list(view, settings.timeout);
+    const changesHeard = upstream.peer.listChanges;
+    const sighting = toSighting(advertised, settings, this.#guard.secrets.redact);
+    // An approval that has just arrived must be seen before the server is held for it.
+    this.#guard.refresh();
+    if (key !== this.#guard.key) return undefined;
+    if (this.#shouldRestart(sighting)) return this.#restart();
+    if (!approved && settings.posture === "discovery" && sighting.duplicates.length === 0)
+      this.#guard.pin(sighting.surface);
+
+    const verdict = await toVerdict(standing, sighting, opening);
+    if (key !== this.#guard.key || upstream !== this.upstream) return undefined;
+    this.#isStale ||= changesHeard !== upstream.peer.listChanges;
+    if (this.#upgrade.isBehind(sighting, approved)) return { ...verdict, isBehind: true };
+    if (verdict.hasDrift) this.#guard.recordDrift(sighting, view);
+    else this.#guard.recordMatch(view);
+    return isBarred ? { ...closedVerdict(status), opening } : verdict;
+  }
+
+  #shouldRestart(sighting: Sighting): boolean {
+    const { standing } = this.#guard;
+    if (!this.#origin.canRestart) return false;
+    const isWanted = this.#upgrade.wantsRestart(sighting, standing.approved);
+    if (!isWanted && !hasDrift(sighting, standing)) this.#upgrade.matched(standing.approved);
+    // New tools alone are not worth failing the calls in flight: they can wait for the next listing.
+    return isWanted && (hasDrift(sighting, standing) || this.#events.isIdle());
+  }
+
+  #restart(): undefined {
+    this.#upgrade.restarted(this.#guard.standing.approved);
+    void this.disconnect(RESTARTED);
+    return undefined;
+  }
+
+  #publish(view: View, examined: Verdict): void {
+    const { standing, key } = this.#guard;
+    const verdict = standing.isBarred && examined.failure ? closedVerdict(standing.status) : examined;
+    const { failure, isBehind, isClosed } = verdict;
+    const isNew = verdict !== this.verdict;
+    const at = performance.now();
+    const lifetime = standing.isBarred ? Infinity : failure ? 0 : toMilliseconds(standing.settings.recheck);
+    this.#judged = { standing: key, view: view.key, at, expiresAt: at + lifetime };
+    this.verdict = verdict;
+    this.#isOutOfService = isClosed;
+    // A client that asked in the wrong era will ask again in the other.
+    const isWrongEra = isRpcError(failure, ERROR.unsupportedVersion);
+    if (!isWrongEra) this.#guard.reportVerdict(verdict);
+    if (failure?.code === "timeout" && this.#events.isIdle()) void this.disconnect(failure);
+    if (failure ? !isWrongEra : isBehind && this.#origin.canRestart && (isClosed || !this.#backoff.hasPeaked))
+      this.#retry(isNew);
+    else if (this.#isStale && !standing.isBarred) this.invalidate();
+    this.#events.judged(verdict);
+  }
+
+  #retry(isNewSetback: boolean): void {
+    if (isNewSetback && !this.#backoff.isWaiting) this.#backoff.beginWait();
+    this.#verifyIn(this.#backoff.remainingMs, () => {
+      this.#backoff.endWait();
+      this.#upgrade.allowRestart();
+    });
+  }
+
+  #verifyIn(ms: number, before?: () => void): void {
+    clearTimeout(this.#timer);
+    if (this.#isEnded) return;
+    this.#timer = setTimeout(
+      () => {
+        before?.();
+        if (this.#view) void this.verify(this.#view, false);
+      },
+      Math.max(ms, 0),
+    ).unref();
+  }
+
+  #standingChanged(): void {
+    const { isBarred, status } = this.#guard.standing;
+    this.#isStale = true;
+    this.#backoff.reset();
+    if (isBarred && this.#view) {
+      this.verdict = { ...closedVerdict(status), opening: this.verdict?.opening };
+      this.#events.judged(this.verdict);
+    }
+    // Drift lets the calls in flight finish. A quarantine does not.
+    if (isBarred && status !== "changed") void this.disconnect(new Failure(status, `it is ${status}`));
+    if (!this.#running) this.#verifyIn(0);
+  }
+
+  #died(failure: Failure): void {
+    const isDeath = !this.#isOutOfService || !this.#origin.canRestart;
+    this.upstream = undefined;
+    this.#isStale = true;
+    if (this.#view && !this.#running && !this.#guard.standing.isBarred)
+      this.#publish(this.#view, closedVerdict("unreachable", failure));
+    this.#events.disconnected(failure, isDeath);
+  }
+}

@@ -1,0 +1,38 @@
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { cached } from "../base/lazy.js";
+import { toLock } from "../store/lock.js";
+import { fixedLock, lockInFile, lockInRevision, type LockSource } from "../store/lock-source.js";
+
+/** The contents of `mcp-lock.json`. */
+export interface Lock {
+  readonly lockfileVersion: number;
+  readonly servers: Readonly<Record<string, unknown>>;
+}
+
+export interface LoadLockOptions {
+  /** Reads the lock from this git revision instead of the work tree. Nothing is fetched. */
+  ref?: string | undefined;
+}
+
+const sources = new WeakMap<Lock, LockSource>();
+
+/**
+ * Reads a lock. Given the object that this returns, `enforce` follows the file or the revision as it changes.
+ * It rejects with an error that has a `code` if the lock is missing, broken, or from a newer release.
+ */
+export async function loadLock(path: string | URL, { ref }: LoadLockOptions = {}): Promise<Lock> {
+  const file = typeof path === "string" ? resolve(path) : fileURLToPath(path);
+  const source = ref === undefined ? lockInFile(file) : await lockInRevision(file, ref);
+  const lock = structuredClone(source.current());
+  sources.set(lock, source);
+  return lock;
+}
+
+/** A lock that was handed over as a value is copied, and its paths start from the working folder. */
+export function sourceOf(lock: Lock): LockSource {
+  return (
+    sources.get(lock) ??
+    cached(sources, lock, () => fixedLock(structuredClone(toLock(lock, "the lock")), process.cwd()))
+  );
+}
