@@ -19,8 +19,8 @@ export interface Match extends Place, Imported {
   server: string;
   /** The config has no such server yet. */
   isNew: boolean;
-  /** The config starts it in another way than the entry does. */
-  differs: boolean;
+  /** How the config's launch differs from the entry's, if it does. */
+  differs: "version" | "launch" | undefined;
 }
 
 export interface Survey {
@@ -58,7 +58,7 @@ export function survey(files: readonly ClientFile[], config: Config): Survey {
         known ?? findLaunch(added, launch, canonical) ?? freeName(name, file, [...configured.keys(), ...added.keys()]);
       if (known === undefined) added.set(server, launch);
       variables.claim(name, launch, imported.sources);
-      const differs = known !== undefined && canonical(configured.get(known)) !== canonical(launch);
+      const differs = differenceOf(configured.get(server) ?? launch, launch);
       result.matches.push({ file, entry, ...imported, server, isNew: known === undefined, differs });
     }
   }
@@ -105,6 +105,11 @@ function findLaunch(
 ): string | undefined {
   const key = keyOf(launch);
   return [...servers].find(([, candidate]) => keyOf(candidate) === key)?.[0];
+}
+
+function differenceOf(ours: Launch, theirs: Launch): Match["differs"] {
+  if (canonical(ours) === canonical(theirs)) return undefined;
+  return withoutVersions(ours) === withoutVersions(theirs) ? "version" : "launch";
 }
 
 function withoutVersions(launch: Launch): string {

@@ -88,7 +88,7 @@ function wrap(match: Match, context: WrapContext): Wrapping {
         `its token has left this file: set ${name} wherever ${client.name} starts. If the file was ever committed, replace the token`,
     ),
     ...unpassed.map((name) => `${client.name} cannot refer to variables: it must itself start with ${name} set`),
-    ...(match.differs ? [differenceRemark(match.launch, settings)] : []),
+    ...(match.differs === "launch" ? [differenceRemark(match.launch, settings)] : []),
     ...(settings.url !== undefined && !settings.oauth && Object.keys(settings.headers).length === 0
       ? [
           `a login made in ${client.name} no longer reaches it; if its tools need one, give it headers or oauth in the config`,

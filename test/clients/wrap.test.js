@@ -128,6 +128,7 @@ test("a lock that walking up would miss is named from the project's folder", asy
   const box = new Sandbox({ ".mcp.json": { mcpServers: { files: LOCAL } } });
   await box.must(["init", "--config", "ops é/mcp.yaml"]);
   pin(box, { config: "ops é/mcp.yaml" });
-  await box.must(["wrap", "--config", "ops é/mcp.yaml"]);
+  const { stderr } = await box.must(["wrap", "--config", "ops é/mcp.yaml"], { env: { PATH: box.dir } });
+  expect(stderr).toMatch(/not on the PATH.*npm install --global[^]*status --config "ops é\/mcp.yaml"/);
   expect(entriesOf(box, ".mcp.json").files.args).toEqual(["run", "files", "--lock", "ops é/mcp-lock.json"]);
 });

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { isSame, sha256 } from "../../base/canonical.js";
 import { Failure } from "../../base/failure.js";
 import { isObject, type Json, keysOfBoth, mapValues, own, toObject } from "../../base/json.js";
@@ -33,13 +33,7 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
   const lock = existsSync(project.config.lockFile) ? storedLock(project) : { lockfileVersion: 1 as const, servers: {} };
   const merged = args["no-ref"] ? undefined : await mergedLock(project, args.ref);
   const chosenRef = args["no-ref"] ? false : args.ref;
-  const plans = planWrap(files, {
-    project,
-    lock,
-    chosenRef,
-    defaultRef: merged?.ref,
-    env: process.env,
-  });
+  const plans = planWrap(files, { project, lock, chosenRef, defaultRef: merged?.ref, env: process.env });
 
   const changed = plans.filter(({ file, text }) => text !== file.text);
   // Every backup is safe before the first file changes.
@@ -50,28 +44,26 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
   for (const plan of plans) report(plan, args["dry-run"]);
 
   const servers = [...new Set(plans.flatMap(({ wrapped }) => wrapped.map(({ server }) => server)))];
-  const again = (...flags: string[]): string => commandLine("wrap", ...args.files, ...flags, ...project.flags);
   if (servers.length > 0) {
-    if (!isOnPath(LAUNCHER))
-      warn(
-        `${LAUNCHER} is not on the PATH, so no client can start it; install it with: npm install --global ${shellWord(packageFile("").replace(/[\\/]$/, ""))}`,
-      );
+    warnIfNotInstalled();
     if (merged) warnOfUnmerged(servers, merged);
-    else if (!args["no-ref"])
+    else if (!args["no-ref"]) {
+      note("For now, clients use the lock in the work tree, where any update counts at once.");
       note(
-        `Clients use the lock in the work tree. Once it is merged and fetched, make only merged approvals count: ${again()}`,
+        `Once it is merged and fetched, make only merged approvals count: ${commandLine("wrap", ...args.files, ...project.flags)}`,
       );
+    }
   }
-  if (changed.length === 0) note("No file changed.");
-  else if (args["dry-run"])
-    note(
-      `Nothing was written. To make these edits: ${again(...(args["no-ref"] ? ["--no-ref"] : args.ref ? ["--ref", args.ref] : []))}`,
-    );
-  else
-    note(
-      `Restart your clients, and commit the result. To see how the servers stand: ${commandLine("status", ...(merged ? ["--ref", merged.ref] : []), ...project.flags)}`,
-    );
+  note(changed.length === 0 ? "No file changed." : nextStep(args, project, merged?.ref));
   return hasBroken ? EXIT.couldNotCheck : EXIT.ok;
+}
+
+function nextStep(args: Args<"wrap">, { flags }: Project, ref: string | undefined): string {
+  const refFlag = ref === undefined ? [] : ["--ref", ref];
+  if (!args["dry-run"])
+    return `Restart your clients, and commit the result. To see how the servers stand: ${commandLine("status", ...refFlag, ...flags)}`;
+  const given = args["no-ref"] ? ["--no-ref"] : args.ref === undefined ? [] : refFlag;
+  return `Nothing was written. To make these edits: ${commandLine("wrap", ...args.files, ...given, ...flags)}`;
 }
 
 /** A ref that was asked for must hold a lock, or every wrapped server would fail to start. */
@@ -130,7 +122,9 @@ function editsOf({ entry, launch }: Wrapping): string[] {
 }
 
 /** A folder that npm puts on the PATH for one script does not count: no client has it. */
-function isOnPath(program: string): boolean {
+function warnIfNotInstalled(): void {
   const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => !/node_modules[\\/]\.bin$/.test(folder));
-  return folders.some((folder) => existsSync(join(folder, program)));
+  if (folders.some((folder) => existsSync(join(folder, LAUNCHER)))) return;
+  const install = `npm install --global --ignore-scripts ${shellWord(resolve(packageFile(".")))}`;
+  warn(`${LAUNCHER} is not on the PATH, so no client can start it; install this copy with: ${install}`);
 }
