@@ -1,0 +1,50 @@
+import { resolve } from "node:path";
+import { Failure } from "../../base/failure.js";
+import { own, toObject } from "../../base/json.js";
+import { commandLine } from "../../base/words.js";
+import { clearHolds, clearPins } from "../../enforcer/records.js";
+import { fromRoot } from "../../project/project.js";
+import { setQuarantine } from "../../project/quarantine.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { note, print } from "../output.js";
+import { openProjectOf } from "../project-flags.js";
+import { openRuntime, requireServer, type RuntimeFlags } from "../runtime-flags.js";
+import type { Args } from "../specs.js";
+
+export async function main(args: Args<"release">): Promise<ExitCode> {
+  const { server } = args;
+  const { flags, wasQuarantined } = args.local ? { flags: args, wasQuarantined: false } : await releaseInConfig(args);
+  const runtime = await openRuntime(flags);
+  requireServer(runtime, server, flags);
+  const wasHeld = clearHolds(runtime.state, server);
+  const wasPinned = args.pin && clearPins(runtime.state, server);
+  if (wasQuarantined || wasHeld) runtime.emit(server, { event: "release" });
+  if (wasPinned) runtime.emit(server, { event: "clear" });
+
+  if (wasHeld)
+    print(`${server} is no longer held on this machine. If it still differs from its baseline, it closes again.`);
+  else if (!wasQuarantined) print(`${server} had no hold on this machine.`);
+  if (wasPinned) print(`${server} no longer has a pin on this machine.`);
+  if (toObject(own(runtime.locks.current().servers, server)).quarantined !== undefined)
+    note(`The lock still quarantines it. To lift that, in its repository: ${commandLine("release", server)}`);
+  else note(`To see how it stands: ${commandLine("status", ...runtime.flags)}`);
+  return EXIT.ok;
+}
+
+/** Gives the flags that lead to this project's runtime state. */
+async function releaseInConfig(args: Args<"release">): Promise<{ flags: RuntimeFlags; wasQuarantined: boolean }> {
+  const project = openProjectOf(args);
+  const { file, lockFile } = project.config;
+  if (args.lock !== undefined && resolve(args.lock) !== lockFile)
+    throw new Failure(
+      "usage",
+      `${args.lock} is not the lock of ${file}; add --local, or name its config with --config`,
+    );
+  const { writes } = await setQuarantine(project, args.server, undefined);
+  const wasQuarantined = writes.some(({ path }) => path === file);
+  if (wasQuarantined) {
+    print(`${args.server} is no longer quarantined.`);
+    note(`Commit and merge ${fromRoot(project, file)} and ${fromRoot(project, lockFile)} to open it for everyone.`);
+  }
+  return { flags: { ...args, lock: lockFile, ref: undefined }, wasQuarantined };
+}
