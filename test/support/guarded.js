@@ -1,0 +1,52 @@
+import { pin } from "./projects.js";
+import { Sandbox } from "./sandbox.js";
+
+/** A project whose scripted servers are pinned as their scripts stand. */
+export class Guarded extends Sandbox {
+  scripts = {};
+  settings = {};
+  rest = {};
+
+  /** Sets what a server does, and perhaps its settings, without approving anything. */
+  turn(script, name = "s") {
+    this.scripts[name] = script;
+    return this.script(name, script);
+  }
+
+  /** Writes the config, and approves the servers' scripts. `null` for a script leaves that server without a baseline. */
+  async approve(scripts, settings = {}) {
+    for (const [name, script] of Object.entries(scripts)) {
+      this.settings[name] = {
+        ...this.settings[name],
+        ...this.turn(script ?? this.scripts[name] ?? {}, name),
+        ...settings,
+      };
+    }
+    this.configure(this.settings, this.rest);
+    const pinned = Object.entries(scripts).filter(([, script]) => script);
+    await pin(this, Object.fromEntries(pinned.map(([name, script]) => [name, surfaceOf(script)])));
+    return this;
+  }
+
+  calls = (name = "s") =>
+    this.received(name).filter(({ method }) => method === "tools/call" || method === "prompts/get");
+  listings = (name = "s") => this.received(name).filter(({ method }) => method === "tools/list").length;
+  audit = () => this.jsonLines(".mcp-baseline/audit.jsonl");
+}
+
+export function surfaceOf({ serverInfo = { name: "scripted" }, instructions, tools, prompts, resourceTemplates }) {
+  return {
+    serverInfo: [serverInfo],
+    instructions: instructions ? [instructions] : [],
+    tools,
+    prompts,
+    templates: resourceTemplates,
+  };
+}
+
+/** One pinned server, named `s`. */
+export const guarded = (script, settings) => new Guarded().approve({ s: script }, settings);
+
+export const refusedAs = (status) => ({ error: { code: -32004, data: { status } } });
+export const SERVED = { result: { content: [{ type: "text" }] } };
+export const BOTH_ERAS = ["legacy", "modern"];
