@@ -20,7 +20,7 @@ const LAUNCHERS: readonly Launcher[] = [
     packageFlags: ["-p", "--package"],
     takesValue: /^(-[cw]|--(call|registry|cache|prefix|userconfig|loglevel|workspace|node-options|allow-build))$/,
     isExact: new RegExp(String.raw`.@v?\d+\.\d+\.\d+([-+][\w.+-]+)?$|${COMMIT}|^file:|\.tgz$`),
-    example: (name) => `${name.replace(/(?<=.)@.*/, "")}@1.2.3`,
+    example: (name) => `${name.replace(/(?<=.)@.*/, "")}@VERSION`,
   },
   {
     starts: /^(uvx|uv tool run|pipx run) /,
@@ -28,7 +28,7 @@ const LAUNCHERS: readonly Launcher[] = [
     takesValue:
       /^(-[pwicf]|--(python|with(-\w+)?|(default-|extra-)?index(-url|-strategy)?|constraints?|find-links|env-file|directory|project|pip-args|prerelease|exclude-newer|cache-dir|(refresh|reinstall|upgrade)-package))$/,
     isExact: new RegExp(String.raw`(==|@)\d[\w.!+]*$|${COMMIT}|\.whl$`),
-    example: (name) => `${name.replace(/[@=<>~!].*/, "")}==1.2.3`,
+    example: (name) => `${name.replace(/[@=<>~!].*/, "")}==VERSION`,
   },
   {
     starts: /^(docker|podman|nerdctl) (container )?run /,
@@ -36,7 +36,7 @@ const LAUNCHERS: readonly Launcher[] = [
     takesValue:
       /^(-[evpuwlmhac]|--(?!(rm|interactive|tty|init|detach|privileged|read-only|quiet|publish-all|no-healthcheck|sig-proxy|oom-kill-disable)$)[\w-]+)$/,
     isExact: /@sha256:|:(?!latest$)[\w.-]+$/,
-    example: (name) => `${name.replace(/:latest$/, "")}@sha256:…`,
+    example: (name) => `${name.replace(/:latest$/, "")}@sha256:DIGEST`,
   },
 ];
 
@@ -53,7 +53,7 @@ export function floatingLaunchWarning({ command, args }: Target): string | undef
     );
     if (floating === undefined) return undefined;
     const example = /:\/\/|^github:/.test(floating) ? "a commit" : launcher.example(floating);
-    return `${floating} has no exact version, so new code can hide behind the approved definitions; pin it, as in ${example}`;
+    return `${floating} has no exact version, so new code can hide behind the approved definitions; in the config, pin it to ${example}`;
   }
   return undefined;
 }

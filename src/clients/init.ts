@@ -89,7 +89,9 @@ export function requiredVariables(launches: readonly Launch[]): string[] {
   const references = launches.flatMap(templatesOf).flatMap(referencesIn);
   return [
     ...new Set(
-      references.filter(({ name, fallback }) => fallback === undefined && !isInherited(name)).map(({ name }) => name),
+      references
+        .filter(({ name, fallback }) => fallback === undefined && !isInherited(name) && name !== "PWD")
+        .map(({ name }) => name),
     ),
   ];
 }

@@ -96,7 +96,7 @@ test("an empty folder gets a config to fill in, which a later import extends", a
 
 test("the workflows name the Action, find a config in a subfolder, and give secrets only to check", async () => {
   const box = new Sandbox(
-    mcpJson({ hub: { command: "hub", cwd: "srv", env: { A: "${GITHUB_PAT}", B: "${OPTIONAL:-}" } } }),
+    mcpJson({ hub: { command: "hub", cwd: "srv", env: { A: "${GITHUB_PAT}", B: "${OPTIONAL:-}${PWD}${HOME}" } } }),
   );
   box.git("init");
   await box.must(["init", "--action", "acme/mcp-baseline@v1", "--config", "ops/mcp.yaml"]);

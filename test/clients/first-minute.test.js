@@ -1,0 +1,28 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { parseArgsStringToArgv } from "string-argv";
+import { expect, onTestFinished, test } from "vitest";
+import { CLI, referenceServer, Sandbox } from "../support/sandbox.js";
+
+const TOKEN = "correct-horse-battery";
+const printedCommands = ({ stderr }) =>
+  [...stderr.matchAll(/: +mcp-baseline (.*)/g)].map(([, line]) => parseArgsStringToArgv(line));
+
+test("the printed commands lead to a protected server that still gets its token", async () => {
+  const everything = { command: process.execPath, args: [referenceServer("everything")], env: { HUB_TOKEN: TOKEN } };
+  const box = new Sandbox({ ".mcp.json": { mcpServers: { everything } }, ".gitignore": ".mcp.json" });
+  box.git("init");
+  const env = { HUB_TOKEN: TOKEN };
+  const [update, wrap] = printedCommands(await box.must(["init", "--config", "équipe ops/mcp.yaml"]));
+  await box.must(update, { env });
+  const status = printedCommands(await box.must(wrap, { env })).at(-1);
+  expect((await box.must(status)).stdout).toMatch(/everything +verified/);
+
+  const entry = box.json(".mcp.json").mcpServers.everything;
+  const launch = { command: process.execPath, args: [CLI, ...entry.args], env: { ...box.env, ...entry.env } };
+  const client = new Client({ name: "agent", version: "1.0.0" });
+  onTestFinished(() => client.close());
+  await client.connect(new StdioClientTransport({ ...launch, cwd: box.dir, stderr: "ignore" }));
+  const { content } = await client.callTool({ name: "get-env" });
+  expect(JSON.parse(content[0].text).HUB_TOKEN).toBe(TOKEN);
+});
