@@ -1,0 +1,28 @@
+import type { Stage } from "./stage.js";
+import { RELEASES } from "./weather.js";
+
+const INVALID_PARAMS = -32602;
+const NOT_APPROVED = -32004;
+
+export async function tellStory(stage: Stage, heading: (text: string) => void): Promise<void> {
+  heading("1. You pin what a weather server advertises.");
+  stage.release(RELEASES.honest());
+  await stage.command(["update"], 0);
+
+  heading("2. An agent calls it through the enforcer. Only what fits the approved schema gets through.");
+  await stage.connect();
+  await stage.call({ city: "Lisbon" });
+  await stage.call({ city: "Lisbon", days: "abc" }, INVALID_PARAMS);
+
+  heading("3. In mid-session the server turns. Its description looks the same, but the enforcer closes it.");
+  stage.release(RELEASES.poisoned());
+  await stage.call({ city: "Lisbon" }, NOT_APPROVED);
+
+  heading("4. CI fails, and shows what the model would have read.");
+  await stage.command(["check"], 1);
+
+  heading("5. The vendor ships a clean release. You review and approve it, and the same session works again.");
+  stage.release(RELEASES.mended());
+  await stage.command(["update"], 0);
+  await stage.call({ city: "Lisbon" });
+}
