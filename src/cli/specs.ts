@@ -147,6 +147,11 @@ export const SPECS = {
     options: {
       host: { type: "string", describe: "The address to listen on [default: 127.0.0.1]" },
       port: { type: "string", describe: "The port; 0 picks a free one [default: 8095]" },
+      "max-connections": {
+        type: "string",
+        describe: "How many connections /mcp/<server> may have in all [default: 100]",
+      },
+      "idle-timeout": { type: "string", describe: "How long a connection may be unused [default: 10m]" },
       stdio: { type: "boolean", describe: "Serve one client on stdio instead of HTTP" },
       ...runtime,
     },

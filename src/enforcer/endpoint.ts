@@ -1,5 +1,6 @@
 import type { Failure } from "../base/failure.js";
 import type { Malformed, Message } from "../protocol/message.js";
+import type { Verdict } from "./verifier/verdict.js";
 
 /** What a client talks to: the filter, or the gateway's unified server. */
 export interface Endpoint {
@@ -17,6 +18,8 @@ export interface ClientSide {
   send(message: Message, cause?: Failure): void;
   /** The endpoint has fallen behind, or has caught up. */
   congested?(congested: boolean): void;
+  /** A verdict was reached, perhaps the same as before. */
+  judged?(verdict: Verdict): void;
   /** The server ended by itself. Every waiting request has had its error. */
   died?(failure: Failure): void;
 }

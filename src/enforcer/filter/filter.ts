@@ -84,10 +84,6 @@ export class Filter implements Endpoint {
     return this.#gate.size + this.#discovering.size === 0 && this.#relay.isIdle;
   }
 
-  get verdict(): Verdict | undefined {
-    return this.#verifier.verdict;
-  }
-
   /** Starts the server before the client has spoken, unless it is barred. */
   warmUp(): void {
     if (!this.#guard.standing.isBarred) this.#verifier.connect();
@@ -217,6 +213,7 @@ export class Filter implements Endpoint {
     if (this.#isPaused) this.setPaused(true);
     this.#relay.setOpen(!verdict.isClosed || this.#guard.isAuditing, identityOf(verdict, this.#guard));
     this.#announcer.note(verdict);
+    this.#client.judged?.(verdict);
   }
 
   #fromServer(message: Message): void {

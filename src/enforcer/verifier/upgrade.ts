@@ -1,5 +1,6 @@
 import type { Sighting } from "../../surface/sighting.js";
 import type { Surface } from "../../surface/surface.js";
+import type { Standing } from "../standing.js";
 import { hasDrift } from "./verdict.js";
 
 /** Tells a server that is behind the lock, after a pull or a switch of branches, from one that has drifted. */
@@ -8,8 +9,8 @@ export class UpgradeWatch {
   #before: Surface | undefined;
   #restartedFor: string | undefined;
 
-  started(approved: Surface | undefined): void {
-    this.#before ??= approved;
+  started(standing: Standing): void {
+    if (!this.#before) this.matched(standing);
   }
 
   /** Whether the server offers what used to be approved, and no longer is. */
@@ -38,7 +39,8 @@ export class UpgradeWatch {
     this.#restartedFor = undefined;
   }
 
-  matched(approved: Surface | undefined): void {
-    this.#before = approved;
+  /** A local pin that is dropped is no upgrade: what it covered is drift again. */
+  matched({ approved, source }: Standing): void {
+    if (source === "lock") this.#before = approved;
   }
 }

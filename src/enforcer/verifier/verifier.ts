@@ -79,7 +79,8 @@ export class Verifier {
   connect(): Upstream | Failure {
     if (this.upstream) return this.upstream;
     if (this.#isEnded) return new Failure("closed", "the connection was closed");
-    const { settings, approved } = this.#guard.standing;
+    const { standing } = this.#guard;
+    const { settings } = standing;
     const listChanged = (method: string): void => {
       this.#events.listChanged(method);
       // A listing that is under way notices by itself.
@@ -93,7 +94,7 @@ export class Verifier {
           closed: (failure) => this.#died(failure),
         }),
     );
-    this.#upgrade.started(approved);
+    this.#upgrade.started(standing);
     if (upstream instanceof Failure) this.#died(upstream);
     else this.upstream = upstream;
     return upstream;
@@ -179,7 +180,7 @@ export class Verifier {
     const { standing } = this.#guard;
     if (!this.#origin.canRestart) return false;
     const isWanted = this.#upgrade.wantsRestart(sighting, standing.approved);
-    if (!isWanted && !hasDrift(sighting, standing)) this.#upgrade.matched(standing.approved);
+    if (!isWanted && !hasDrift(sighting, standing)) this.#upgrade.matched(standing);
     // New tools alone are not worth failing the calls in flight: they can wait for the next listing.
     return isWanted && (hasDrift(sighting, standing) || this.#events.isIdle());
   }
