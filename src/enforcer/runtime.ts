@@ -22,7 +22,8 @@ export class Runtime {
   readonly stateDir: string | undefined;
   readonly env: Environment;
   readonly flags: readonly string[];
-  readonly #onEvent: RuntimeOptions["onEvent"];
+  /** Each hears every event. */
+  readonly listeners = new Set<(event: EnforcerEvent) => void>();
   #isAuditFailing = false;
 
   constructor({ locks, stateDir, env, onEvent, flags = [] }: RuntimeOptions, state?: StateStore) {
@@ -31,7 +32,7 @@ export class Runtime {
     this.state = state ?? (stateDir === undefined ? stateInMemory() : stateInFolder(stateDir));
     this.env = env;
     this.flags = flags;
-    this.#onEvent = onEvent;
+    if (onEvent) this.listeners.add(onEvent);
   }
 
   /** Reports each new lock, and each that does not load, until the returned function is called. */
@@ -53,7 +54,7 @@ export class Runtime {
   emit(server: string, { event: name, ...fields }: EventFields): void {
     const event: EnforcerEvent = { time: new Date().toISOString(), event: name, server, ...fields };
     if (name !== "warning") this.#audit(event);
-    this.#onEvent?.(event);
+    for (const listener of this.listeners) listener(event);
   }
 
   #audit(event: EnforcerEvent): void {
