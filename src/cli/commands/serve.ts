@@ -1,0 +1,58 @@
+import { Failure } from "../../base/failure.js";
+import { toMilliseconds } from "../../base/time.js";
+import type { Runtime } from "../../enforcer/runtime.js";
+import { serveStreams } from "../../enforcer/streams.js";
+import { Fleet } from "../../gateway/fleet.js";
+import { startGateway } from "../../gateway/gateway.js";
+import { Catalog } from "../../gateway/unified/catalog.js";
+import { UnifiedEndpoint } from "../../gateway/unified/endpoint.js";
+import { EXIT, type ExitCode, stopRequested } from "../exit.js";
+import { note } from "../output.js";
+import { openRuntime, requireAnyServer, requireServer } from "../runtime-flags.js";
+import type { Args } from "../specs.js";
+
+const HTTP_ONLY = ["host", "port", "max-connections", "idle-timeout"] as const;
+
+export async function main(args: Args<"serve">): Promise<ExitCode> {
+  const runtime = await openRuntime(args);
+  requireAnyServer(runtime);
+  for (const name of args.servers) requireServer(runtime, name, args);
+  runtime.reportLockLoads();
+  await (args.stdio ? serveStdio(runtime, args) : serveHttp(runtime, args));
+  return EXIT.ok;
+}
+
+async function serveStdio(runtime: Runtime, args: Args<"serve">): Promise<void> {
+  const needless = HTTP_ONLY.find((flag) => args[flag] !== undefined);
+  if (needless) throw new Failure("usage", `--${needless} has no meaning with --stdio; leave one of them out`);
+  const catalog = new Catalog(new Fleet(runtime, { only: args.servers, stderr }));
+  await serveStreams(process.stdin, process.stdout, (client) => new UnifiedEndpoint(catalog, runtime, client));
+  await catalog.close();
+}
+
+async function serveHttp(runtime: Runtime, args: Args<"serve">): Promise<void> {
+  const stopped = stopRequested();
+  const gateway = await startGateway(runtime, {
+    only: args.servers,
+    stderr,
+    host: args.host ?? "127.0.0.1",
+    port: wholeNumber("port", args.port ?? "8095", 0, 65_535),
+    maxConnections: wholeNumber("max-connections", args["max-connections"] ?? "100", 1, 100_000),
+    idleMs: toMilliseconds(args["idle-timeout"] ?? "10m"),
+  });
+  const { origin, consoleSecret } = gateway;
+  note(`Agents connect to ${origin}/mcp for every server, or to ${origin}/mcp/<server> for one.`);
+  note(`Console: ${origin}/${consoleSecret ? `#token=${consoleSecret}` : ""}`);
+  await stopped;
+  note("Stopping once the calls in flight have finished. A second signal stops at once.");
+  await gateway.stop();
+}
+
+function stderr(server: string, line: string): void {
+  note(`[${server}] ${line}`);
+}
+
+function wholeNumber(flag: string, text: string, least: number, most: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  throw new Failure("usage", `--${flag} must be a whole number from ${least} to ${most}`);
+}

@@ -1,0 +1,158 @@
+import { hostname } from "node:os";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { toFileText } from "../../base/canonical.js";
+import { attempt, Failure, toFailure } from "../../base/failure.js";
+import { inertJson } from "../../base/invisible.js";
+import { isObject, type JsonObject } from "../../base/json.js";
+import { parseJson } from "../../base/json-text.js";
+import { type Role, targetOf } from "../../config/settings.js";
+import type { Guard } from "../../enforcer/guard.js";
+import { renderChangesHtml } from "../../report/html.js";
+import { recentAudit } from "../../store/audit-log.js";
+import { toStoredSnapshot } from "../../store/snapshot.js";
+import type { Access, Bearer } from "../access.js";
+import type { Fleet } from "../fleet.js";
+import type { Catalog } from "../unified/catalog.js";
+import { approve, dropPins, quarantine, release } from "./actions.js";
+import type { Overviews } from "./overview.js";
+
+export interface AdminParts {
+  access: Access;
+  fleet: Fleet;
+  catalog: Catalog;
+  overviews: Overviews;
+}
+
+type Env = { Variables: { bearer: Bearer } };
+
+const MOST_BODY_BYTES = 16 * 1024;
+const MOST_AUDIT_LINES = 1000;
+const STATUS_OF: Record<string, ContentfulStatusCode> = { usage: 400, "not-found": 404, conflict: 409 };
+
+export function needsRole(access: Access, roleFor: (method: string) => Role): MiddlewareHandler<Env> {
+  return async (context, next) => {
+    const bearer = access.admit(context.req.header("authorization"), roleFor(context.req.method));
+    if (!("status" in bearer)) {
+      context.set("bearer", bearer);
+      return next();
+    }
+    if (bearer.status === 401) context.header("www-authenticate", "Bearer");
+    return reply(context, { error: bearer.message }, bearer.status);
+  };
+}
+
+/** Everything under `/admin`. Reading takes a viewer, and anything else a developer. */
+export function adminRoutes({ access, fleet, catalog, overviews }: AdminParts): Hono<Env> {
+  const { runtime } = fleet;
+  const guardIn = (context: Context): Guard => {
+    const guard = fleet.guardOf(context.req.param("server") ?? "");
+    if (!guard) throw new Failure("not-found", "no server of this name is behind this gateway");
+    guard.refresh();
+    return guard;
+  };
+  const guards = (): Guard[] => fleet.names.flatMap((name) => fleet.guardOf(name) ?? []);
+  const verifyAgain = (guard: Guard): Promise<unknown> | undefined => catalog.memberNamed(guard.name)?.list();
+  const acting =
+    (act: (guard: Guard, actor: string, body: JsonObject) => unknown) =>
+    async (context: Context<Env>): Promise<Response> => {
+      const body = await bodyOf(context);
+      const guard = guardIn(context);
+      await act(guard, context.get("bearer").name, body);
+      await verifyAgain(guard);
+      return reply(context, overviews.of(guard));
+    };
+
+  return new Hono<Env>()
+    .use(needsRole(access, (method) => (method === "GET" || method === "HEAD" ? "viewer" : "developer")))
+    .use(
+      bodyLimit({
+        maxSize: MOST_BODY_BYTES,
+        onError: (context) => reply(context, { error: "the body is past the limit of 16 KiB" }, 413),
+      }),
+    )
+    .get("/servers", async (context) => {
+      await Promise.all(catalog.members.map((member) => member.ready()));
+      const { name, role } = context.get("bearer");
+      return reply(context, { token: { name, role }, servers: guards().map((guard) => overviews.of(guard)) });
+    })
+    .get("/servers/:server", async (context) => {
+      await catalog.memberNamed(guardIn(context).name)?.ready();
+      const overview = overviews.of(guardIn(context));
+      return reply(context, {
+        ...overview,
+        html: context.req.query("html") === undefined ? undefined : renderChangesHtml(overview.changes),
+      });
+    })
+    .get("/servers/:server/snapshot", (context) => {
+      const guard = guardIn(context);
+      const { approved, source, settings } = guard.standing;
+      const outcome =
+        overviews.candidateOf(guard) ??
+        (approved && source !== "lock" ? { surface: approved, duplicates: [] } : undefined);
+      if (!outcome) throw new Failure("not-found", `${guard.name} has neither drift nor a local pin`);
+      const snapshot = toStoredSnapshot(
+        new Map([[guard.name, { probed: targetOf(settings), partial: true, outcome }]]),
+      );
+      return context.body(toFileText(snapshot), 200, {
+        "content-type": "application/json",
+        "content-disposition": `attachment; filename="${guard.name}.snapshot.json"`,
+      });
+    })
+    .get("/audit", (context) => {
+      const limit = Number(context.req.query("limit") ?? 100);
+      if (!Number.isInteger(limit) || limit < 1 || limit > MOST_AUDIT_LINES)
+        throw new Failure("usage", `limit must be from 1 to ${MOST_AUDIT_LINES}`);
+      return reply(context, { events: runtime.stateDir === undefined ? [] : recentAudit(runtime.stateDir, limit) });
+    })
+    .post(
+      "/servers/:server/approve_schema",
+      acting(async (guard, actor, { digest }) => {
+        if (typeof digest !== "string")
+          throw new Failure("usage", 'send { "digest": … } with the "observed" that you reviewed');
+        await verifyAgain(guard);
+        approve(guard, actor, digest, overviews.candidateOf(guard));
+      }),
+    )
+    .post(
+      "/servers/:server/quarantine",
+      acting((guard, actor, { reason }) => {
+        if (reason !== undefined && typeof reason !== "string") throw new Failure("usage", '"reason" must be text');
+        quarantine(guard, actor, reason || `Held back by ${actor}`);
+      }),
+    )
+    .post("/servers/:server/release", acting(release))
+    .post("/schemas/clear", async (context) => {
+      const cleared = guards().filter(dropPins);
+      const actor = context.get("bearer").name;
+      for (const server of cleared.length > 0 ? cleared.map(({ name }) => name) : ["*"])
+        runtime.emit(server, { event: "clear", actor });
+      await Promise.all(cleared.flatMap((guard) => verifyAgain(guard) ?? []));
+      return reply(context, { cleared: cleared.map(({ name }) => name) });
+    })
+    .post("/reload", async (context) => {
+      runtime.emit("*", { event: "reload", actor: context.get("bearer").name });
+      const failure = await runtime.locks.reload();
+      if (failure)
+        throw new Failure("conflict", `the lock did not load, so the last good one stays in force: ${failure.message}`);
+      for (const guard of guards()) guard.refresh();
+      return reply(context, { reloaded: true });
+    })
+    .onError((error, context) => reply(context, { error: error.message }, STATUS_OF[toFailure(error).code] ?? 500));
+}
+
+/** It names the replica, since state is per replica. It is read in terminals, so nothing in it is invisible. */
+function reply(context: Context, fields: object, status: ContentfulStatusCode = 200): Response {
+  return context.body(`${inertJson({ ...fields, replica: hostname() }, 2)}\n`, status, {
+    "content-type": "application/json",
+  });
+}
+
+async function bodyOf(context: Context): Promise<JsonObject> {
+  const text = (await context.req.text()).trim() || "{}";
+  const parsed = attempt(() => parseJson(text));
+  if (parsed instanceof Failure || parsed.hasDuplicateKey || !isObject(parsed.value))
+    throw new Failure("usage", "the body must be one JSON object");
+  return parsed.value;
+}

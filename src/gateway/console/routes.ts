@@ -1,0 +1,24 @@
+import { readFileSync } from "node:fs";
+import { Hono } from "hono";
+import { STYLESHEET } from "../../report/html.js";
+import { CONSOLE_STYLESHEET, ICON, PAGE } from "./page.js";
+
+const SCRIPTS = ["main", "api", "dom", "servers", "audit"];
+
+/** The console's page and scripts. They hold no data, so they need no token. */
+export function consoleRoutes(): Hono {
+  const files: [string, string, string][] = [
+    ["/", "text/html", PAGE],
+    ["/console/style.css", "text/css", STYLESHEET + CONSOLE_STYLESHEET],
+    ["/console/icon.svg", "image/svg+xml", ICON],
+    ...SCRIPTS.map((name): [string, string, string] => [
+      `/console/${name}.js`,
+      "text/javascript",
+      readFileSync(new URL(`browser/${name}.js`, import.meta.url), "utf8"),
+    ]),
+  ];
+  const routes = new Hono();
+  for (const [path, type, text] of files)
+    routes.get(path, (context) => context.body(text, 200, { "content-type": `${type}; charset=utf-8` }));
+  return routes;
+}

@@ -1,0 +1,116 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { codeOf, Failure, messageOf } from "../base/failure.js";
+import type { Runtime } from "../enforcer/runtime.js";
+import { untilIdle } from "../enforcer/streams.js";
+import { Access } from "./access.js";
+import { Overviews } from "./admin/overview.js";
+import { Fleet, type FleetOptions } from "./fleet.js";
+import { FrontDoor } from "./http/front-door.js";
+import { McpRoutes } from "./http/mcp-routes.js";
+import { browserThreat, isLoopback } from "./http/origins.js";
+import { Reply } from "./http/reply.js";
+import { Metrics } from "./metrics.js";
+import { createSite } from "./site.js";
+import { Catalog } from "./unified/catalog.js";
+
+export interface GatewayOptions extends Omit<FleetOptions, "called"> {
+  host: string;
+  port: number;
+  maxConnections: number;
+  idleMs: number;
+}
+
+export interface Gateway {
+  origin: string;
+  /** A viewer's secret for this run, unless the lock has tokens for people. */
+  consoleSecret: string | undefined;
+  /** Lets the calls in flight finish, and ends every server. */
+  stop(): Promise<void>;
+}
+
+const MCP_PATH = /^\/mcp(?:\/([^/?]+))?\/?(?:\?|$)/;
+const TICK_MS = 250;
+const SILENCE_MS = 15_000;
+/** Longer than a load balancer keeps an idle connection, or it would reuse one that we have just closed. */
+const KEEP_ALIVE_MS = 65_000;
+/** Kubernetes kills a pod 30 seconds after asking it to stop. */
+const DRAIN_MS = 25_000;
+
+export async function startGateway(runtime: Runtime, options: GatewayOptions): Promise<Gateway> {
+  const isExposed = !isLoopback(options.host);
+  const access = new Access(runtime, isExposed);
+  if (isExposed && !access.isConfigured("agent")) {
+    throw new Failure(
+      "usage",
+      `anyone who can reach ${options.host} could call every tool; first add a token with role: agent under gateway.tokens in the config`,
+    );
+  }
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
+  const origin = await listen(server, options);
+
+  const metrics = new Metrics();
+  const overviews = new Overviews();
+  for (const observer of [metrics, overviews]) runtime.listeners.add((event) => observer.noteEvent(event));
+  const fleet = new Fleet(runtime, { ...options, called: (name, seconds) => metrics.noteCall(name, seconds) });
+  const catalog = new Catalog(fleet);
+  const routes = new McpRoutes(fleet, catalog, options.maxConnections);
+  const pools = [routes.unified, routes.direct];
+  const door = new FrontDoor(access, fleet, routes);
+  const site = createSite({
+    access,
+    fleet,
+    catalog,
+    overviews,
+    metrics,
+    isStopping: () => door.isStopping,
+    connections: () => ({ unified: routes.unified.size, server: routes.direct.size }),
+  });
+  const serveSite = getRequestListener(site.fetch, { overrideGlobalObjects: false });
+
+  server.on("request", (request, response) => {
+    const threat = browserThreat(request.headers, isExposed);
+    const mcp = MCP_PATH.exec(request.url ?? "");
+    if (threat) new Reply(response).fail(403, `Forbidden: ${threat}`);
+    else if (mcp) door.handle(request, response, mcp[1]);
+    else void serveSite(request, response);
+  });
+  runtime.locks.listeners.add(() => {
+    for (const { message } of access.reload()) runtime.emit("*", { event: "lock-error", message });
+    for (const pool of pools) pool.endWhere(({ owner }) => !access.isStillAgent(owner));
+  });
+  const tick = setInterval(() => {
+    runtime.locks.current();
+    door.keepAlive(SILENCE_MS);
+    for (const pool of pools) pool.expire(options.idleMs);
+  }, TICK_MS);
+
+  return {
+    origin,
+    consoleSecret: access.usesConsoleSecret ? access.consoleSecret : undefined,
+    async stop() {
+      door.isStopping = true;
+      await untilIdle(door, DRAIN_MS);
+      clearInterval(tick);
+      server.close();
+      await Promise.all([catalog.close(), ...pools.map((pool) => pool.close())]);
+      server.closeAllConnections();
+    },
+  };
+}
+
+async function listen(server: Server, { host, port }: GatewayOptions): Promise<string> {
+  try {
+    await once(server.listen(port, host.replace(/^\[(.*)\]$/, "$1")), "listening");
+  } catch (error) {
+    const advice =
+      codeOf(error) === "EADDRINUSE"
+        ? "the port is in use; choose another with --port"
+        : `${codeOf(error) ?? messageOf(error)}; check --host and --port`;
+    throw new Failure("listen", `cannot listen on ${host}:${port}: ${advice}`);
+  }
+  const { address, family, port: bound } = server.address() as AddressInfo;
+  return `http://${family === "IPv6" ? `[${address}]` : address}:${bound}`;
+}

@@ -1,0 +1,101 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Failure, toFailure } from "../../base/failure.js";
+import { LIMITS, pastLimit } from "../../base/limits.js";
+import { readBody } from "../../protocol/http-client.js";
+import { ERROR, parseClientMessage } from "../../protocol/message.js";
+import type { Access } from "../access.js";
+import type { Fleet } from "../fleet.js";
+import { type McpRoutes, refuseMethod, type Visit } from "./mcp-routes.js";
+import { Reply } from "./reply.js";
+
+const MOST_OPEN_REQUESTS = 20_000;
+const MOST_OPEN_BYTES = 8 * LIMITS.messageBytes;
+
+/** Decides which HTTP requests to the MCP routes are read at all, and keeps count of those that are open. */
+export class FrontDoor {
+  isStopping = false;
+  readonly #access: Access;
+  readonly #fleet: Fleet;
+  readonly #routes: McpRoutes;
+  /** Each open response, with when it began. */
+  readonly #open = new Map<Reply, number>();
+  #openBytes = 0;
+
+  constructor(access: Access, fleet: Fleet, routes: McpRoutes) {
+    this.#access = access;
+    this.#fleet = fleet;
+    this.#routes = routes;
+  }
+
+  get isIdle(): boolean {
+    return [...this.#open.keys()].every(({ isEndless }) => isEndless);
+  }
+
+  /** `server` is absent for the unified endpoint. */
+  handle(request: IncomingMessage, response: ServerResponse, server: string | undefined): void {
+    const reply = new Reply(response);
+    const bearer = this.#access.admit(request.headers.authorization, "agent");
+    if ("status" in bearer)
+      return reply.fail(bearer.status, `${bearer.status === 401 ? "Unauthorized" : "Forbidden"}: ${bearer.message}`);
+    const guard = server === undefined ? undefined : this.#fleet.guardOf(server);
+    if (server !== undefined && !guard)
+      return reply.fail(404, "Not found: no server of this name is behind this gateway");
+    if (this.#open.size >= MOST_OPEN_REQUESTS || this.#openBytes > MOST_OPEN_BYTES)
+      return reply.fail(503, "Too many open requests; try again", ERROR.internal);
+
+    const visit = { request, reply, bearer, guard };
+    reply.onClose(() => this.#open.delete(reply));
+    if (request.method === "POST") return void this.#post(visit);
+    this.#open.set(reply, performance.now());
+    if (request.method === "GET") this.#routes.get(visit);
+    else if (request.method === "DELETE") this.#routes.delete(visit);
+    else refuseMethod(reply);
+  }
+
+  keepAlive(silentMs: number): void {
+    const now = performance.now();
+    for (const [reply, since] of this.#open) {
+      if (now - since < silentMs) continue;
+      reply.keepAlive();
+      this.#open.set(reply, now);
+    }
+  }
+
+  async #post(visit: Visit): Promise<void> {
+    const { request, reply } = visit;
+    // A web page can post a form to any address, but not JSON.
+    if (!/^application\/json\b/i.test(request.headers["content-type"] ?? ""))
+      return reply.fail(415, "Unsupported media type: send application/json");
+    const bytes = Number(request.headers["content-length"] ?? 0);
+    const body = bytes > LIMITS.messageBytes ? pastLimit("messageBytes") : await this.#read(visit);
+    if (body instanceof Failure) return reply.fail(413, `Invalid request: ${body.message}`);
+    if (!reply.isOpen) return;
+
+    const message = parseClientMessage(body);
+    if (message.kind === "malformed") {
+      this.#fleet.runtime.emit(visit.guard?.name ?? "*", { event: "refused", reason: "malformed" });
+      return reply.fail(
+        400,
+        `${message.code === ERROR.parse ? "Parse error" : "Invalid request"}: ${message.failure.message}`,
+        message.code,
+        message.id,
+      );
+    }
+    // A call in flight may still need the client's answers and cancellations.
+    if (this.isStopping && message.kind === "request")
+      return reply.fail(503, "The gateway is stopping; try again", ERROR.internal, message.id);
+    this.#open.set(reply, performance.now());
+    this.#routes.post(visit, message);
+  }
+
+  #read({ request, reply }: Visit): Promise<string | Failure> {
+    let counted = 0;
+    request.on("data", ({ length }: Buffer) => {
+      if (!reply.isOpen) return;
+      counted += length;
+      this.#openBytes += length;
+    });
+    reply.onClose(() => (this.#openBytes -= counted));
+    return readBody(request).catch(toFailure);
+  }
+}

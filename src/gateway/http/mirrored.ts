@@ -1,0 +1,30 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { Json } from "../../base/json.js";
+import { eraOf, MODERN_VERSION } from "../../protocol/eras.js";
+import { decodeHeader, isMirrorable, mirroredValues } from "../../protocol/http-headers.js";
+import type { Request } from "../../protocol/message.js";
+
+/** The first header that says something else than the body. A proxy in front of us may have decided by it. */
+export function mismatchedHeader(
+  headers: IncomingHttpHeaders,
+  asked: Request,
+  inputSchema: Json | undefined,
+): string | undefined {
+  const isModern = eraOf(asked.params) === "modern";
+  for (const [name, value] of mirroredValues(asked, inputSchema)) {
+    const header = headers[name]?.toString();
+    if (header === undefined) {
+      if (isModern && isMirrorable(value)) return name;
+    } else if (name === "mcp-protocol-version" && !isModern) {
+      if (header >= MODERN_VERSION && asked.method !== "initialize") return name;
+    } else if (!says(decodeHeader(header), value)) {
+      return name;
+    }
+  }
+  return undefined;
+}
+
+function says(header: string, value: Json | undefined): boolean {
+  if (typeof value === "number") return /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(header) && Number(header) === value;
+  return isMirrorable(value) && header === String(value);
+}

@@ -1,0 +1,101 @@
+import { type Json, toObject } from "../../base/json.js";
+import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
+import { ID_IN_USE } from "../../enforcer/filter/refusals.js";
+import { type Id, isId, type Message, type Request } from "../../protocol/message.js";
+import type { Bearer } from "../access.js";
+import type { Connection } from "./pool.js";
+import type { Reply } from "./reply.js";
+
+const MOST_BACKLOG = 100;
+const MOST_BACKLOG_CHARACTERS = 1024 * 1024;
+
+/** A legacy client's connection over Streamable HTTP, with an endpoint to itself. */
+export class Session implements Connection {
+  readonly owner: Bearer;
+  readonly #endpoint: Endpoint;
+  readonly #waiting = new Map<Id | null, { reply: Reply; progressToken: Json | undefined }>();
+  /** What the server said while the client had no stream open. */
+  #backlog: Message[] = [];
+  #stream: Reply | undefined;
+  #usedAt = performance.now();
+
+  constructor(owner: Bearer, connect: (client: ClientSide) => Endpoint) {
+    this.owner = owner;
+    this.#endpoint = connect({ send: (message) => this.#deliver(message) });
+  }
+
+  get idleSince(): number | undefined {
+    return this.#waiting.size > 0 || this.#stream?.isOpen ? undefined : this.#usedAt;
+  }
+
+  get seemsAbandoned(): boolean {
+    return this.#stream?.isOpen === false;
+  }
+
+  post(message: Message, reply: Reply): void {
+    this.#use();
+    if (message.kind === "request") return this.#request(message, reply);
+    this.#endpoint.receive(message);
+    const cancelled =
+      message.kind === "notification" && message.method === "notifications/cancelled"
+        ? message.params.requestId
+        : undefined;
+    if (isId(cancelled)) this.#waiting.get(cancelled)?.reply.end();
+    reply.accept();
+  }
+
+  /** The stream for what the server says unasked. A new one replaces the old, which may be dead unnoticed. */
+  listen(reply: Reply): void {
+    this.#stream?.end();
+    this.#stream = reply;
+    reply.isEndless = true;
+    reply.onClose(() => (this.#usedAt = performance.now()));
+    reply.keepAlive();
+    for (const message of this.#backlog.splice(0)) reply.send(message);
+  }
+
+  async close(): Promise<void> {
+    const closed = this.#endpoint.close();
+    for (const { reply } of this.#waiting.values()) reply.end();
+    this.#stream?.end();
+    await closed;
+  }
+
+  #use(): void {
+    this.#usedAt = performance.now();
+    if (this.seemsAbandoned) this.#stream = undefined;
+  }
+
+  #request(asked: Request, reply: Reply): void {
+    const { id, params } = asked;
+    if (this.#waiting.has(id)) return reply.fail(400, ID_IN_USE.message, ID_IN_USE.code, id);
+    this.#waiting.set(id, { reply, progressToken: toObject(params._meta).progressToken });
+    // In this era, a response that the client walks away from is no cancellation.
+    reply.onClose(() => {
+      if (this.#waiting.get(id)?.reply === reply) this.#waiting.delete(id);
+      this.#usedAt = performance.now();
+    });
+    this.#endpoint.receive(asked);
+  }
+
+  #deliver(message: Message): void {
+    if (message.kind === "response") {
+      this.#waiting.get(message.id)?.reply.send(message);
+      return void this.#waiting.delete(message.id);
+    }
+    const reply = this.#streamFor(message.method, message.params.progressToken);
+    if (reply) return reply.send(message);
+    if (message.text.length <= MOST_BACKLOG_CHARACTERS)
+      this.#backlog = [...this.#backlog.slice(1 - MOST_BACKLOG), message];
+  }
+
+  /** What belongs to a request goes on its stream, where it cannot be overtaken by the answer. */
+  #streamFor(method: string, progressToken: Json | undefined): Reply | undefined {
+    const open = [...this.#waiting.values()].filter(({ reply }) => reply.canStream);
+    const standalone = this.#stream?.isOpen ? this.#stream : undefined;
+    if (method === "notifications/progress")
+      return open.find((request) => request.progressToken === progressToken)?.reply ?? standalone;
+    const isUnrelated = method.endsWith("/list_changed") || open.length !== 1;
+    return (isUnrelated ? standalone : undefined) ?? open[0]?.reply;
+  }
+}

@@ -1,0 +1,49 @@
+import { Hono } from "hono";
+import { secureHeaders } from "hono/secure-headers";
+import { type AdminParts, adminRoutes, needsRole } from "./admin/routes.js";
+import { consoleRoutes } from "./console/routes.js";
+import type { Metrics } from "./metrics.js";
+
+interface SiteParts extends AdminParts {
+  metrics: Metrics;
+  connections(): Record<string, number>;
+  isStopping(): boolean;
+}
+
+const NONE = ["'none'"];
+const SELF = ["'self'"];
+
+/** Every route but the MCP ones. */
+export function createSite(parts: SiteParts): Hono {
+  const { access, catalog, metrics, overviews } = parts;
+  const contentSecurityPolicy = {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    connectSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+  };
+  return new Hono()
+    .use(secureHeaders({ contentSecurityPolicy, strictTransportSecurity: false }), async (context, next) => {
+      await next();
+      context.header("cache-control", "no-store");
+    })
+    .get("/healthz", (context) => context.text("ok\n"))
+    .get("/readyz", (context) => (parts.isStopping() ? context.text("stopping\n", 503) : context.text("ready\n")))
+    .get(
+      "/metrics",
+      needsRole(access, () => "viewer"),
+      async (context) => {
+        const statuses = catalog.members.map(({ guard }) => ({ name: guard.name, status: overviews.statusOf(guard) }));
+        return context.body(await metrics.render({ statuses, connections: parts.connections() }), 200, {
+          "content-type": metrics.contentType,
+        });
+      },
+    )
+    .route("/admin", adminRoutes(parts))
+    .route("/", consoleRoutes())
+    .notFound((context) => context.json({ error: "there is no such route; agents connect to /mcp" }, 404));
+}

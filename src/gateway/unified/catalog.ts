@@ -1,0 +1,129 @@
+import { type JsonObject, omit, toObject } from "../../base/json.js";
+import { cached } from "../../base/lazy.js";
+import { groupBy, uniqueBy } from "../../base/lists.js";
+import { visible } from "../../enforcer/filter/answers.js";
+import type { Era } from "../../protocol/eras.js";
+import { fitsSdkClients } from "../../protocol/sdk/shapes.js";
+import type { Fleet } from "../fleet.js";
+import { Member } from "./member.js";
+import { splitName, unifiedName } from "./names.js";
+
+export type CalledKind = "tool" | "prompt";
+
+export interface Route {
+  member: Member;
+  /** The server's own name for it. */
+  name: string;
+}
+
+const KINDS: readonly CalledKind[] = ["tool", "prompt"];
+
+/** The tools and prompts of every served server, as one surface. */
+export class Catalog {
+  /** Each is called when what is served of a kind has changed. */
+  readonly listeners = new Set<(kind: CalledKind) => void>();
+  readonly #fleet: Fleet;
+  readonly #members = new Map<string, Member>();
+  readonly #leaving = new Set<Promise<void>>();
+  readonly #shown = new Map<string, string>();
+  readonly #lists = new Map<string, JsonObject[]>();
+  readonly #follow = (): void => queueMicrotask(() => this.#followLock());
+  #routes: Map<string, Route[]> | undefined;
+  #isClosed = false;
+
+  constructor(fleet: Fleet) {
+    this.#fleet = fleet;
+    fleet.runtime.locks.listeners.add(this.#follow);
+    this.#followLock();
+  }
+
+  get members(): Member[] {
+    return [...this.#members.values()];
+  }
+
+  memberNamed(name: string): Member | undefined {
+    return this.#members.get(name);
+  }
+
+  /** Every listing verifies every server again. */
+  async list(kind: CalledKind, era: Era): Promise<JsonObject[]> {
+    await Promise.all(this.members.map((member) => member.list()));
+    return cached(this.#lists, `${kind} ${era}`, () =>
+      this.members.flatMap((member) => this.#served(member, kind, era)),
+    );
+  }
+
+  /** It also finds what is not served, so that the server's filter can say why. */
+  route(unified: string): Route | undefined {
+    const routes = (this.#routes ??= this.#knownRoutes()).get(unified);
+    if (routes) return routes.length === 1 ? routes[0] : undefined;
+    const { server = "", name = "" } = splitName(unified) ?? {};
+    const member = this.#members.get(server);
+    return member && { member, name };
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#fleet.runtime.locks.listeners.delete(this.#follow);
+    await Promise.all([...this.members.map((member) => member.close()), ...this.#leaving]);
+  }
+
+  #followLock(): void {
+    if (this.#isClosed) return;
+    const { names } = this.#fleet;
+    for (const [name, member] of this.#members) {
+      if (names.includes(name)) continue;
+      this.#members.delete(name);
+      const left: Promise<void> = member.close().finally(() => this.#leaving.delete(left));
+      this.#leaving.add(left);
+      this.#noteVerdict(name);
+    }
+    for (const name of names) {
+      const guard = this.#fleet.guardOf(name);
+      if (guard) cached(this.#members, name, () => new Member(this.#fleet, guard, () => this.#noteVerdict(name)));
+    }
+    this.#routes = undefined;
+  }
+
+  #noteVerdict(server: string): void {
+    const { verdict, guard } = this.#members.get(server) ?? {};
+    for (const kind of KINDS) {
+      const shown =
+        verdict && guard
+          ? visible(kind, verdict, guard)
+              .map(({ fingerprint }) => fingerprint)
+              .toSorted()
+              .join()
+          : "";
+      if (shown === (this.#shown.get(`${kind} ${server}`) ?? "")) continue;
+      this.#shown.set(`${kind} ${server}`, shown);
+      this.#lists.clear();
+      this.#routes = undefined;
+      for (const listener of this.listeners) listener(kind);
+    }
+  }
+
+  #served({ verdict, guard }: Member, kind: CalledKind, era: Era): JsonObject[] {
+    return (verdict ? visible(kind, verdict, guard) : []).flatMap(({ name, sent }) => {
+      const definition: JsonObject = { ...toObject(sent), name: unifiedName(guard.name, name) };
+      // Tasks are not relayed here. And for one odd definition, a client would throw every server's away.
+      const isUsable =
+        toObject(definition.execution).taskSupport !== "required" &&
+        fitsSdkClients(kind, era === "modern" ? omit(definition, "outputSchema") : definition) &&
+        this.route(definition.name as string) !== undefined;
+      return isUsable ? [definition] : [];
+    });
+  }
+
+  #knownRoutes(): Map<string, Route[]> {
+    const routes = this.members.flatMap((member) => {
+      const { guard, verdict } = member;
+      const known = KINDS.flatMap((kind) => [
+        ...(guard.standing.approved?.ofKind(kind) ?? []),
+        ...(verdict ? visible(kind, verdict, guard) : []),
+      ]);
+      return uniqueBy(known, ({ name }) => name).map(({ name }) => ({ member, name }));
+    });
+    return groupBy(routes, ({ member, name }) => unifiedName(member.guard.name, name));
+  }
+}

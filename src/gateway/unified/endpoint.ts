@@ -1,0 +1,181 @@
+import { isObject, toObject } from "../../base/json.js";
+import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
+import { Listeners } from "../../enforcer/filter/listeners.js";
+import { ID_IN_USE, type Refusal, toAnswer, unknown, UNKNOWN_CURSOR } from "../../enforcer/filter/refusals.js";
+import type { Runtime } from "../../enforcer/runtime.js";
+import { LISTS } from "../../probe/listing.js";
+import {
+  agreedLegacyVersion,
+  envelopeOf,
+  eraOf,
+  META,
+  MODERN_VERSION,
+  ownIdentity,
+  ownResult,
+} from "../../protocol/eras.js";
+import {
+  type Answer,
+  answerTo,
+  answerToMalformed,
+  ERROR,
+  errorAnswer,
+  type Id,
+  isId,
+  type Malformed,
+  type Message,
+  type Request,
+  type Response,
+  withResultField,
+} from "../../protocol/message.js";
+import type { CalledKind, Catalog } from "./catalog.js";
+
+const CAPABILITIES = { tools: { listChanged: true }, prompts: { listChanged: true } };
+
+/** The gateway as a server of its own, for one client of either era. */
+export class UnifiedEndpoint implements Endpoint {
+  readonly #catalog: Catalog;
+  readonly #runtime: Runtime;
+  readonly #client: ClientSide;
+  readonly #listeners: Listeners;
+  /** Each open request, with what cancels it. */
+  readonly #open = new Map<Id, () => void>();
+  readonly #announce = (kind: CalledKind): void => this.#listeners.announce(LISTS[kind].capability);
+
+  constructor(catalog: Catalog, runtime: Runtime, client: ClientSide) {
+    this.#catalog = catalog;
+    this.#runtime = runtime;
+    this.#client = client;
+    this.#listeners = new Listeners((message) => client.send(message));
+    catalog.listeners.add(this.#announce);
+  }
+
+  get isIdle(): boolean {
+    return this.#open.size === 0;
+  }
+
+  receive(message: Message | Malformed): void {
+    if (message.kind === "request") return this.#request(message);
+    if (message.kind === "malformed") {
+      this.#runtime.emit("*", { event: "refused", reason: "malformed" });
+      return this.#client.send(answerToMalformed(message));
+    }
+    const id =
+      message.kind === "notification" && message.method === "notifications/cancelled"
+        ? message.params.requestId
+        : undefined;
+    if (!isId(id)) return;
+    this.#open.get(id)?.();
+    this.#open.delete(id);
+    this.#listeners.unsubscribe(id);
+  }
+
+  /** It stops every server, so it is only for a client that has the gateway to itself. */
+  setPaused(paused: boolean): void {
+    for (const member of this.#catalog.members) member.setPaused(paused);
+  }
+
+  close(): Promise<void> {
+    this.#catalog.listeners.delete(this.#announce);
+    for (const cancel of this.#open.values()) cancel();
+    this.#open.clear();
+    return Promise.resolve();
+  }
+
+  #request(asked: Request): void {
+    const { id, method, params } = asked;
+    const requested = envelopeOf(params)?.[META.version];
+    if (this.#open.has(id) || this.#listeners.has(id)) return this.#refuse(asked, ID_IN_USE);
+    if (requested !== undefined && requested !== MODERN_VERSION) {
+      return this.#answer(
+        asked,
+        errorAnswer(ERROR.unsupportedVersion, "Unsupported protocol version", {
+          supported: [MODERN_VERSION],
+          requested,
+        }),
+      );
+    }
+    switch (method) {
+      case "initialize":
+        this.#listeners.hasLegacyClient = true;
+        return this.#answer(asked, {
+          result: {
+            protocolVersion: agreedLegacyVersion(params.protocolVersion),
+            capabilities: CAPABILITIES,
+            serverInfo: ownIdentity(),
+          },
+        });
+      case "server/discover":
+        return this.#answer(asked, {
+          result: ownResult(
+            "modern",
+            { supportedVersions: [MODERN_VERSION], capabilities: CAPABILITIES },
+            ownIdentity(),
+            true,
+          ),
+        });
+      case "ping":
+        return this.#answer(asked, { result: ownResult(eraOf(params), {}, ownIdentity()) });
+      case "subscriptions/listen":
+        return this.#listeners.subscribe(asked);
+      case "tools/list":
+      case "prompts/list":
+        return void this.#list(asked, method === "tools/list" ? "tool" : "prompt");
+      case "tools/call":
+      case "prompts/get":
+        return this.#call(asked, method === "tools/call" ? "tool" : "prompt");
+      default:
+        return this.#refuse(asked, {
+          reason: "method",
+          code: ERROR.methodNotFound,
+          message: "Method not found: this endpoint serves tools and prompts",
+        });
+    }
+  }
+
+  async #list(asked: Request, kind: CalledKind): Promise<void> {
+    if ((asked.params.cursor ?? undefined) !== undefined) return this.#refuse(asked, UNKNOWN_CURSOR);
+    const era = eraOf(asked.params);
+    this.#open.set(asked.id, () => {});
+    const definitions = await this.#catalog.list(kind, era);
+    if (this.#open.delete(asked.id))
+      this.#answer(asked, { result: ownResult(era, { [LISTS[kind].field]: definitions }, ownIdentity(), true) });
+  }
+
+  #call(asked: Request, kind: CalledKind): void {
+    const { name } = asked.params;
+    const route = typeof name === "string" ? this.#catalog.route(name) : undefined;
+    if (!route) return this.#refuse(asked, unknown(kind));
+    let isAnswered = false;
+    const cancel = route.member.call(asked, route.name, (message) => {
+      if (message.kind !== "response") return this.#client.send(message);
+      isAnswered = true;
+      this.#open.delete(asked.id);
+      this.#client.send(inEraOf(asked, message));
+    });
+    if (!isAnswered) this.#open.set(asked.id, cancel);
+  }
+
+  #refuse(asked: Request, refusal: Refusal): void {
+    this.#runtime.emit("*", { event: "refused", reason: refusal.reason });
+    this.#answer(asked, toAnswer(refusal, asked, "protocol"));
+  }
+
+  #answer(asked: Request, answer: Answer): void {
+    this.#client.send(answerTo(asked, answer));
+  }
+}
+
+/** A server's answer, for a client that may speak the other era. */
+function inEraOf(asked: Request, answer: Response): Response {
+  if (!isObject(answer.result)) return answer;
+  const { resultType = "complete" } = toObject(answer.result);
+  if (eraOf(asked.params) === "modern")
+    return withResultField(
+      withResultField(answer, ["resultType"], resultType),
+      ["_meta", META.serverInfo],
+      ownIdentity(),
+    );
+  return resultType === "complete"
+    ? answer
+    : answerTo(asked, errorAnswer(ERROR.internal, "The server needs more input, which this endpoint does not relay"));
+}
