@@ -1,0 +1,127 @@
+import { hostname } from "node:os";
+import { expect, test } from "vitest";
+import { SECRETS, serve, TOKENS } from "../support/gateway.js";
+import { Guarded } from "../support/guarded.js";
+import { tool } from "../support/sandbox.js";
+
+const described = (description) => ({ tools: [tool("read", { description })] });
+
+async function gatewayFor(script, settings) {
+  const sandbox = new Guarded();
+  sandbox.rest = { gateway: TOKENS };
+  await sandbox.approve({ s: script }, settings);
+  sandbox.turn(described("Second."));
+  return { sandbox, gateway: await serve(sandbox) };
+}
+
+async function restart(sandbox, gateway) {
+  gateway.child.kill();
+  await gateway.child.finished;
+  return serve(sandbox);
+}
+
+const call = async (gateway) =>
+  (await gateway.modern("/mcp", "tools/call", { name: "s__read" }, { token: SECRETS.agent })).json;
+const statusAfter = async (acted) => (await acted).json.schema_status;
+
+test("an approval is bound to the reviewed digest, outlasts a restart, and becomes a baseline through its snapshot", async () => {
+  const { sandbox, gateway } = await gatewayFor(described("First."));
+  const lock = sandbox.read("mcp-lock.json");
+  const reviewed = await gateway.view("servers/s");
+  expect(reviewed).toMatchObject({
+    name: "s",
+    schema_status: "changed",
+    drift_at: expect.stringMatching(/^\d{4}-/),
+    approved: JSON.parse(lock).servers.s.digest,
+    changes: [{ id: "description-changed", before: "First.", after: "Second." }],
+    replica: hostname(),
+  });
+
+  sandbox.turn(described("Third."));
+  expect(await gateway.act("servers/s/approve_schema", { digest: reviewed.observed })).toMatchObject({ status: 409 });
+  expect(await gateway.act("servers/s/approve_schema", "{")).toMatchObject({ status: 400 });
+  const { observed, drift_at } = await gateway.view("servers/s");
+  expect(drift_at).toBe(reviewed.drift_at);
+  const approved = await gateway.act("servers/s/approve_schema", { digest: observed });
+  expect(approved.json).toMatchObject({
+    schema_status: "verified",
+    approval: "local-approval",
+    approved: observed,
+    replica: hostname(),
+  });
+  expect(sandbox.read("mcp-lock.json")).toBe(lock);
+
+  const again = await restart(sandbox, gateway);
+  expect(await call(again)).toHaveProperty("result");
+  expect((await sandbox.must(["status"])).stdout).toContain("local approval (developer");
+  expect((await again.view("audit")).events).toContainEqual(
+    expect.objectContaining({ event: "approve_schema", actor: "developer", digest: observed }),
+  );
+
+  sandbox.write("snapshot.json", (await again.http("/admin/servers/s/snapshot", { token: SECRETS.viewer })).text);
+  await sandbox.must(["update", "--from", "snapshot.json"]);
+  await expect
+    .poll(() => again.view("servers/s"))
+    .toMatchObject({ schema_status: "verified", approval: "lock", approved: observed });
+});
+
+test("an approval ends when pins are cleared, or when the lock entry changes", async () => {
+  const { sandbox, gateway } = await gatewayFor(described("First."));
+  const approve = async () =>
+    statusAfter(gateway.act("servers/s/approve_schema", { digest: (await gateway.view("servers/s")).observed }));
+  expect(await approve()).toBe("verified");
+  expect((await gateway.act("schemas/clear")).json.cleared).toEqual(["s"]);
+  expect(await call(gateway)).toMatchObject({ error: { data: { status: "changed" } } });
+  expect(await approve()).toBe("verified");
+
+  const lock = sandbox.json("mcp-lock.json");
+  sandbox.write("mcp-lock.json", { ...lock, servers: { s: { ...lock.servers.s, recheck: "5s" } } });
+  await gateway.act("reload");
+  expect(await call(gateway)).toMatchObject({ error: { data: { status: "changed" } } });
+});
+
+test("a local quarantine outlasts a restart and a new lock; release lifts it, but never the lock's", async () => {
+  const { sandbox, gateway } = await gatewayFor(described("Second."));
+  expect(await statusAfter(gateway.act("servers/s/quarantine", { reason: "Odd" }))).toBe("quarantined");
+  await sandbox.approve({ s: described("Second.") }, { recheck: "5s" });
+  const again = await restart(sandbox, gateway);
+  expect(await call(again)).toMatchObject({ error: { code: -32004, data: { status: "quarantined" } } });
+  expect(await statusAfter(again.act("servers/s/release"))).toBe("verified");
+
+  await sandbox.must(["quarantine", "s", "--reason", "In git"]);
+  expect(await again.act("servers/s/release")).toMatchObject({ status: 409 });
+  expect(await again.view("servers/s")).toMatchObject({
+    schema_status: "quarantined",
+    quarantine: { by: "lock", reason: "In git" },
+  });
+  expect(await again.act("servers/nobody/release")).toMatchObject({ status: 404 });
+});
+
+test("clearing pins makes a discovery server be trusted anew", async () => {
+  const { sandbox, gateway } = await gatewayFor(null, { posture: "discovery", recheck: "0s" });
+  expect(await call(gateway)).toHaveProperty("result");
+  sandbox.turn(described("Third."));
+  expect(await call(gateway)).toHaveProperty("error.code", -32004);
+  await gateway.act("schemas/clear");
+  expect(await call(gateway)).toHaveProperty("result");
+  expect(await gateway.view("servers/s")).toMatchObject({ schema_status: "unbaselined", approval: "first-use" });
+});
+
+test("a broken lock is reported and changes nothing, and metrics tell what is closed and refused", async () => {
+  const { sandbox, gateway } = await gatewayFor(described("First."));
+  await call(gateway);
+  sandbox.write("mcp-lock.json", "{");
+  expect(await gateway.act("reload")).toMatchObject({ status: 409, text: expect.stringContaining("last good one") });
+  expect(await gateway.http("/readyz")).toMatchObject({ status: 200 });
+  const { text } = await gateway.http("/metrics", { token: SECRETS.viewer });
+  expect(text.split("\n")).toEqual(
+    expect.arrayContaining([
+      'mcp_baseline_server_status{server="s",status="changed"} 1',
+      'mcp_baseline_server_status{server="s",status="verified"} 0',
+      'mcp_baseline_refusals_total{server="s",reason="changed"} 1',
+      'mcp_baseline_call_seconds_count{server="s"} 1',
+    ]),
+  );
+  expect(text).toContain('event="lock-error"');
+  expect(gateway.child.output.stderr + sandbox.read(".mcp-baseline/audit.jsonl")).not.toContain("secret-0123");
+});

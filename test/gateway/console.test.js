@@ -1,0 +1,76 @@
+import { describe, expect, test } from "vitest";
+import { lacksBrowser, useBrowser } from "../support/browser.js";
+import { SECRETS, serve, TOKENS } from "../support/gateway.js";
+import { Guarded } from "../support/guarded.js";
+import { tool } from "../support/sandbox.js";
+
+const MARKUP = '<img src="x" onerror="alert(1)"><script>alert(2)</script>';
+const described = (description) => ({ tools: [tool("read", { description })] });
+
+describe.skipIf(lacksBrowser)("the console", () => {
+  const openPage = useBrowser();
+  const statusOf = (page, name) => page.getByRole("region", { name, exact: true }).locator(".status").textContent();
+
+  test("shows drift as it happens, as text, and offers a viewer no action", async () => {
+    const sandbox = await new Guarded().approve({ calm: described("Calm."), turns: described("Reads.") });
+    const gateway = await serve(sandbox);
+    const page = await openPage();
+    await page.goto(gateway.consoleUrl);
+    await expect.poll(() => statusOf(page, "turns")).toBe("verified");
+    expect(page.url()).toBe(`${gateway.origin}/`);
+
+    sandbox.turn(described(`Reads. ${MARKUP}`), "turns");
+    await gateway.modern("/mcp", "tools/list");
+    await gateway.modern("/mcp", "tools/call", { name: "calm__<b>x</b>" });
+    await expect.poll(() => statusOf(page, "turns")).toBe("changed");
+    expect(await page.locator(".diff .after").first().textContent()).toContain(MARKUP);
+    await expect.poll(() => page.locator("#audit").textContent()).toContain("<b>x</b>");
+    expect(await page.locator("#data :is(img, script), #audit b").count()).toBe(0);
+    expect(await page.getByRole("button").allTextContents()).toEqual(["Sign out", "Download snapshot"]);
+
+    const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download snapshot").click()]);
+    expect((await sandbox.must(["diff", "--from", await download.path()])).stdout).toContain("onerror");
+    expect(page.complaints).toEqual([]);
+    expect(page.requested.filter((url) => new URL(url).origin !== gateway.origin)).toEqual([]);
+    expect((await gateway.http("/")).headers["content-security-policy"]).toMatch(/^default-src 'none'(?!.*unsafe)/);
+  });
+
+  test("lets a developer sign in, approve and quarantine by keyboard alone", async () => {
+    const sandbox = new Guarded();
+    sandbox.rest = { gateway: TOKENS };
+    await sandbox.approve({ s: described("First.") });
+    sandbox.turn(described("Second."));
+    const gateway = await serve(sandbox);
+    const page = await openPage();
+    const type = async (text) => {
+      await page.locator("input:focus").waitFor();
+      await page.keyboard.type(`${text}\n`);
+    };
+    const press = async (label) => {
+      const focused = () =>
+        page.evaluate(() => document.activeElement.matches("button") && document.activeElement.textContent);
+      for (let tabs = 0; tabs < 20 && (await focused()) !== label; tabs++) await page.keyboard.press("Tab");
+      expect(await focused()).toBe(label);
+      await page.keyboard.press("Enter");
+    };
+    await page.goto(gateway.origin);
+    await type(SECRETS.agent);
+    await expect.poll(() => page.getByRole("alert").textContent()).toContain("does not open the console");
+    await type(SECRETS.developer);
+    await page.getByText("Second").waitFor();
+
+    await press("Approve");
+    sandbox.turn(described("Third."));
+    await press("Approve");
+    await expect.poll(() => page.getByRole("status").textContent()).toContain("has moved on");
+    await page.getByText("Third").waitFor();
+    await press("Approve");
+    await press("Approve");
+    await page.getByText("local approval").waitFor();
+    expect(await statusOf(page, "s")).toBe("verified");
+
+    await press("Quarantine");
+    await type("Looks odd");
+    await expect.poll(() => gateway.view("servers/s")).toMatchObject({ quarantine: { reason: "Looks odd" } });
+  });
+});
