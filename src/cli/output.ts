@@ -2,6 +2,8 @@
 import { inert } from "../base/invisible.js";
 import { hasBegunToExit } from "./exit.js";
 
+const MOST_UNREAD_NOTES = 1024 * 1024;
+
 /** A result that its renderer has already escaped. */
 export function printRendered(text: string): void {
   // After Ctrl-C, servers die because we end them. That is no result.
@@ -14,6 +16,11 @@ export function print(text: string): void {
 
 export function note(text: string): void {
   process.stderr.write(`${inert(text)}\n`);
+}
+
+/** For a process that lives long: a client may never read our stderr, and a server may never stop writing to it. */
+export function noteUnlessBehind(text: string): void {
+  if (process.stderr.writableLength < MOST_UNREAD_NOTES) note(text);
 }
 
 export function warn(text: string): void {

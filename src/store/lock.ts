@@ -56,15 +56,15 @@ export function toLock(value: unknown, path: string, flags: readonly string[] = 
 }
 
 /** A server's entry, or why it cannot be trusted, or nothing if the lock has none. */
-export function readEntry(lock: Lock, server: string): Entry | Failure | undefined {
+export function readEntry(lock: Lock, server: string, flags: readonly string[] = []): Entry | Failure | undefined {
   const stored = own(lock.servers, server);
   if (stored === undefined) return undefined;
-  const broken = (fault: string, remedy = recompile()): Failure =>
+  const broken = (fault: string, remedy = recompile(flags)): Failure =>
     new Failure("broken-entry", `the lock entry of ${server} ${fault}; ${remedy}`);
   const [mistake] = formatMistakes("lockEntry", stored);
   // A key from a later release may restrict something. To ignore it would be to fail open.
   if (mistake?.isUnknownKey) return broken(`has the unknown key "${mistake.path.join(".")}"`, UPGRADE);
-  if (mistake) return broken(`is not valid (${describeMistake(mistake)})`, `${UPGRADE}, or ${recompile()}`);
+  if (mistake) return broken(`is not valid (${describeMistake(mistake)})`, `${UPGRADE}, or ${recompile(flags)}`);
   const { digest, surface, ...settings } = stored as Partial<Settings> & { digest?: string; surface?: StoredSurface };
   const approved = surface && attempt(() => Surface.fromStored(surface));
   if (approved instanceof Failure) return broken(`is not valid (${approved.message})`);
