@@ -1,4 +1,4 @@
-import type { Ajv, ValidateFunction } from "ajv";
+import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
 import { Failure, messageOf } from "../base/failure.js";
 import { isObject, type Json, type JsonObject } from "../base/json.js";
 import { cached } from "../base/lazy.js";
@@ -49,6 +49,12 @@ export class CompiledSchema {
   /** Whether `value` fits one branch of an `anyOf` or `oneOf`, or the test of an `if`. */
   fits(branch: Json | undefined, value: Json): boolean {
     return isObject(branch) ? (this.#branches.get(branch)?.(value) ?? true) : branch === true;
+  }
+
+  /** Why `value` does not fit one branch. */
+  errorsIn(branch: JsonObject, value: Json): ErrorObject[] {
+    const validate = this.#branches.get(branch);
+    return validate?.(value) === false ? (validate.errors ?? []) : [];
   }
 
   #place(value: Json | undefined, pointer: string, outerBase: string): void {

@@ -1,7 +1,7 @@
 import type { FuncKeywordDefinition, ValidateFunction } from "ajv";
 import { Failure, messageOf } from "../base/failure.js";
 import { type Json, type JsonObject, toList } from "../base/json.js";
-import { subschemasOf } from "../surface/schema-walk.js";
+import { mapSchemas, subschemasOf } from "../surface/schema-walk.js";
 import { createAjv } from "./ajv.js";
 import { isWithin, toHostTest, type Truth } from "./places.js";
 
@@ -14,6 +14,15 @@ const KEYWORDS_OF = {
   object: ["properties", "required", "additionalProperties", "patternProperties", "propertyNames"],
 };
 const SAME_VALUE = new Set(["allOf", "anyOf", "oneOf", "not", "if", "then", "else"]);
+const MEMBERS = new Set([
+  "properties",
+  "patternProperties",
+  "additionalProperties",
+  "items",
+  "prefixItems",
+  "contains",
+]);
+const EXPECTS = "x-expected-types";
 
 /** One argument's schema in a rule's `when` or `unless`. Unlike a server's schema, it may hold no unknown keyword. */
 export function compileCondition(schema: JsonObject, cwd: string): Condition {
@@ -33,10 +42,20 @@ export function compileCondition(schema: JsonObject, cwd: string): Condition {
   const keywords = [
     keyword("within", (folders) => (path) => isWithin(path, folders, cwd)),
     keyword("host", toHostTest),
+    {
+      keyword: EXPECTS,
+      errors: false,
+      validate(types: string[], data: Json): boolean {
+        isUndecided ||= types.length > 0 && !types.includes(typeOf(data));
+        return true;
+      },
+    },
   ];
   let validate: ValidateFunction;
   try {
-    validate = createAjv("2020-12", { strictSchema: true, keywords }).removeKeyword("$async").compile(schema);
+    validate = createAjv("2020-12", { strictSchema: true, allErrors: true, keywords })
+      .removeKeyword("$async")
+      .compile(mapSchemas(schema, withTypedMembers));
   } catch (error) {
     throw new Failure("rule", messageOf(error).replace("strict mode: ", ""));
   }
@@ -69,6 +88,13 @@ function toPlaces(keyword: string, value: unknown): string[] {
   if (keyword === "host" && places.some((place) => /\/|^[^[]*:|[^ -~]/.test(place)))
     throw new Error("host takes host names in ASCII, without a scheme, port or path");
   return places;
+}
+
+/** A member of the wrong type is as undecidable as an argument of the wrong type. */
+function withTypedMembers(schema: JsonObject): JsonObject {
+  for (const { keyword, schema: member } of subschemasOf(schema))
+    if (MEMBERS.has(keyword)) member[EXPECTS] = expectedTypes(member);
+  return schema;
 }
 
 function expectedTypes(schema: JsonObject): string[] {

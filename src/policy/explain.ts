@@ -17,9 +17,11 @@ const NOUN_OF: Record<string, string> = {
 };
 const MOST_ALTERNATIVES = 25;
 
-export function explainErrors(compiled: CompiledSchema, errors: readonly ErrorObject[]): string {
+export function explainErrors(compiled: CompiledSchema, errors: readonly ErrorObject[], outer: string[] = []): string {
+  const tagged = explainTaggedUnion(compiled, errors.at(-1), outer);
+  if (tagged) return tagged;
   const error = mostTelling(errors);
-  const path = segmentsOf(error?.instancePath ?? "");
+  const path = [...outer, ...segmentsOf(error?.instancePath ?? "")];
   const schema = toObject(error?.parentSchema);
   const params = (error?.params ?? {}) as Record<string, string | undefined>;
   const declared = toObject(schema.properties);
@@ -46,6 +48,44 @@ export function explainUndeclared({ path, declared }: Undeclared): string {
   return `${subjectAt(path)} is not declared; ${known}`;
 }
 
+/** Where a constant tells the branches of a union apart, the errors of the other branches would only mislead. */
+function explainTaggedUnion(
+  compiled: CompiledSchema,
+  error: ErrorObject | undefined,
+  outer: string[],
+): string | undefined {
+  const data: unknown = error?.data;
+  if ((error?.keyword !== "anyOf" && error?.keyword !== "oneOf") || !isObject(data)) return undefined;
+  const path = [...outer, ...segmentsOf(error.instancePath)];
+  const tagged = toList(error.schema as Json)
+    .filter(isObject)
+    .filter(({ type }) => type !== "null")
+    .map((branch) => ({ branch, tags: tagsOf(compiled, branch) }));
+  const key = [...(tagged[0]?.tags.keys() ?? [])].find((name) => tagged.every(({ tags }) => tags.has(name)));
+  if (key === undefined) return undefined;
+  const given = own(data, key);
+  const [meant, another] = tagged.filter(({ tags }) => tags.get(key) === given);
+  if (meant) return another ? undefined : explainErrors(compiled, compiled.errorsIn(meant.branch, data), path);
+  const choices = listSome(
+    tagged.map(({ tags }) => quote(tags.get(key) ?? null)),
+    MOST_ALTERNATIVES,
+  );
+  return `${subjectAt([...path, key])} must be one of ${choices}${given === undefined ? "" : `, got ${describeValue(given)}`}`;
+}
+
+function tagsOf(compiled: CompiledSchema, branch: JsonObject): Map<string, Json> {
+  const properties = [branch, ...compiled.targetsOf(branch)].flatMap((part) =>
+    Object.entries(toObject(toObject(part).properties)),
+  );
+  return new Map(
+    properties.flatMap(([name, schema]) => {
+      const { const: constant, enum: choices } = toObject(schema);
+      const [tag, another] = constant === undefined ? toList(choices) : [constant];
+      return tag === undefined || typeof tag === "object" || another !== undefined ? [] : [[name, tag]];
+    }),
+  );
+}
+
 /** ajv lists the errors of each branch and then that of the union. An error deeper in the value shows which was meant. */
 function mostTelling(errors: readonly ErrorObject[]): ErrorObject | undefined {
   const depthOf = ({ instancePath, params }: ErrorObject): number =>
@@ -67,7 +107,7 @@ function describe(compiled: CompiledSchema, schema: Json | undefined, depth = 0)
   if (!isObject(schema) || depth > 4) return undefined;
   if (schema.const !== undefined) return quote(schema.const);
   if (Array.isArray(schema.enum)) return `one of ${listSome(schema.enum.map(quote), MOST_ALTERNATIVES)}`;
-  const nouns = [schema.type ?? []].flat().map((type) => NOUN_OF[type as string]);
+  const nouns = Object.entries(NOUN_OF).flatMap(([type, noun]) => ([schema.type].flat().includes(type) ? [noun] : []));
   const limits = limitsOf(schema);
   if (nouns.length + limits.length > 0) return [nouns.join(" or ") || "a value", limits.join(" and ")].join(" ").trim();
   const alternatives = [...toList(schema.anyOf ?? schema.oneOf), ...compiled.targetsOf(schema)].slice(0, 8);

@@ -54,10 +54,14 @@ export class Policy {
     };
     const isQuick =
       size < SMALL_CALL_CHARACTERS && !schema?.canRunAway && rules.every(({ reads }) => reads.length === 0);
-    const ruling = isQuick ? judge() : attempt(() => withDeadline(judge));
-    return ruling instanceof Failure
-      ? { outcome: "invalid", fault: `checking the arguments ran ${ruling.message}` }
-      : ruling;
+    try {
+      return isQuick ? judge() : withDeadline(judge);
+    } catch (error) {
+      // ajv throws when it compares an object that has a key named toString or valueOf.
+      const fault =
+        error instanceof Failure ? `checking the arguments ran ${error.message}` : "the arguments could not be checked";
+      return { outcome: "invalid", fault };
+    }
   }
 
   #rulesFor({ kind, name }: Definition): readonly CompiledRule[] {

@@ -15,14 +15,16 @@ export function findUndeclared(
   value: Json,
   schemas: Json[] = [compiled.root],
   path: string[] = [],
+  additions: Json[] = [],
 ): Undeclared | undefined {
   if (typeof value !== "object" || value === null || schemas.length === 0) return undefined;
   const applying = new Set<JsonObject>();
   const lenient = new Set<JsonObject>();
   for (const schema of schemas) collect(compiled, schema, value, applying, lenient);
+  for (const schema of additions) collect(compiled, schema, value, lenient, lenient);
   const binding = [...applying];
+  const all = [...binding, ...lenient];
   if (isObject(value) && binding.some(({ properties }) => isObject(properties)) && !binding.some(speaksOfOthers)) {
-    const all = [...binding, ...lenient];
     const extra = Object.keys(value).find((key) => !all.some((schema) => declares(schema, key)));
     if (extra !== undefined)
       return {
@@ -32,10 +34,9 @@ export function findUndeclared(
   }
   for (const [key, member] of Object.entries(value)) {
     if (typeof member !== "object" || member === null) continue;
-    const inner = binding.flatMap((schema) =>
-      Array.isArray(value) ? schemasOfItem(schema, Number(key)) : schemasOfProperty(schema, key),
-    );
-    const found = findUndeclared(compiled, member, inner, [...path, key]);
+    const inner = (schema: JsonObject): Json[] =>
+      Array.isArray(value) ? schemasOfItem(schema, Number(key)) : schemasOfProperty(schema, key);
+    const found = findUndeclared(compiled, member, binding.flatMap(inner), [...path, key], [...lenient].flatMap(inner));
     if (found) return found;
   }
   return undefined;
