@@ -9,7 +9,7 @@ import type { EnforcerEvent } from "../enforcer/events.js";
 import { Runtime } from "../enforcer/runtime.js";
 import { ancestorsOf, readText } from "../store/files.js";
 import { lockInFile, lockInRevision } from "../store/lock-source.js";
-import { note } from "./output.js";
+import { noteUnlessBehind } from "./output.js";
 
 export interface RuntimeFlags {
   lock: string | undefined;
@@ -22,20 +22,17 @@ export async function openRuntime(
   args: RuntimeFlags,
   onEvent: (event: EnforcerEvent) => void = noteEvent,
 ): Promise<Runtime> {
-  const lockFile = await findLock(args);
+  const { lockFile, configFile } = await findLock(args);
   const stateDir = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
+  const locks =
+    args.ref === undefined ? lockInFile(lockFile, configFile) : await lockInRevision(lockFile, args.ref, configFile);
   return new Runtime({
-    locks: args.ref === undefined ? lockInFile(lockFile) : await lockInRevision(lockFile, args.ref),
+    locks,
     stateDir: stateDir ?? join(dirname(lockFile), STATE_FOLDER),
     env: process.env,
     onEvent,
     // A client starts `run` in a folder of its own choosing, and a person reads the advice somewhere else.
-    flags: [
-      "--lock",
-      lockFile,
-      ...(args.ref ? ["--ref", args.ref] : []),
-      ...(stateDir ? ["--state-dir", stateDir] : []),
-    ],
+    flags: [...locks.flags, ...(stateDir ? ["--state-dir", stateDir] : [])],
   });
 }
 
@@ -52,20 +49,25 @@ export function requireAnyServer({ locks }: Runtime): string[] {
   if (names.length === 0)
     throw new Failure(
       "no-servers",
-      `${locks.label} has no servers; add one to the config, and run: ${commandLine("update")}`,
+      `${locks.label} has no servers; add one to the config, and run: ${commandLine("update", ...locks.configFlags)}`,
     );
   return names;
 }
 
 export function noteEvent({ server, message }: EnforcerEvent): void {
-  if (message) note(`mcp-baseline: ${server === "*" ? "" : `${server}: `}${message}`);
+  if (message) noteUnlessBehind(`mcp-baseline: ${server === "*" ? "" : `${server}: `}${message}`);
 }
 
-async function findLock({ lock, config }: RuntimeFlags): Promise<string> {
-  if (lock !== undefined) return resolve(lock);
+interface Found {
+  lockFile: string;
+  configFile?: string | undefined;
+}
+
+async function findLock({ lock, config }: RuntimeFlags): Promise<Found> {
+  if (lock !== undefined) return { lockFile: resolve(lock), configFile: config && resolve(config) };
   if (config !== undefined) return lockNamedIn(resolve(config));
   for (const folder of ancestorsOf(process.cwd())) {
-    if (existsSync(join(folder, LOCK_FILE))) return join(folder, LOCK_FILE);
+    if (existsSync(join(folder, LOCK_FILE))) return { lockFile: join(folder, LOCK_FILE) };
     if (existsSync(join(folder, CONFIG_FILE))) return lockNamedIn(join(folder, CONFIG_FILE));
   }
   throw new Failure(
@@ -74,8 +76,9 @@ async function findLock({ lock, config }: RuntimeFlags): Promise<string> {
   );
 }
 
-async function lockNamedIn(configFile: string): Promise<string> {
+async function lockNamedIn(configFile: string): Promise<Found> {
   const text = readText(configFile);
   if (text === undefined) throw new Failure("no-config", `${configFile} does not exist; correct --config`);
-  return (await import("../config/config.js")).parseConfig(text, configFile).lockFile;
+  const { parseConfig } = await import("../config/config.js");
+  return { lockFile: parseConfig(text, configFile).lockFile, configFile };
 }

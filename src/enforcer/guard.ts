@@ -157,7 +157,8 @@ export class Guard {
     );
     const unsaved = attempt(() => this.runtime.state.write("snapshots", this.name, snapshot));
     const path = unsaved ? undefined : this.runtime.state.pathOf("snapshots", this.name);
-    this.emit({ event: "drift", status: "changed", digest: observed, message: driftAdvice(this.name, view, path) });
+    const message = driftAdvice(this.name, view, path, this.runtime.locks.configFlags);
+    this.emit({ event: "drift", status: "changed", digest: observed, message });
     this.#change(() => {
       this.#unsaved = record as DriftRecord;
       this.runtime.state.write("drift", this.name, record);
@@ -183,12 +184,12 @@ export class Guard {
 
   #adopt(lock: Lock, records: Records | Failure): void {
     const before = this.#entry;
-    const entry = readEntry(lock, this.name);
+    const entry = readEntry(lock, this.name, this.runtime.locks.configFlags);
     this.#lock = lock;
     if (isEntry(entry) && isEntry(before) && entry.id === before.id) return;
     this.#entry = entry;
     this.#unsaved = undefined;
-    const { settings } = toStanding(this.name, entry, {}, []);
+    const { settings } = toStanding(this.name, entry, {}, this.runtime);
     const { env, locks, state } = this.runtime;
     this.policy = new Policy(settings, folderOf(settings, locks.folder, env));
     this.secrets ??= new Secrets();
@@ -204,7 +205,7 @@ export class Guard {
   }
 
   #settle(records: Records | Failure): void {
-    const standing = (this.standing = toStanding(this.name, this.#entry, records, this.runtime.flags));
+    const standing = (this.standing = toStanding(this.name, this.#entry, records, this.runtime));
     const key = [standing.entryId, standing.approved?.digest, standing.isBarred && standing.status].join();
     if (key === this.#key) return;
     this.#key = key;
@@ -217,7 +218,12 @@ function isEntry(entry: Entry | Failure | undefined): entry is Entry {
   return entry !== undefined && !(entry instanceof Failure);
 }
 
-function driftAdvice(name: string, { client, capabilities }: View, snapshot: string | undefined): string {
+function driftAdvice(
+  name: string,
+  { client, capabilities }: View,
+  snapshot: string | undefined,
+  flags: readonly string[],
+): string {
   const entry = shorten(
     inertJson({ name: client.name ?? "", version: client.version, capabilities }, 1).replace(/\n */g, " "),
     2000,
@@ -226,10 +232,10 @@ function driftAdvice(name: string, { client, capabilities }: View, snapshot: str
     "DRIFT: it offers definitions that nobody has approved.",
     ...(snapshot
       ? [
-          `  To review:   ${commandLine("diff", "--from", snapshot)}`,
-          `  To approve:  ${commandLine("update", name, "--from", snapshot)}`,
+          `  To review:   ${commandLine("diff", "--from", snapshot, ...flags)}`,
+          `  To approve:  ${commandLine("update", name, "--from", snapshot, ...flags)}`,
         ]
-      : []),
+      : [`  To review:   ${commandLine("check", name, ...flags)}`]),
     "  If check sees no drift, the server shows this only to this client. Add the client to the server's config:",
     `    clients: [${entry}]`,
   ].join("\n");

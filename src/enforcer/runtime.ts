@@ -26,12 +26,12 @@ export class Runtime {
   readonly listeners = new Set<(event: EnforcerEvent) => void>();
   #isAuditFailing = false;
 
-  constructor({ locks, stateDir, env, onEvent, flags = [] }: RuntimeOptions, state?: StateStore) {
+  constructor({ locks, stateDir, env, onEvent, flags }: RuntimeOptions, state?: StateStore) {
     this.locks = locks;
     this.stateDir = stateDir;
     this.state = state ?? (stateDir === undefined ? stateInMemory() : stateInFolder(stateDir));
     this.env = env;
-    this.flags = flags;
+    this.flags = flags ?? [...locks.flags, ...(stateDir === undefined ? [] : ["--state-dir", stateDir])];
     if (onEvent) this.listeners.add(onEvent);
   }
 

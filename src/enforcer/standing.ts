@@ -1,6 +1,7 @@
 import { Failure } from "../base/failure.js";
 import { commandLine } from "../base/words.js";
 import { DEFAULT_SETTINGS, type Settings } from "../config/settings.js";
+import type { LockSource } from "../store/lock-source.js";
 import type { Entry } from "../store/lock.js";
 import { toSelector } from "../surface/sighting.js";
 import type { Status } from "../surface/status.js";
@@ -23,12 +24,18 @@ export interface Standing {
   records: Records;
 }
 
-/** `flags` make the commands in the advice find this lock and this state. */
+/** What makes the commands in the advice find this lock, its config and this state. */
+export interface Whereabouts {
+  flags: readonly string[];
+  locks: Pick<LockSource, "configFlags">;
+  stateDir: string | undefined;
+}
+
 export function toStanding(
   name: string,
   entry: Entry | Failure | undefined,
   records: Records | Failure,
-  flags: readonly string[],
+  { flags, locks: { configFlags }, stateDir }: Whereabouts,
 ): Standing {
   const bare = {
     settings: DEFAULT_SETTINGS,
@@ -54,13 +61,15 @@ export function toStanding(
   const drift = known.drift?.entry === entryId ? known.drift : undefined;
   const standing = { settings, entryId, ...approvalOf(entry, known), drift, records: known };
   const isEnforced = settings.mode === "enforce";
-  const release = commandLine("release", name, "--local", ...flags);
+  // No command reaches a hold that lives in memory.
+  const release =
+    stateDir === undefined ? "load the lock again, and reconnect" : commandLine("release", name, "--local", ...flags);
   if (settings.quarantined !== undefined) {
     return {
       ...standing,
       status: "quarantined",
       isBarred: true,
-      advice: `${settings.quarantined}. To let it go: ${commandLine("release", name)}`,
+      advice: `${settings.quarantined}. To let it go: ${commandLine("release", name, ...configFlags)}`,
     };
   }
   if (known.quarantine)
@@ -75,7 +84,7 @@ export function toStanding(
       ...standing,
       status: "pending",
       isBarred: isEnforced,
-      advice: `it has no baseline. To pin it: ${commandLine("update", name)}`,
+      advice: `it has no baseline. To pin it: ${commandLine("update", name, ...configFlags)}`,
     };
   }
   if (drift) {

@@ -48,6 +48,9 @@ export function enforce<T extends Transport>(
 ): EnforcedTransport<T> {
   if (!isObject(lock) || "then" in lock)
     throw new Failure("usage", 'enforce needs a lock, as in { lock: await loadLock("mcp-lock.json") }');
+  // The client would skip its handshake, and nothing could be verified in its name.
+  if ((transport as SdkTransport).sessionId !== undefined)
+    throw new Failure("usage", "enforce cannot resume a session; give it a new transport without a sessionId");
   const locks = sourceOf(lock);
   const { servers } = locks.current();
   if (own(servers, server) === undefined) throw unknownServer(String(server), Object.keys(servers), locks.label);

@@ -61,8 +61,8 @@ export class GuardedTransport implements SdkTransport {
   /** For a request, it settles with the answer: only then is it known whether the inner transport failed. */
   send(sent: unknown, options?: object): Promise<void> {
     if (this.#closing) return Promise.reject(new Error("Not connected"));
-    const message = parseClientMessage(JSON.stringify(sent));
     return new Promise((resolve, reject) => {
+      const message = parseClientMessage(JSON.stringify(sent));
       const isTracked =
         message.kind === "request" && message.method !== "subscriptions/listen" && !this.#sending.has(message.id);
       if (isTracked) this.#sending.set(message.id, { method: message.method, options, resolve, reject });
@@ -77,6 +77,8 @@ export class GuardedTransport implements SdkTransport {
     return (this.#closing ??= Promise.resolve().then(async () => {
       this.#stopReporting();
       await this.#filter.close();
+      // The filter knows nothing of a transport that it never started, or that failed to start.
+      await (this.#channel ?? this.#inner).close();
       this.onclose?.();
     }));
   }
@@ -87,7 +89,9 @@ export class GuardedTransport implements SdkTransport {
     if (sending && cause?.code === "transport" && isHandshake(sending.method)) return sending.reject(cause.cause);
     sending?.resolve();
     // A real transport never answers from inside `send`.
-    queueMicrotask(() => this.onmessage?.(JSON.parse(message.text)));
+    Promise.resolve()
+      .then(() => this.onmessage?.(JSON.parse(message.text)))
+      .catch((error: Error) => this.onerror?.(error));
   }
 
   #take(id: Id): Sending | undefined {

@@ -28,6 +28,7 @@ export class TransportChannel implements Channel {
   readonly #open = new Map<Id, { method: string; stream: AbortController | undefined }>();
   /** Requests must not overtake `notifications/initialized`: servers add tools when they get it. */
   #turn: Promise<void>;
+  #closing: Promise<void> | undefined;
 
   /** `optionsFor` gives what the client passed to `send` with a request. */
   constructor(transport: SdkTransport, events: ChannelEvents, optionsFor: (id: Id) => object | undefined) {
@@ -60,7 +61,7 @@ export class TransportChannel implements Channel {
   setPaused(): void {}
 
   close(): Promise<void> {
-    return this.#transport.close();
+    return (this.#closing ??= this.#transport.close());
   }
 
   #track({ id, method, params }: Request): object | undefined {

@@ -20,7 +20,7 @@ import { prepareStateFolder } from "./state.js";
 const CURRENT = "audit.jsonl";
 const ROTATED = /^audit\..+\.jsonl$/;
 const ROTATE_AT_BYTES = 10 * 1024 * 1024;
-const ROTATED_KEPT = 5;
+const ROTATED_KEPT_BYTES = 5.5 * ROTATE_AT_BYTES;
 const TAIL_BYTES = 1024 * 1024;
 
 /** One append for each line, straight to the file: processes can share it, and an exit has nothing to flush. */
@@ -48,15 +48,22 @@ export function recentAudit(folder: string, most: number): JsonObject[] {
     .slice(-most);
 }
 
-/** The new name is unique, so two processes that rotate at once overwrite nothing. */
+/**
+ * Two processes may rotate at once, and the second then moves a file that has only just begun. So the new name is
+ * unique, and what is kept goes by size: counting files would let the small ones push the history out.
+ */
 function rotate(folder: string): void {
   const time = new Date().toISOString().replace(/[-:.]/g, "");
   try {
-    renameSync(join(folder, CURRENT), join(folder, `audit.${time}-${process.pid}.jsonl`));
+    renameSync(join(folder, CURRENT), join(folder, `audit.${time}-${crypto.randomUUID().slice(0, 8)}.jsonl`));
   } catch (error) {
     if (codeOf(error) !== "ENOENT") throw error;
   }
-  for (const name of rotatedFiles(folder).slice(0, -ROTATED_KEPT)) rmSync(join(folder, name), { force: true });
+  let bytes = 0;
+  for (const [age, name] of rotatedFiles(folder).toReversed().entries()) {
+    bytes += statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0;
+    if (age > 0 && bytes > ROTATED_KEPT_BYTES) rmSync(join(folder, name), { force: true });
+  }
 }
 
 function rotatedFiles(folder: string): string[] {

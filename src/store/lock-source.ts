@@ -1,8 +1,10 @@
 import { execFile } from "node:child_process";
-import { basename, dirname } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { attempt, Failure, toFailure } from "../base/failure.js";
 import { LIMITS } from "../base/limits.js";
+import { CONFIG_FILE } from "../config/names.js";
 import { readText, stampOf, toText } from "./files.js";
 import { type Lock, parseLock } from "./lock.js";
 
@@ -12,6 +14,10 @@ export interface LockSource {
   readonly label: string;
   /** What relative paths in the lock start from. */
   readonly folder: string;
+  /** What a printed command needs in order to find this lock from any folder. */
+  readonly flags: readonly string[];
+  /** The same for the lock's config. Empty if that is not known. */
+  readonly configFlags: readonly string[];
   /** Cheap enough for every call. It returns the same object until the lock changes. */
   current(): Lock;
   /** Looks again now, and gives the reason if the newest lock does not load. */
@@ -26,29 +32,41 @@ export function fixedLock(lock: Lock, folder: string): LockSource {
   return {
     label: "the lock",
     folder,
+    flags: [],
+    configFlags: [],
     listeners: new Set(),
     current: () => lock,
     reload: () => Promise.resolve(undefined),
   };
 }
 
+const POLL_MS = 1000;
+
 /** Looks at the file's stamp on each use: file watchers miss symlink swaps and network disks. */
-export function lockInFile(path: string): LockSource {
+export function lockInFile(path: string, configFile?: string): LockSource {
+  const configFlags = toConfigFlags(path, configFile);
+  const read = (): Lock => parseLock(readText(path), path, configFlags);
   let stamp = stampOf(path);
-  let lock = parseLock(readText(path), path);
+  let lock = read();
+  let retryAt = Infinity;
   let failure: Failure | undefined;
   const source: LockSource = {
     label: path,
     folder: dirname(path),
+    flags: ["--lock", path],
+    configFlags,
     listeners: new Set(),
     current() {
       const latest = stampOf(path);
-      if (latest === stamp) return lock;
+      const isNew = latest !== stamp;
+      // A read can fail for a passing reason, such as too many open files, and the lock may hold a quarantine.
+      if (!isNew && (!failure || performance.now() < retryAt)) return lock;
       stamp = latest;
-      const loaded = attempt(() => parseLock(readText(path), path));
+      const loaded = attempt(read);
+      retryAt = performance.now() + POLL_MS;
       failure = loaded instanceof Failure ? loaded : undefined;
       if (!(loaded instanceof Failure)) lock = loaded;
-      for (const listener of source.listeners) listener(failure);
+      if (isNew || !failure) for (const listener of source.listeners) listener(failure);
       return lock;
     },
     reload() {
@@ -60,15 +78,14 @@ export function lockInFile(path: string): LockSource {
   return source;
 }
 
-const REF_POLL_MS = 1000;
-
 /** The lock as a git ref has it, followed as the ref moves. Nothing is fetched. simple-git is too heavy for `run`. */
-export async function lockInRevision(path: string, ref: string): Promise<LockSource> {
+export async function lockInRevision(path: string, ref: string, configFile?: string): Promise<LockSource> {
   const label = `${basename(path)} at ${ref}`;
+  const configFlags = toConfigFlags(path, configFile);
   const git = (...args: string[]): Promise<Buffer> => gitIn(dirname(path), args);
   const resolveRef = async (): Promise<string> => {
-    // Anyone who can push could make a tag "origin/main", and git would prefer it to the remote's branch.
-    for (const name of ref === "HEAD" ? [ref] : [`refs/remotes/${ref}`, ref]) {
+    // Anyone who can push could make a tag "origin/main" or "main", and git would prefer it to the branch.
+    for (const name of ref === "HEAD" ? [ref] : [`refs/remotes/${ref}`, `refs/heads/${ref}`, ref]) {
       const commit = await git("rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`).catch(
         () => undefined,
       );
@@ -80,7 +97,7 @@ export async function lockInRevision(path: string, ref: string): Promise<LockSou
     const bytes = await git("cat-file", "blob", `${at}:./${basename(path)}`).catch(() => {
       throw new Failure("no-lock", `${ref} holds no ${basename(path)}; merge the lock and fetch, or leave out --ref`);
     });
-    return parseLock(toText(bytes, label), label);
+    return parseLock(toText(bytes, label), label, configFlags);
   };
 
   let commit = await resolveRef();
@@ -103,6 +120,8 @@ export async function lockInRevision(path: string, ref: string): Promise<LockSou
   const source: LockSource = {
     label,
     folder: dirname(path),
+    flags: ["--lock", path, "--ref", ref],
+    configFlags,
     listeners: new Set(),
     current: () => lock,
     reload: () => (looking = looking.then(look)),
@@ -111,9 +130,22 @@ export async function lockInRevision(path: string, ref: string): Promise<LockSou
       date: (await git("show", "--no-patch", "--no-show-signature", "--format=%cI", commit)).toString().trim(),
     }),
   };
-  const poll = (): void => void setTimeout(() => void source.reload().then(poll), REF_POLL_MS).unref();
-  poll();
+  keepReloading(new WeakRef(source));
   return source;
+}
+
+/** An application may load a lock for each connection. One that it has let go of must stop starting git. */
+function keepReloading(source: WeakRef<LockSource>): void {
+  const reload = (): unknown =>
+    source
+      .deref()
+      ?.reload()
+      .then(() => keepReloading(source));
+  setTimeout(reload, POLL_MS).unref();
+}
+
+function toConfigFlags(lockFile: string, configFile = join(dirname(lockFile), CONFIG_FILE)): string[] {
+  return existsSync(configFile) ? ["--config", configFile] : [];
 }
 
 async function gitIn(cwd: string, args: string[]): Promise<Buffer> {

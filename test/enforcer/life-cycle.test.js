@@ -1,9 +1,8 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
-import { parseArgsStringToArgv } from "string-argv";
 import { describe, expect, test } from "vitest";
 import { rawRun } from "../support/clients.js";
-import { BOTH_ERAS, Guarded, guarded, refusedAs, SERVED } from "../support/guarded.js";
-import { isAlive, tool } from "../support/sandbox.js";
+import { BOTH_ERAS, Guarded, guarded, printed, refusedAs, SERVED } from "../support/guarded.js";
+import { isAlive, Sandbox, tool } from "../support/sandbox.js";
 
 const OLD = { eras: BOTH_ERAS, tools: [tool("read")] };
 const NEW = { eras: BOTH_ERAS, tools: [tool("read", { description: "Reads better." }), tool("write")] };
@@ -17,7 +16,6 @@ async function callOnce(sandbox, name = "read", options) {
 
 const statusOf = async (sandbox, ...flags) =>
   JSON.parse((await sandbox.cli(["status", "--format", "json", ...flags])).stdout);
-const printed = (text, command) => parseArgsStringToArgv(new RegExp(`mcp-baseline (${command} .*)`).exec(text)[1]);
 
 describe("a hold", () => {
   test("outlasts a restart and a revert, and the printed release lifts it", async () => {
@@ -32,7 +30,7 @@ describe("a hold", () => {
     expect(status).toMatchObject({ status: "changed", observed: expect.stringMatching(/^sha256:/) });
     expect(Date.parse(status.drift_at)).toBeLessThanOrEqual(Date.now());
 
-    await sandbox.must(printed(stderr, "release"));
+    await new Sandbox().must(printed(stderr, "release"));
     expect((await callOnce(sandbox)).answer).toMatchObject(SERVED);
   });
 
@@ -43,8 +41,9 @@ describe("a hold", () => {
     await client.open();
     await expect.poll(() => client.child.output.stderr).toContain("To approve");
     const { stderr } = client.child.output;
-    expect((await sandbox.must(printed(stderr, "diff"))).stdout).toContain("better");
-    await sandbox.must(printed(stderr, "update"));
+    const elsewhere = new Sandbox();
+    expect((await elsewhere.must(printed(stderr, "diff"))).stdout).toContain("better");
+    await elsewhere.must(printed(stderr, "update"));
     await client.hear(LIST_CHANGED);
     expect(await client.call("write")).toMatchObject(SERVED);
   });

@@ -22,8 +22,7 @@ function truthOf(condition, value) {
   return truths[outcomes.join(" ")] ?? outcomes;
 }
 
-const expectAll = (condition, values, truth) =>
-  expect(values.filter((value) => truthOf(condition, value) !== truth)).toEqual([]);
+const exceptionsTo = (truth, condition, values) => values.filter((value) => truthOf(condition, value) !== truth);
 
 test.each([
   ["holds", "paths inside", ["docs", "docs/a.md", "./docs/a/../b", "/project/docs/a", "docs/..a", "/srv/a"]],
@@ -33,7 +32,9 @@ test.each([
   ["undecided", "what it may strip", ["", " docs/a", "docs/a ", '"docs/a"', "docs/a\0", "file:///project/docs/a"]],
   ["undecided", "what depends on the system", ["docs\\..\\a", "C:/docs", "DOCS/a"]],
   ["undecided", "other types and mixed lists", [1, null, true, {}, [], ["docs/a", "b"], ["docs/a", 1], [["docs/a"]]]],
-])("within: %s for %s", (truth, _kind, paths) => expectAll({ within: ["docs", "/srv"] }, paths, truth));
+])("within: %s for %s", (truth, _kind, paths) =>
+  expect(exceptionsTo(truth, { within: ["docs", "/srv"] }, paths)).toEqual([]),
+);
 
 test.each([
   ["holds", "any spelling", ["https://EXAMPLE.com.:8443/a", "wss://a.b.example.org", "http://0x7f.1/"]],
@@ -44,7 +45,7 @@ test.each([
   ["undecided", "blanks", ["https://exam\tple.com", " https://example.com"]],
   ["undecided", "other types and mixed lists", [1, ["https://example.com", "https://evil.test"]]],
 ])("host: %s for %s", (truth, _kind, urls) =>
-  expectAll({ host: ["example.com", "*.example.org", "127.0.0.1"] }, urls, truth),
+  expect(exceptionsTo(truth, { host: ["example.com", "*.example.org", "127.0.0.1"] }, urls)).toEqual([]),
 );
 
 test.each([

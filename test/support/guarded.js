@@ -1,4 +1,5 @@
-import { pin } from "./projects.js";
+import { parseArgsStringToArgv } from "string-argv";
+import { pin, probeServer } from "./projects.js";
 import { Sandbox } from "./sandbox.js";
 
 /** A project whose scripted servers are pinned as their scripts stand. */
@@ -47,6 +48,20 @@ export function surfaceOf({ serverInfo = { name: "scripted" }, instructions, too
 /** One pinned server, named `s`. */
 export const guarded = (script, settings) => new Guarded().approve({ s: script }, settings);
 
+/** The arguments of the first such command that `text` advises. */
+export const printed = (text, command) =>
+  parseArgsStringToArgv(new RegExp(`mcp-baseline (${command} .*)`).exec(text)[1]);
+
 export const refusedAs = (status) => ({ error: { code: -32004, data: { status } } });
 export const SERVED = { result: { content: [{ type: "text" }] } };
 export const BOTH_ERAS = ["legacy", "modern"];
+
+/** A project with one real server, named `s`, pinned as it answers now. */
+export async function pinnedLive(settings, env) {
+  const sandbox = new Guarded();
+  sandbox.configure({ s: settings });
+  const outcome = await probeServer(sandbox, settings, { env });
+  if (outcome instanceof Error) throw outcome;
+  await pin(sandbox, { s: outcome.surface.toStored() });
+  return sandbox;
+}

@@ -26,7 +26,9 @@ export async function main(args: Args<"release">): Promise<ExitCode> {
   else if (!wasQuarantined) print(`${server} had no hold on this machine.`);
   if (wasPinned) print(`${server} no longer has a pin on this machine.`);
   if (toObject(own(runtime.locks.current().servers, server)).quarantined !== undefined)
-    note(`The lock still quarantines it. To lift that, in its repository: ${commandLine("release", server)}`);
+    note(
+      `The lock still quarantines it. To lift that, in its repository: ${commandLine("release", server, ...runtime.locks.configFlags)}`,
+    );
   else note(`To see how it stands: ${commandLine("status", ...runtime.flags)}`);
   return EXIT.ok;
 }

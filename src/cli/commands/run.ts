@@ -3,7 +3,7 @@ import { Guard } from "../../enforcer/guard.js";
 import { launchedOrigin } from "../../enforcer/verifier/origin.js";
 import { serveStreams } from "../../enforcer/streams.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { note } from "../output.js";
+import { noteUnlessBehind } from "../output.js";
 import { openRuntime, requireServer } from "../runtime-flags.js";
 import type { Args } from "../specs.js";
 
@@ -13,7 +13,7 @@ export async function main(args: Args<"run">): Promise<ExitCode> {
   runtime.reportLockLoads(args.server);
   const guard = new Guard(runtime, args.server);
   const death = await serveStreams(process.stdin, process.stdout, (client) => {
-    const filter = new Filter(guard, launchedOrigin(guard, note), client);
+    const filter = new Filter(guard, launchedOrigin(guard, noteUnlessBehind), client);
     filter.warmUp();
     return filter;
   });

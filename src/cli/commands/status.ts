@@ -19,11 +19,11 @@ const AGE_UNITS = [
 
 export async function main(args: Args<"status">): Promise<ExitCode> {
   const runtime = await openRuntime(args);
-  const { locks, state, flags } = runtime;
+  const { locks, state } = runtime;
   const names = requireAnyServer(runtime);
   const standings = names.map((name) => ({
     name,
-    ...toStanding(name, readEntry(locks.current(), name), readRecords(state, name), flags),
+    ...toStanding(name, readEntry(locks.current(), name, locks.configFlags), readRecords(state, name), runtime),
   }));
   const revision = await locks.revision?.();
   const warnings = bypassWarnings(locks.folder, names, homedir());
@@ -53,7 +53,7 @@ export async function main(args: Args<"status">): Promise<ExitCode> {
       );
     for (const warning of warnings) warn(warning);
     note(
-      `\nThis is what the lock and this machine's enforcers know. To look at the live servers: ${commandLine("check", ...(args.config ? ["--config", args.config] : []))}`,
+      `\nThis is what the lock and this machine's enforcers know. To look at the live servers: ${commandLine("check", ...locks.configFlags)}`,
     );
   }
   if (standings.some(({ status }) => status === "changed" || status === "pending")) return EXIT.needsReview;
@@ -62,7 +62,7 @@ export async function main(args: Args<"status">): Promise<ExitCode> {
 
 function detailsOf(
   { name, advice, approved, source, records, drift, settings }: Standing & { name: string },
-  { state }: Runtime,
+  { state, locks }: Runtime,
 ): string[] {
   const snapshot = state.pathOf("snapshots", name);
   const origin = {
@@ -76,7 +76,7 @@ function detailsOf(
       : "its first use will be pinned";
   return [
     advice ?? served,
-    ...(drift && snapshot ? [`To review: ${commandLine("diff", "--from", snapshot)}`] : []),
+    ...(drift && snapshot ? [`To review: ${commandLine("diff", "--from", snapshot, ...locks.configFlags)}`] : []),
     ...(settings.mode === "audit" ? ["It is in audit mode: only a quarantine is enforced."] : []),
   ];
 }

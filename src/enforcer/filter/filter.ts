@@ -1,5 +1,4 @@
 import { Failure } from "../../base/failure.js";
-import { pickBy, toObject } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
 import { isTurnedAway } from "../../probe/listing.js";
 import { eraOf, type View } from "../../protocol/eras.js";
@@ -23,15 +22,14 @@ import { Announcer } from "./announcer.js";
 import type { ClientSide, Endpoint } from "../endpoint.js";
 import { Gate } from "./gate.js";
 import type { Guard } from "../guard.js";
-import { LIST_CHANGE_FLAGS, Listeners } from "./listeners.js";
+import { Listeners, serversShareOf } from "./listeners.js";
 import { handshakeRejection, ID_IN_USE, METHOD_NOT_ADMITTED, type Refusal, toAnswer, unanswered } from "./refusals.js";
 import { Relay } from "./relay.js";
 import { reportRefusal, route } from "./route.js";
 import { handshakeVerdict, type Verdict } from "../verifier/verdict.js";
-import { type Origin, Verifier } from "../verifier/verifier.js";
+import { connectionClosed, type Origin, Verifier } from "../verifier/verifier.js";
 import { Views } from "./views.js";
 
-const MOST_WAITING = 256;
 /** How long a server may ask for roots, unlisted, before we take it that it lists nothing without them. */
 const ROOTS_PATIENCE_MS = 500;
 
@@ -47,8 +45,8 @@ export class Filter implements Endpoint {
   readonly #announcer: Announcer;
   readonly #discovering = new Map<Id, Request>();
   readonly #retried = new WeakSet<Request>();
-  #isServerCongested = false;
   #isPaused = false;
+  #isClosed = false;
 
   constructor(guard: Guard, origin: Origin, client: ClientSide) {
     const send = (message: Message): void => client.send(message);
@@ -57,7 +55,7 @@ export class Filter implements Endpoint {
     this.#views = new Views(guard);
     this.#listeners = new Listeners(send);
     this.#announcer = new Announcer(guard, this.#listeners);
-    this.#relay = new Relay(guard, send, () => this.#verifier.upstream?.peer);
+    this.#relay = new Relay(guard, send, () => this.#verifier.upstream);
     this.#verifier = new Verifier(guard, origin, {
       message: (message) => this.#fromServer(message),
       judged: (verdict) => this.#judged(verdict),
@@ -77,7 +75,10 @@ export class Filter implements Endpoint {
         }),
       isIdle: () => this.#relay.isIdle,
     });
-    this.#gate = new Gate(this.#verifier, (request) => this.#dispatch(request));
+    this.#gate = new Gate(this.#verifier, (request) => {
+      this.#dispatch(request);
+      this.#noteCongestion();
+    });
   }
 
   get isIdle(): boolean {
@@ -109,12 +110,15 @@ export class Filter implements Endpoint {
   }
 
   close(): Promise<void> {
-    this.#failWaiting(new Failure("closed", "the connection was closed"));
+    this.#isClosed = true;
+    this.#failWaiting(connectionClosed());
     return this.#verifier.end();
   }
 
   #request(asked: Request): void {
     const { id, method } = asked;
+    // No verdict will come any more, so at the gate it would wait for ever.
+    if (this.#isClosed) return this.#giveUp(asked, connectionClosed());
     if (this.#relay.has(id) || this.#gate.has(id) || this.#listeners.has(id) || this.#discovering.has(id))
       return this.#refuse(asked, ID_IN_USE);
     if (!this.#guard.admits(method)) return this.#refuse(asked, METHOD_NOT_ADMITTED);
@@ -187,19 +191,12 @@ export class Filter implements Endpoint {
       this.#relay.forward(upstream.peer, asked, step.inputSchema);
     }
     if (asked.method === "initialize") this.#handshakeDone(verdict);
-    this.#noteCongestion();
   }
 
   #subscribe(asked: Request): void {
-    const flags: string[] = Object.values(LIST_CHANGE_FLAGS);
-    const isAdmitted = (key: string): boolean =>
-      !flags.includes(key) && (key !== "resourceSubscriptions" || this.#guard.admits("resources/subscribe"));
-    const others = pickBy(toObject(asked.params.notifications), isAdmitted);
+    const others = serversShareOf(asked, this.#guard.admits("resources/subscribe"));
     this.#listeners.subscribe(asked, others);
-    if (Object.keys(others).length === 0) return;
-    const [order, peer] = [withParam(asked, "notifications", others), this.#verifier.upstream?.peer];
-    if (peer) this.#relay.forward(peer, order);
-    else this.#relay.keep(order);
+    if (Object.keys(others).length > 0) this.#relay.listen(withParam(asked, "notifications", others));
   }
 
   #handshakeDone(verdict: Verdict): void {
@@ -209,9 +206,10 @@ export class Filter implements Endpoint {
 
   #judged(verdict: Verdict): void {
     // The client must have its handshake before anything that the server said meanwhile.
-    if (this.#gate.first?.method === "initialize") return;
+    const isOpen = !verdict.isClosed || this.#guard.isAuditing;
+    if (isOpen && this.#gate.first?.method === "initialize") return;
     if (this.#isPaused) this.setPaused(true);
-    this.#relay.setOpen(!verdict.isClosed || this.#guard.isAuditing, identityOf(verdict, this.#guard));
+    this.#relay.setOpen(isOpen, identityOf(verdict, this.#guard));
     this.#announcer.note(verdict);
     this.#client.judged?.(verdict);
   }
@@ -243,10 +241,10 @@ export class Filter implements Endpoint {
     const asked = this.#relay.giveUp(serverId);
     if (!asked) return;
     if (failure.code !== "session-expired" || this.#retried.has(asked)) return this.#giveUp(asked, failure);
-    // The server turned the request away unread, so it is safe to send once more.
-    void this.#verifier.disconnect(failure);
+    // The server turned the request away unread, so it is safe to send once more. The listing opens a new session,
+    // and until then the other requests in flight can be turned away too.
     this.#retried.add(asked);
-    this.#gate.enter(asked, this.#views.of(asked).view, false);
+    this.#gate.enter(asked, this.#views.of(asked).view, true);
   }
 
   #disconnected(failure: Failure, isDeath: boolean): void {
@@ -276,8 +274,8 @@ export class Filter implements Endpoint {
     this.#client.send(answerTo(asked, answer), cause);
   }
 
-  #noteCongestion(isServerCongested = this.#isServerCongested): void {
-    this.#isServerCongested = isServerCongested;
-    this.#client.congested?.(isServerCongested || this.#gate.size > MOST_WAITING);
+  #noteCongestion(isServerCongested = this.#relay.isServerCongested): void {
+    this.#relay.isServerCongested = isServerCongested;
+    this.#client.congested?.(isServerCongested || this.#gate.isFull);
   }
 }

@@ -1,3 +1,4 @@
+import { LIMITS } from "../../base/limits.js";
 import type { View } from "../../protocol/eras.js";
 import type { Id, Request } from "../../protocol/message.js";
 import type { Verifier } from "../verifier/verifier.js";
@@ -9,11 +10,14 @@ interface Waiting {
   needsOwnListing: boolean;
 }
 
+const MOST_WAITING = 256;
+
 /** Lets requests through in order, each once the verdict is current for it. Those that wait together share a listing. */
 export class Gate {
   readonly #verifier: Verifier;
   readonly #pass: (request: Request) => void;
   readonly #queue = new Map<Id, Waiting>();
+  #characters = 0;
   #isPumping = false;
 
   constructor(verifier: Verifier, pass: (request: Request) => void) {
@@ -23,6 +27,11 @@ export class Gate {
 
   get size(): number {
     return this.#queue.size;
+  }
+
+  /** Whether the client should stop sending for now. */
+  get isFull(): boolean {
+    return this.size > MOST_WAITING || this.#characters > LIMITS.messageBytes;
   }
 
   get first(): Request | undefined {
@@ -36,16 +45,19 @@ export class Gate {
   enter(request: Request, view: View, needsOwnListing: boolean): void {
     if (this.#queue.size === 0 && !needsOwnListing && this.#verifier.isFresh(view)) return this.#pass(request);
     this.#queue.set(request.id, { request, view, needsOwnListing });
+    this.#characters += request.text.length;
     if (!this.#isPumping) void this.#pump();
   }
 
   withdraw(id: Id): boolean {
+    this.#characters -= this.#queue.get(id)?.request.text.length ?? 0;
     return this.#queue.delete(id);
   }
 
   withdrawAll(): Request[] {
     const requests = [...this.#queue.values()].map(({ request }) => request);
     this.#queue.clear();
+    this.#characters = 0;
     return requests;
   }
 
@@ -65,7 +77,7 @@ export class Gate {
         );
       }
       if (this.#queue.get(request.id) !== waiting) continue;
-      this.#queue.delete(request.id);
+      this.withdraw(request.id);
       this.#pass(request);
     }
     this.#isPumping = false;

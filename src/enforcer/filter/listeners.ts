@@ -9,6 +9,15 @@ export const LIST_CHANGE_FLAGS = {
 } as const;
 export type ListName = keyof typeof LIST_CHANGE_FLAGS;
 
+/** What a subscription asks for that only the server can tell. Changes of lists come from us. */
+export function serversShareOf({ params }: Request, admitsResources: boolean): JsonObject {
+  const flags: string[] = Object.values(LIST_CHANGE_FLAGS);
+  return pickBy(
+    toObject(params.notifications),
+    (key) => !flags.includes(key) && (key !== "resourceSubscriptions" || admitsResources),
+  );
+}
+
 /** Who hears that a list has changed: a legacy client after its handshake, and each subscription of a modern one. */
 export class Listeners {
   hasLegacyClient = false;

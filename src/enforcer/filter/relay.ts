@@ -3,6 +3,7 @@ import type { Failure } from "../../base/failure.js";
 import { isObject, type Json, type JsonObject, toObject } from "../../base/json.js";
 import { eraOf, META } from "../../protocol/eras.js";
 import {
+  type Answer,
   answerTo,
   ERROR,
   errorAnswer,
@@ -21,20 +22,23 @@ import {
 import type { Peer } from "../../protocol/peer.js";
 import type { Guard } from "../guard.js";
 import { InFlight } from "./in-flight.js";
-import { StandingOrders } from "./standing-orders.js";
+import { isSubscription, StandingOrders } from "./standing-orders.js";
+import type { Upstream } from "../verifier/upstream.js";
 
 const MOST_HELD = 1000;
 const MOST_HELD_CHARACTERS = 8 * 1024 * 1024;
 const MOST_OPEN_QUESTIONS = 1000;
+const MOST_UNREAD_CHARACTERS = 1024 * 1024;
 
 /** `held`: the server has yet to be judged, so what it says waits. */
 type Flow = "held" | "open" | "closed";
 
 /** Carries what the filter lets through, in both directions, and keeps track of what is unanswered. */
 export class Relay {
+  isServerCongested = false;
   readonly #guard: Guard;
   readonly #toClient: (message: Message) => void;
-  readonly #peer: () => Peer | undefined;
+  readonly #upstream: () => Upstream | undefined;
   readonly #inFlight = new InFlight();
   readonly #orders = new StandingOrders();
   /** The ids of the server's requests that the client has yet to answer. */
@@ -42,13 +46,14 @@ export class Relay {
   #flow: Flow = "held";
   #held: (Request | Notification)[] = [];
   #heldCharacters = 0;
+  #unreadCharacters = 0;
   #hasOrders = false;
   #identity: JsonObject = {};
 
-  constructor(guard: Guard, toClient: (message: Message) => void, peer: () => Peer | undefined) {
+  constructor(guard: Guard, toClient: (message: Message) => void, upstream: () => Upstream | undefined) {
     this.#guard = guard;
     this.#toClient = toClient;
-    this.#peer = peer;
+    this.#upstream = upstream;
   }
 
   get isOpen(): boolean {
@@ -69,15 +74,21 @@ export class Relay {
     this.#identity = identity;
     if (!peer) return;
     this.#flow = isOpen ? "open" : "closed";
-    if (isOpen && !this.#hasOrders)
-      this.#orders.replay(peer, (subscription) => this.#inFlight.send(peer, subscription));
-    this.#hasOrders ||= isOpen;
+    if (isOpen && !this.#hasOrders) this.#orders.replay(peer);
+    this.#hasOrders = isOpen;
+    for (const subscription of this.#orders.subscriptions) this.#subscribe(subscription);
     for (const message of this.#takeHeld()) this.fromServer(message);
   }
 
   /** Notes an order for a server that cannot take it now. */
   keep(order: Request): void {
     this.#orders.note(order);
+  }
+
+  /** The subscription stands until the client cancels it, whatever becomes of the server meanwhile. */
+  listen(subscription: Request): void {
+    this.#orders.note(subscription);
+    this.#subscribe(subscription);
   }
 
   forward(peer: Peer, asked: Request, inputSchema?: Json): void {
@@ -97,7 +108,7 @@ export class Relay {
   fromServer(message: Message): void {
     if (message.kind === "response") return this.#answerClient(message);
     const isPing = message.kind === "request" && message.method === "ping";
-    if (isPing) return this.#peer()?.send(answerTo(message, { result: {} }));
+    if (isPing) return this.#reply(message, { result: {} });
     if (this.#flow === "closed" || !this.#guard.admits(message.method)) return this.#turnAway(message);
     if (this.#flow === "open") return this.#pass(message);
     if (this.#held.length >= MOST_HELD || this.#heldCharacters > MOST_HELD_CHARACTERS) return this.#turnAway(message);
@@ -119,7 +130,9 @@ export class Relay {
   /** The request that `serverId` stood for, unless the client is not waiting for it. */
   giveUp(serverId: Id): Request | undefined {
     const asked = this.#inFlight.take(serverId);
-    return asked && !isSubscription(asked) ? asked : undefined;
+    if (!asked || !isSubscription(asked)) return asked;
+    this.#upstream()?.subscriptionEnded();
+    return undefined;
   }
 
   /** Forgets the server's connection, and gives the requests that it left unanswered. */
@@ -131,6 +144,15 @@ export class Relay {
     this.#flow = "held";
     this.#hasOrders = false;
     return this.#inFlight.takeAll().filter((asked) => !isSubscription(asked));
+  }
+
+  #peer(): Peer | undefined {
+    return this.#upstream()?.peer;
+  }
+
+  #subscribe(subscription: Request): void {
+    const peer = this.#peer();
+    if (peer && this.isOpen && !this.#inFlight.has(subscription.id)) this.#inFlight.send(peer, subscription);
   }
 
   #takeHeld(): (Request | Notification)[] {
@@ -160,12 +182,22 @@ export class Relay {
 
   /** A server that waits for an answer could not even be listed again. */
   #turnAway(message: Request | Notification): void {
-    if (message.kind === "request")
-      this.#peer()?.send(answerTo(message, errorAnswer(ERROR.methodNotFound, "Method not found")));
+    if (message.kind === "request") this.#reply(message, errorAnswer(ERROR.methodNotFound, "Method not found"));
+  }
+
+  /** A server that keeps asking and never reads would fill our memory with the answers. */
+  #reply(asked: Request, answer: Answer): void {
+    const reply = answerTo(asked, answer);
+    this.#unreadCharacters = this.isServerCongested ? this.#unreadCharacters + reply.text.length : 0;
+    if (this.#unreadCharacters <= MOST_UNREAD_CHARACTERS) this.#peer()?.send(reply);
   }
 
   #answerClient(response: Response): void {
-    const asked = response.id === null ? undefined : this.giveUp(response.id);
+    if (response.id === null) return;
+    const refused = response.error === undefined ? undefined : this.#inFlight.find(response.id);
+    // To ask again for a subscription that the server has turned down would get the same answer.
+    if (refused && isSubscription(refused)) this.#orders.cancel(refused.id);
+    const asked = this.giveUp(response.id);
     if (!asked) return;
     const answer = response.id === asked.id ? response : withIdOf(response, asked);
     const { result } = answer;
@@ -193,10 +225,6 @@ export class Relay {
       ? typed
       : withResultField(typed, ["_meta", META.serverInfo], this.#identity);
   }
-}
-
-function isSubscription({ method }: Request): boolean {
-  return method === "subscriptions/listen";
 }
 
 function isRootsRequest(message: Request | Notification): message is Request {

@@ -3,6 +3,10 @@ import type { Peer } from "../../protocol/peer.js";
 
 const MOST_ORDERS = 10_000;
 
+export function isSubscription({ method }: Request): boolean {
+  return method === "subscriptions/listen";
+}
+
 /** What a client has asked of the server for the rest of the connection. A server that is started again is told anew. */
 export class StandingOrders {
   readonly #orders = new Map<string, Request>();
@@ -20,11 +24,15 @@ export class StandingOrders {
     this.#orders.delete(JSON.stringify({ id }));
   }
 
-  /** A subscription is tied to its id, so `listen` sends it. The answers to the others match no request and are dropped. */
-  replay(peer: Peer, listen: (subscription: Request) => void): void {
+  /** Each is tied to its id, so `replay` leaves them out. */
+  get subscriptions(): Request[] {
+    return [...this.#orders.values()].filter(isSubscription);
+  }
+
+  /** The answers match no request and are dropped. */
+  replay(peer: Peer): void {
     for (const order of this.#orders.values()) {
-      if (order.method === "subscriptions/listen") listen(order);
-      else peer.send(request(peer.newId(), order.method, order.params));
+      if (!isSubscription(order)) peer.send(request(peer.newId(), order.method, order.params));
     }
   }
 }

@@ -6,12 +6,15 @@ import { type Listing, readListing, shakeHands } from "../../probe/listing.js";
 import type { Dial } from "../../protocol/channel.js";
 import { META, type View } from "../../protocol/eras.js";
 import { launchOf } from "../../protocol/launch.js";
-import { type Message, notification, request } from "../../protocol/message.js";
+import { type Id, type Message, notification, request } from "../../protocol/message.js";
 import { Peer, type PeerEvents } from "../../protocol/peer.js";
+import { Backoff } from "./backoff.js";
 
 export interface UpstreamEvents extends PeerEvents {
   /** The server has said that its definitions changed. */
   listChanged(method: string): void;
+  /** A subscription has ended, so a change may have gone unheard. The next listing subscribes again. */
+  unsubscribed(): void;
   closed(failure: Failure): void;
 }
 
@@ -21,6 +24,8 @@ const EVERY_LIST = { toolsListChanged: true, promptsListChanged: true, resources
 export class Upstream {
   readonly peer: Peer;
   readonly #launch: string;
+  readonly #events: UpstreamEvents;
+  readonly #resubscribing = new Backoff();
   #handshake: { view: View; opening: Promise<JsonObject> } | undefined;
   /** The result of `initialize`, once it has come. */
   opening: JsonObject | undefined;
@@ -28,7 +33,22 @@ export class Upstream {
 
   constructor(dial: Dial, settings: Settings, events: UpstreamEvents) {
     this.#launch = digestOf(launchOf(settings));
-    this.peer = new Peer(dial, { ...events, message: (message) => this.#receive(message, events) });
+    this.#events = events;
+    this.peer = new Peer(dial, {
+      ...events,
+      message: (message) => this.#receive(message),
+      failed: (id, failure) => this.#failed(id, failure),
+    });
+  }
+
+  /** A proxy cuts a quiet stream, and so does a deployment. */
+  subscriptionEnded(): void {
+    if (this.#resubscribing.isWaiting) return;
+    this.#resubscribing.beginWait();
+    setTimeout(() => {
+      this.#resubscribing.endWait();
+      this.#events.unsubscribed();
+    }, this.#resubscribing.remainingMs).unref();
   }
 
   isLaunchedAs(settings: Settings): boolean {
@@ -64,15 +84,24 @@ export class Upstream {
     );
   }
 
-  #receive(message: Message, events: UpstreamEvents): void {
+  #failed(id: Id, failure: Failure): void {
+    if (id !== this.#subscription?.id) return this.#events.failed?.(id, failure);
+    this.#subscription = undefined;
+    this.subscriptionEnded();
+  }
+
+  #receive(message: Message): void {
+    const events = this.#events;
     const own = this.#subscription?.id;
     if (
       message.kind === "notification" &&
       /^notifications\/(tools|prompts|resources)\/list_changed$/.test(message.method)
     )
       events.listChanged(message.method);
-    else if (message.kind === "response" && message.id === own) this.#subscription = undefined;
-    else if (
+    else if (message.kind === "response" && message.id === own) {
+      this.#subscription = undefined;
+      if (message.error === undefined) this.subscriptionEnded();
+    } else if (
       own === undefined ||
       message.kind !== "notification" ||
       (message.params._meta as JsonObject | undefined)?.[META.subscription] !== own

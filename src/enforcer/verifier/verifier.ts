@@ -18,7 +18,7 @@ export interface Origin {
   canRestart: boolean;
 }
 
-export interface VerifierEvents extends Omit<UpstreamEvents, "closed"> {
+export interface VerifierEvents extends Omit<UpstreamEvents, "closed" | "unsubscribed"> {
   /** A verdict was reached, perhaps the same as before. */
   judged(verdict: Verdict): void;
   /** The server's connection has ended. `isDeath`: it was in use, and nobody asked it to end. */
@@ -29,6 +29,10 @@ export interface VerifierEvents extends Omit<UpstreamEvents, "closed"> {
 /** A server that answers every listing with `list_changed` cannot keep us listing flat out. */
 const BACKGROUND_GAP_MS = 100;
 const RESTARTED = new Failure("restarted", "it was started again");
+
+export function connectionClosed(): Failure {
+  return new Failure("closed", "the connection was closed");
+}
 
 /** Keeps one connection's verdict current: it starts the server, lists it, and starts it again when the lock moves on. */
 export class Verifier {
@@ -78,7 +82,7 @@ export class Verifier {
   /** Starts the server, if it is not running. */
   connect(): Upstream | Failure {
     if (this.upstream) return this.upstream;
-    if (this.#isEnded) return new Failure("closed", "the connection was closed");
+    if (this.#isEnded) return connectionClosed();
     const { standing } = this.#guard;
     const { settings } = standing;
     const listChanged = (method: string): void => {
@@ -91,6 +95,7 @@ export class Verifier {
         new Upstream(this.#origin.dial(settings), settings, {
           ...this.#events,
           listChanged,
+          unsubscribed: () => this.invalidate(),
           closed: (failure) => this.#died(failure),
         }),
     );
@@ -123,7 +128,7 @@ export class Verifier {
     this.#isEnded = true;
     this.#unwatch();
     clearTimeout(this.#timer);
-    return this.disconnect(new Failure("closed", "the connection was closed"));
+    return this.disconnect(connectionClosed());
   }
 
   async #run(): Promise<void> {
@@ -141,9 +146,15 @@ export class Verifier {
         void this.disconnect(verdict.failure);
         continue;
       }
+      // A server that does one thing at a time lists nothing while a long call runs, and that is no fault.
+      if (verdict.failure?.code === "timeout" && this.#isBusy()) continue;
       this.#running = undefined;
       return this.#publish(view, verdict);
     }
+  }
+
+  #isBusy(): boolean {
+    return this.verdict?.isClosed === false && !this.#events.isIdle();
   }
 
   /** Gives no verdict when it has to begin again. */
@@ -178,8 +189,7 @@ export class Verifier {
 
   #shouldRestart(sighting: Sighting): boolean {
     const { standing } = this.#guard;
-    if (!this.#origin.canRestart) return false;
-    const isWanted = this.#upgrade.wantsRestart(sighting, standing.approved);
+    const isWanted = this.#origin.canRestart && this.#upgrade.wantsRestart(sighting, standing.approved);
     if (!isWanted && !hasDrift(sighting, standing)) this.#upgrade.matched(standing);
     // New tools alone are not worth failing the calls in flight: they can wait for the next listing.
     return isWanted && (hasDrift(sighting, standing) || this.#events.isIdle());

@@ -1,0 +1,35 @@
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { rawRun } from "../support/clients.js";
+import { guarded, SERVED } from "../support/guarded.js";
+import { tool } from "../support/sandbox.js";
+
+// A hook sees what is imported, and the cache what is required.
+const HOOKS = `
+import { appendFileSync } from "node:fs";
+export function load(url, context, next) {
+  appendFileSync("loaded.txt", url + "\\n");
+  return next(url, context);
+}`;
+const SPY = `
+import { appendFileSync } from "node:fs";
+import { createRequire, register } from "node:module";
+register("./hooks.mjs", import.meta.url);
+process.on("exit", () => appendFileSync("loaded.txt", Object.keys(createRequire(import.meta.url).cache).join("\\n")));`;
+
+test("run validates a call without yargs, yaml, simple-git, jest-diff or an SDK", async () => {
+  const sandbox = await guarded({ tools: [tool("read")] }, { rules: [{ deny: "write_*" }] });
+  sandbox.write("hooks.mjs", HOOKS);
+  sandbox.write("spy.mjs", SPY);
+  const client = rawRun(sandbox, "s", { nodeArgs: ["--import", pathToFileURL(sandbox.path("spy.mjs")).href] });
+  await client.open();
+  expect(await client.call("read")).toMatchObject(SERVED);
+  await client.end();
+  const loaded = sandbox.read("loaded.txt").replaceAll("\\", "/");
+  const packages = new Set(loaded.match(/(?<=node_modules\/)[^/]+/g));
+  expect(loaded).toContain("dist/enforcer/filter/filter.js");
+  expect(packages).toContain("ajv");
+  expect(
+    ["yargs", "yaml", "simple-git", "jest-diff", "@modelcontextprotocol"].filter((name) => packages.has(name)),
+  ).toEqual([]);
+});

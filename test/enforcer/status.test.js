@@ -1,0 +1,87 @@
+import { expect, test } from "vitest";
+import { rawRun } from "../support/clients.js";
+import { Guarded, guarded, printed } from "../support/guarded.js";
+import { Sandbox, tool } from "../support/sandbox.js";
+
+const OLD = { tools: [tool("read")] };
+const NEW = { tools: [tool("read", { description: "Reads better." })] };
+const DIGEST = expect.stringMatching(/^sha256:[0-9a-f]{64}$/);
+
+async function withEveryStatus(rest = {}) {
+  const sandbox = Object.assign(new Guarded(), { rest });
+  await sandbox.approve({ good: OLD, turned: OLD, fresh: null });
+  await sandbox.approve({ loose: null }, { posture: "discovery", mode: "audit" });
+  await sandbox.approve({ held: OLD }, { quarantined: "Under investigation" });
+  sandbox.turn(NEW, "turned");
+  const client = rawRun(sandbox, "turned");
+  await client.open();
+  await client.end();
+  return sandbox;
+}
+
+test("status gives each server's standing as text and as JSON, and starts nothing", async () => {
+  const sandbox = await withEveryStatus();
+  const [text, json] = await Promise.all([sandbox.cli(["status"]), sandbox.cli(["status", "--format", "json"])]);
+  expect([text.code, json.code]).toEqual([1, 1]);
+  for (const line of [
+    /^fresh +pending +it has no baseline/m,
+    /^good +verified +1 tool$/m,
+    /^held +quarantined +Under investigation/m,
+    /^loose +unbaselined +its first use will be pinned\n +It is in audit mode/m,
+    /^turned +changed +it drifted at .*\n +To review/m,
+  ])
+    expect(text.stdout).toMatch(line);
+  const [message, approved, approval] = [expect.any(String), DIGEST, "lock"];
+  expect(JSON.parse(json.stdout)).toEqual({
+    version: 1,
+    servers: [
+      { name: "fresh", status: "pending", message },
+      { name: "good", status: "verified", approved, approval },
+      { name: "held", status: "quarantined", approved, approval, message },
+      { name: "loose", status: "unbaselined" },
+      {
+        name: "turned",
+        status: "changed",
+        approved,
+        approval,
+        observed: DIGEST,
+        drift_at: expect.any(String),
+        message,
+      },
+    ],
+    warnings: [],
+  });
+  expect(sandbox.pids("good")).toEqual([]);
+});
+
+test("what it advises works from another folder, also where the lock is not beside the config", async () => {
+  const [sandbox, elsewhere] = [await withEveryStatus({ lock: "deploy/lock.json" }), new Sandbox()];
+  const { stdout, stderr } = await sandbox.cli(["status"]);
+  expect((await elsewhere.must(printed(stdout, "diff"))).stdout).toContain("better");
+  expect(await elsewhere.cli(printed(stderr, "check"))).toMatchObject({ code: 1 });
+  await elsewhere.must(printed(stdout, "release turned"));
+  await elsewhere.must(printed(stdout, "release held"));
+  await elsewhere.must(printed(stdout, "update"));
+  expect(await sandbox.cli(["status"])).toMatchObject({ code: 0 });
+});
+
+test("an entry that cannot be read exits 2, and the printed command repairs it", async () => {
+  const sandbox = await guarded(OLD);
+  sandbox.write("mcp-lock.json", sandbox.read("mcp-lock.json").replace("Does read", "Does more"));
+  const { code, stdout } = await sandbox.cli(["status"]);
+  expect([code, stdout]).toEqual([2, expect.stringMatching(/^s +unreachable .*does not match its digest/)]);
+  await new Sandbox().must(printed(stdout, "lock"));
+  await sandbox.must(["status"]);
+});
+
+test("--ref names the branch's commit, even when a tag has the same name", async () => {
+  const sandbox = await guarded(OLD);
+  const commit = () => (sandbox.git("add", "."), sandbox.git("commit", "-m", "Pin"), sandbox.git("rev-parse", "HEAD"));
+  sandbox.git("init", "-b", "main");
+  const merged = commit();
+  sandbox.git("switch", "-c", "unreviewed");
+  await sandbox.approve({ s: NEW });
+  sandbox.git("tag", "main", commit());
+  const { stdout } = await sandbox.must(["status", "--ref", "main", "--format", "json"]);
+  expect(JSON.parse(stdout).revision).toMatchObject({ ref: "main", commit: merged });
+});

@@ -1,0 +1,96 @@
+// The filter in the test's own process, between a client and a server that are plain functions.
+import { setImmediate as turn } from "node:timers/promises";
+import { DEFAULT_SETTINGS } from "../../dist/config/settings.js";
+import { Filter } from "../../dist/enforcer/filter/filter.js";
+import { Guard } from "../../dist/enforcer/guard.js";
+import { Runtime } from "../../dist/enforcer/runtime.js";
+import { parseClientMessage, parseServerMessage } from "../../dist/protocol/message.js";
+import { fixedLock } from "../../dist/store/lock-source.js";
+import { toStoredEntry } from "../../dist/store/lock.js";
+import { Surface } from "../../dist/surface/surface.js";
+import { envelope } from "./clients.js";
+
+const CAPABILITIES = { tools: {}, prompts: {}, resources: {} };
+
+/** A lock whose one server, `s`, has this stored surface, or no baseline. */
+export function lockOf(surface, settings) {
+  const entry = toStoredEntry(
+    { ...DEFAULT_SETTINGS, command: "unused", ...settings },
+    surface && Surface.fromStored(surface),
+  );
+  return JSON.parse(JSON.stringify({ lockfileVersion: 1, servers: { s: entry } }));
+}
+
+export class Wired {
+  toClient = [];
+  toServer = [];
+  events = [];
+  /** The server's answers that are under way. `flush` delivers them. */
+  pending = [];
+  isCongested = false;
+  #nextId = 1;
+
+  /** `offered` is a stored surface, and may be replaced at any time. So may `lock`. */
+  constructor(lock, offered, { era = "legacy", canRestart = true } = {}) {
+    Object.assign(this, { lock, offered, era });
+    const locks = { ...fixedLock(lock, "/"), current: () => this.lock };
+    this.guard = new Guard(new Runtime({ locks, env: {}, onEvent: (event) => this.events.push(event) }), "s");
+    const dial = (link) => {
+      this.link = link;
+      return { send: (message) => this.#serve(message, link), setPaused() {}, close: async () => {} };
+    };
+    this.filter = new Filter(
+      this.guard,
+      { canRestart, dial: () => dial },
+      { send: ({ text }) => this.toClient.push(JSON.parse(text)), congested: (is) => (this.isCongested = is) },
+    );
+  }
+
+  /** Sends a request, and gives its id. */
+  ask(method, params = {}) {
+    const id = this.#nextId++;
+    const sent = this.era === "modern" ? { ...params, _meta: envelope() } : params;
+    this.filter.receive(parseClientMessage(JSON.stringify({ jsonrpc: "2.0", id, method, params: sent })));
+    return id;
+  }
+
+  /** The server speaks. */
+  say(message, link = this.link) {
+    const text = JSON.stringify({ jsonrpc: "2.0", ...message });
+    link?.message(parseServerMessage(text), text);
+  }
+
+  relock(lock) {
+    this.lock = lock;
+    this.guard.refresh();
+  }
+
+  answerTo = (id) => this.toClient.find((message) => message.id === id && !message.method);
+  received = (method) => this.toServer.filter((message) => message.method === method);
+
+  async flush() {
+    for (const deliver of this.pending.splice(0)) deliver();
+    await turn();
+  }
+
+  async request(method, params) {
+    const id = this.ask(method, params);
+    while (!this.answerTo(id)) await this.flush();
+    return this.answerTo(id);
+  }
+
+  #serve(message, link) {
+    this.toServer.push(message);
+    if (message.kind !== "request" || message.method === "subscriptions/listen") return;
+    const { tools = [], prompts = [], templates = [], instructions = [], serverInfo = [] } = this.offered;
+    const opening = { capabilities: CAPABILITIES, instructions: instructions[0], serverInfo: serverInfo[0] };
+    const result = {
+      initialize: { ...opening, protocolVersion: "2025-11-25" },
+      "server/discover": opening,
+      "tools/list": { tools },
+      "prompts/list": { prompts },
+      "resources/templates/list": { resourceTemplates: templates },
+    }[message.method];
+    this.pending.push(() => this.say({ id: message.id, result: result ?? { content: [] } }, link));
+  }
+}
