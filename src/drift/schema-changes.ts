@@ -1,13 +1,21 @@
 // Walks two schemas side by side. A difference that no rule explains is reported all the same.
-import { isObject, type Json, type JsonObject, segmentsOf, textsIn, toObject, valueAt } from "../base/json.js";
+import { isObject, type JsonObject, segmentsOf, textsIn, toObject } from "../base/json.js";
 import { once } from "../base/lazy.js";
 import { SCHEMA_HOLDERS, SCHEMA_MAPS } from "../surface/schema-walk.js";
 import { type Difference, type Finding, found, quoted, SEVERITY_OF } from "./change.js";
 import { differencesIn, reworded, unexplained, verbFor } from "./fields.js";
 import { compareBranches, compareReshaped, COMPOSITIONS } from "./schema-branches.js";
+import { toInversionTest } from "./schema-inversions.js";
 import { ABOUT_OTHERS, OtherProperties } from "./schema-others.js";
 import { compareProperties, compareRequired, isExplainedByProperties } from "./schema-parameters.js";
-import { compareConstraint, type KeywordRule, ownerOf, ruleForValue, type SchemaPair } from "./schema-values.js";
+import {
+  compareConstraint,
+  type KeywordRule,
+  ownerOf,
+  ruleForValue,
+  type SchemaPair,
+  targetOf,
+} from "./schema-values.js";
 
 /** Under these, looser can mean stricter. */
 const INVERTING = ["not", "if"];
@@ -24,11 +32,15 @@ export function compareSchemas(whole: Difference, isClosed: boolean): Finding[] 
       ({ path, text }) => path.endsWith("/$ref") && /\/(any|one|all)Of\/|%/.test(text),
     ),
   );
-  return findings.flatMap((finding) =>
-    finding.id === "schema-respelled" && /\/(type|\w+Of)$/.test(finding.path) && countsBranches()
-      ? found("schema-restructured", "moves a schema that a $ref may point to", finding as Difference)
-      : finding,
-  );
+  const inversionTest = once(() => toInversionTest(toObject(whole.before)));
+  return findings.map((finding): Finding => {
+    const { id, path, says } = finding;
+    if (id === "schema-respelled" && /\/(type|\w+Of)$/.test(path) && countsBranches())
+      return { ...finding, id: "schema-restructured", says: "moves a schema that a $ref may point to" };
+    return (SEVERITY_OF[id] === "low" || id === "constraint-added") && inversionTest()(path)
+      ? { ...finding, id: "constraint-changed", says: `${says}, which here may admit more` }
+      : finding;
+  });
 }
 
 class SchemaComparison {
@@ -44,10 +56,7 @@ class SchemaComparison {
   readonly compare = (difference: Difference, parameter: string): Finding[] => {
     const { before, after, path } = difference;
     if (!isObject(before) || !isObject(after)) {
-      return compareConstraint(
-        { ...difference, key: quoted(segmentsOf(path).at(-1) ?? "") },
-        { before: {}, after: {}, path, parameter },
-      );
+      return compareConstraint({ ...difference, key: keywordAt(path) }, { before: {}, after: {}, path, parameter });
     }
     const pair = { before, after, path, parameter };
     return compareReshaped(pair, this.#compareKeywords) ?? this.#compareKeywords(pair);
@@ -98,8 +107,8 @@ class SchemaComparison {
   };
 }
 
-function targetOf(root: JsonObject, reference: Json | undefined): JsonObject | undefined {
-  const target =
-    typeof reference === "string" && reference.startsWith("#/") ? valueAt(root, segmentsOf(reference)) : undefined;
-  return isObject(target) ? target : undefined;
+/** The end of a path. Unless it is a keyword, it is a name of the server's choosing. */
+function keywordAt(path: string): string {
+  const key = segmentsOf(path).at(-1) ?? "";
+  return SCHEMA_HOLDERS.has(key) ? key : quoted(key);
 }

@@ -1,5 +1,5 @@
 // Schema keywords that hold plain values. Each rule returns nothing when it cannot explain the difference.
-import { type Json, type JsonObject } from "../base/json.js";
+import { isObject, type Json, type JsonObject, segmentsOf, valueAt } from "../base/json.js";
 import { listSome, shorten } from "../base/words.js";
 import { toDialect } from "../surface/dialect.js";
 import { someSchema } from "../surface/schema-walk.js";
@@ -33,6 +33,8 @@ const CONSTRAINTS = new Set([
   "nullable",
   "dependentRequired",
 ]);
+/** A new one of these can admit more: it takes values away from another keyword, or from closed arguments. */
+const MAY_WIDEN = /^(nullable|patternProperties|prefixItems|contains|if|then|else|dependentSchemas|dependencies)$/;
 /** Keywords that mean different things, or nothing, from one dialect to the next. */
 const DIALECT_BOUND =
   /^(prefixItems|additionalItems|unevaluated\w+|dependen\w+|m\w\wContains|\$?id|\$(recursive|dynamic)\w+|\$anchor)$/;
@@ -40,6 +42,13 @@ const NEWER_THAN_DRAFT_04 = /^(const|contains|propertyNames|if|exclusiveM\w+)$/;
 
 export function ownerOf({ parameter }: SchemaPair): string {
   return parameter === "" ? "" : ` for ${quoted(parameter)}`;
+}
+
+/** The schema in `root` that a local `$ref` names. */
+export function targetOf(root: JsonObject, reference: Json | undefined): JsonObject | undefined {
+  const target =
+    typeof reference === "string" && reference.startsWith("#/") ? valueAt(root, segmentsOf(reference)) : undefined;
+  return isObject(target) ? target : undefined;
 }
 
 export function respelled(what: string, difference: Difference): Finding {
@@ -60,7 +69,7 @@ export function ruleForValue(keyword: string): KeywordRule | undefined {
 
 export const compareConstraint: KeywordRule = (difference, pair) => {
   const id =
-    difference.before === undefined
+    difference.before === undefined && !MAY_WIDEN.test(difference.key)
       ? "constraint-added"
       : difference.after === undefined
         ? "constraint-removed"

@@ -47,6 +47,41 @@ describe("cosmetic is only for what is provably the same", () => {
   });
 });
 
+describe("a stricter part that can make a looser whole is high", () => {
+  const short = { ...text, maxLength: 3 };
+  const shared = (schema, rest) => ({ $defs: { a: schema }, ...rest });
+  const reference = { $ref: "#/$defs/a" };
+
+  test.for([
+    ["an overlapping oneOf branch removed", { oneOf: [text, short] }, { oneOf: [text] }],
+    ["or tightened", { oneOf: [text, short] }, { oneOf: [text, { ...short, maxLength: 1 }] }],
+    ["integers among numbers", { oneOf: [{ type: "number" }, { type: "integer" }] }, { oneOf: [{ type: "number" }] }],
+    ["a tag that may be left out", { oneOf: [tagged("a"), tagged("b")] }, { oneOf: [tagged("a")] }],
+    ["a shared schema under not", shared(text, { not: reference }), shared(short, { not: reference })],
+    ["a shared schema in a oneOf", shared(text, { oneOf: [reference, {}] }), shared(short, { oneOf: [reference, {}] })],
+    ["a counted contains", { contains: text, maxContains: 1 }, { contains: short, maxContains: 1 }],
+    ["a new nullable", text, { ...text, nullable: true }],
+    ["new prefixItems", { items: false }, { items: false, prefixItems: [{}] }],
+    [
+      "new patternProperties",
+      { additionalProperties: text },
+      { additionalProperties: text, patternProperties: { a: {} } },
+    ],
+    ["a then that opens closed arguments", { ...to, if: {} }, { ...to, if: {}, then: { additionalProperties: true } }],
+  ])("%s", ([, before, after]) => {
+    expect(idsOf(input(before, after))).toEqual(["constraint-changed"]);
+  });
+
+  const [a, b] = ["a", "b"].map((kind) => ({ ...tagged(kind), required: ["kind"] }));
+  test.for([
+    ["types", { oneOf: [text, nothing] }, { oneOf: [short, nothing] }],
+    ["values", { oneOf: [{ const: 1 }, { enum: [2, 3] }] }, { oneOf: [{ const: 1 }] }],
+    ["tags", shared(a, { oneOf: [reference, b] }), shared(a, { oneOf: [reference] })],
+  ])("but not where branches exclude each other by their %s", ([, before, after]) => {
+    expect(input(before, after)).toMatchObject([{ severity: "low" }]);
+  });
+});
+
 test("a change deep inside names its parameter and its place", () => {
   const edits = (maxLength) => ({ properties: { edits: { items: { properties: { "a/b": { maxLength } } } } } });
   expect(input(edits(5), edits(9))).toEqual([
