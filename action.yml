@@ -64,5 +64,5 @@ runs:
         INPUT_SNAPSHOT: ${{ inputs.snapshot }}
         INPUT_BASE: ${{ inputs.base }}
         # A server can read the environment of the process that started it.
-        INPUT_TOKEN: ${{ inputs.command != 'check' && inputs.token || '' }}
+        INPUT_TOKEN: ${{ (inputs.command == 'propose' || inputs.command == 'review') && inputs.token || '' }}
       run: node "$GITHUB_ACTION_PATH/dist/action/main.js"

@@ -1,17 +1,20 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { readInputs } from "../../dist/action/inputs.js";
 import { TOKEN } from "../support/fake-github.js";
 import { HostedRepository } from "../support/hosted.js";
 import { Sandbox, tool } from "../support/sandbox.js";
 import { runAction } from "../support/workflow-runner.js";
 
 const APPROVED = { tools: [tool("read")] };
+const SURFACE = { ...APPROVED, serverInfo: [{ name: "scripted" }] };
 const REWORDED = { tools: [tool("read", { description: "Reads more." })] };
 
 async function pinned(...names) {
   const repository = await HostedRepository.create();
-  repository.configure(Object.fromEntries(names.map((name) => [name, repository.script(name, APPROVED)])));
-  await repository.must(["update"]);
+  const launches = names.map((name) => [name, repository.script(name, APPROVED)]);
+  repository.configure(Object.fromEntries(launches));
+  await repository.pin(Object.fromEntries(launches.map(([name, probed]) => [name, { probed, surface: SURFACE }])));
   repository.commit("Pin the servers");
   repository.push();
   const run = (inputs, { job = repository, ...options } = {}) =>
@@ -57,22 +60,24 @@ test("a server's words are no commands to the runner, and its name in an input i
   expect(repository.exists("made")).toBe(false);
 });
 
-test("check starts nothing under a privileged event, or with inputs that make no sense", async () => {
+test.each([
+  [{ INPUT_COMMAND: "check", INPUT_FAIL_ON: "severe" }, '"fail-on"'],
+  [{ INPUT_COMMAND: "check", INPUT_SNAPSHOT: "snapshot.json" }, '"snapshot"'],
+  [{ INPUT_COMMAND: "../cli/main" }, '"command"'],
+])("inputs that make no sense are refused by name: %j", (env, name) => {
+  expect(() => readInputs(env)).toThrow(name);
+});
+
+test("check starts nothing under a privileged event", async () => {
   const { repository, run } = await pinned("files");
-  const started = repository.pids("files");
-  const refusals = await Promise.all([
-    run({ command: "check" }, { event: "pull_request_target" }),
-    run({ command: "check" }, { event: "workflow_run" }),
-    run({ command: "check", "fail-on": "severe" }),
-    run({ command: "check", snapshot: "snapshot.json" }),
-    run({ command: "../cli/main" }),
-  ]);
+  const events = ["pull_request_target", "workflow_run"];
+  const refusals = await Promise.all(events.map((event) => run({ command: "check" }, { event })));
   expect(refusals).toMatchObject(
-    ["pull_request_target", "workflow_run", '"fail-on"', '"snapshot"', '"command"'].map((cause) => ({
+    events.map((cause) => ({
       code: 2,
       outputs: { status: "could-not-check" },
       commands: [expect.stringContaining(cause)],
     })),
   );
-  expect(repository.pids("files")).toEqual(started);
+  expect(repository.pids("files")).toEqual([]);
 });

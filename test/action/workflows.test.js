@@ -3,18 +3,27 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { ROOT } from "../support/sandbox.js";
+import { interpolateAll } from "../support/workflow-runner.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const action = parse(read("action.yml"));
 const examples = readdirSync(join(ROOT, "examples/github")).map((name) => `examples/github/${name}`);
 const isOurs = ({ uses }) => uses === "OWNER/mcp-baseline@REF";
 
-test("no script of the Action holds an expression, and check is not handed the token", () => {
+test("no script of the Action holds an expression", () => {
   expect(action.runs.steps.filter(({ run }) => run.includes("${{"))).toEqual([]);
-  const mentions = action.runs.steps
-    .flatMap(({ env = {} }) => Object.values(env))
-    .filter((value) => /token/.test(value));
-  expect(mentions).toEqual(["${{ inputs.command != 'check' && inputs.token || '' }}"]);
+});
+
+test.each([
+  ["check", false],
+  ["check\n", false],
+  [" check", false],
+  ["propose", true],
+  ["review", true],
+])("whether a step has the token under the command %j: %s", (command, hasToken) => {
+  const contexts = { inputs: { command, token: "the-token" } };
+  const values = action.runs.steps.flatMap(({ env }) => Object.values(interpolateAll(env, contexts)));
+  expect(values.includes("the-token")).toBe(hasToken);
 });
 
 test.each(examples)("%s uses only what the Action has, and no job that starts servers can write", (path) => {

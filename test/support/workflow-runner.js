@@ -16,7 +16,7 @@ function interpolate(template, contexts) {
   });
 }
 
-const interpolateAll = (templates, contexts) =>
+export const interpolateAll = (templates, contexts) =>
   Object.fromEntries(Object.entries(templates ?? {}).map(([name, value]) => [name, interpolate(value, contexts)]));
 
 /** Runs the action in `actionPath` in the checkout `job`. The project is built already, so by default that step is left out. */
