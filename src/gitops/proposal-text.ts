@@ -13,6 +13,13 @@ export interface Notice {
   text: string;
 }
 
+export interface Caveats {
+  /** The snapshot is one client's view. */
+  isPartial: boolean;
+  /** The server's entry in the base's lock is not what the base's config and baselines give. */
+  isStale: boolean;
+}
+
 export function titleOf(server: ServerReport): string {
   const [worst] = server.changes;
   if (isFirstPin(server))
@@ -25,7 +32,7 @@ export function commitMessageOf(server: ServerReport): string {
   return `${titleOf(server)}\n\nFrom: ${server.approved ?? "no baseline"}\nTo:   ${server.observed}`;
 }
 
-export function bodyOf(project: Project, server: ServerReport, isPartial: boolean): string {
+export function bodyOf(project: Project, server: ServerReport, { isPartial, isStale }: Caveats): string {
   const { name, observed } = server;
   const config = fromRoot(project, project.config.file);
   const flags = config === CONFIG_FILE ? [] : ["--config", config];
@@ -35,6 +42,9 @@ export function bodyOf(project: Project, server: ServerReport, isPartial: boolea
       ? `The MCP server ${code(name)} has no baseline yet. This pull request pins what it advertises.`
       : `The MCP server ${code(name)} no longer advertises what was approved. This pull request pins what it advertises now.`,
     isPartial && "This is one client's view, so nothing is removed.",
+    isStale &&
+      "**The base's lock is out of date for this server.** Merging also puts in force what the base's config and baselines say, " +
+        `which is not shown below: read the changes to ${code(fromRoot(project, project.config.lockFile))}.`,
     "The branch is never rewritten: if the server changes again, it gets a new pull request.",
   ];
   const closing = [

@@ -1,9 +1,11 @@
-import { Failure } from "../base/failure.js";
+import { isSame } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
+import { own } from "../base/json.js";
 import { shorten } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
 import { planApproval } from "../project/approval.js";
 import { assess } from "../project/assess.js";
-import { approvedOf, type Project } from "../project/project.js";
+import { approvedOf, type Project, storedLock } from "../project/project.js";
 import type { ServerReport } from "../report/report.js";
 import { entryIdOf, toStoredEntry } from "../store/lock.js";
 import type { Observed } from "../store/snapshot.js";
@@ -38,6 +40,8 @@ export interface Outcome {
 
 type Result = Omit<Outcome, "server">;
 
+const MATCHES = "matches its baseline";
+
 /** Brings one server's branches and pull requests in line with what was observed. A run that died can be repeated. */
 export class Proposer {
   readonly #scene: Scene;
@@ -71,8 +75,8 @@ export class Proposer {
     const approval = planApproval(project, new Map([[name, this.#observed]]), { onlyTheirEntries: true });
     const refusal = approval.refused.get(name);
     if (refusal) throw refusal;
-    const entryId = entryIdOf(toStoredEntry(settings, approvedOf(project, this.#server)));
-    const drift = { server: name, entryId, digest };
+    const entry = toStoredEntry(settings, approvedOf(project, this.#server));
+    const drift = { server: name, entryId: entryIdOf(entry), digest };
     const known = await this.#lookUp(drift);
     const plan = plans.planProposal(drift, known);
 
@@ -93,7 +97,9 @@ export class Proposer {
     if (!plan.isPushed)
       await remote.push(await commitPlan(git, base.commit, approval, texts.commitMessageOf(this.#report)), branch);
     if (!github) return { result: "proposed", says: `pushed ${branch}` };
-    const body = texts.bodyOf(project, this.#report, this.#observed.partial);
+    const stored = attempt(() => own(storedLock(project).servers, name));
+    const isStale = stored instanceof Failure || !isSame(entry, stored);
+    const body = texts.bodyOf(project, this.#report, { isPartial: this.#observed.partial, isStale });
     const pull = await github.openPull({ branch, base: base.name, title: texts.titleOf(this.#report), body });
     const closed = await this.#supersedeOthers(pull, known);
     const says = `opened ${pull.url}${closed.map(({ number }) => `, and closed #${number} as superseded`).join("")}`;
@@ -102,13 +108,14 @@ export class Proposer {
 
   async #noteRevert(digest: string): Promise<Result> {
     // One client may never have been shown the drift.
-    const known = this.#observed.partial || this.#openPulls().length === 0 ? undefined : await this.#lookUp();
-    const remarks = ["matches its baseline"];
-    for (const pull of known ? plans.openOn(known) : []) {
+    if (this.#observed.partial || this.#openPulls().length === 0) return { result: "nothing", says: MATCHES };
+    const known = await this.#lookUp();
+    const remarks = [MATCHES];
+    for (const pull of plans.openOn(known)) {
       if (!plans.isAboutDigest(pull, digest)) {
         await this.#commentOnce(pull, texts.REVERTED);
         remarks.push(`#${pull.number} stays open as evidence`);
-      } else if (known && plans.mayClose(pull, known)) {
+      } else if (plans.mayClose(pull, known)) {
         await this.#close(pull, texts.APPROVED_ELSEWHERE);
         remarks.push(`closed #${pull.number}, whose definitions are approved`);
       }
@@ -140,8 +147,8 @@ export class Proposer {
     const { github, base, tips } = this.#scene;
     const pulls = new Map(this.#openPulls().map((pull) => [pull.number, pull]));
     const inQuestion = new Set(this.#openPulls().map(({ branch }) => branch));
-    for (let attempt = 1; drift; attempt++) {
-      const name = plans.branchName(drift, attempt);
+    for (let nth = 1; drift; nth++) {
+      const name = plans.branchName(drift, nth);
       const made = (await github?.pullsFrom(name)) ?? [];
       if (made.length === 0 && !tips.has(name)) break;
       if (made.length === 0) inQuestion.add(name);
@@ -157,14 +164,14 @@ export class Proposer {
   /** Old branches pile up, so only those `inQuestion` are fetched. The others are only counted. */
   async #inspectBranches(inQuestion: ReadonlySet<string>): Promise<Map<string, plans.Branch>> {
     const { git, remote, base, tips } = this.#scene;
-    const own = [...tips].filter(([name]) => name.startsWith(plans.serverPrefix(this.#server.name)));
-    const ids = own.filter(([name]) => inQuestion.has(name)).map(([, id]) => id);
+    const ours = [...tips].filter(([name]) => name.startsWith(plans.serverPrefix(this.#server.name)));
+    const ids = ours.filter(([name]) => inQuestion.has(name)).map(([, id]) => id);
     await remote.fetch(ids);
     const states = new Map<string, plans.Branch>();
     for (const commit of await readCommits(git, ids)) {
       const isMerged = (await git.ask(["merge-base", commit.id, base.commit])) === commit.id;
       states.set(commit.id, { isUntouched: isUntouched(commit), isMerged });
     }
-    return new Map(own.map(([name, id]) => [name, states.get(id) ?? { isUntouched: false, isMerged: false }]));
+    return new Map(ours.map(([name, id]) => [name, states.get(id) ?? { isUntouched: false, isMerged: false }]));
   }
 }

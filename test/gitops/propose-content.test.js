@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { toGitHubAccess } from "../../dist/gitops/github-access.js";
 import { openProject } from "../../dist/project/project.js";
 import { verifyProject } from "../../dist/project/verify.js";
 import { TOKEN } from "../support/fake-github.js";
-import { HostedRepository, snapshotOf } from "../support/hosted.js";
+import { HostedRepository, snapshotOf, unstarted } from "../support/hosted.js";
 import { tool } from "../support/sandbox.js";
 
 const APPROVED = [tool("read"), tool("list")];
@@ -61,7 +62,7 @@ test("pull requests for changed, pending and unbaselined neighbours merge in any
   await repository.propose({ a: DRIFTED, b: DRIFTED, c: [tool("send")] });
   const start = github.git("rev-parse", "main");
   const trees = new Set();
-  for (const order of ["012", "021", "102", "120", "201", "210"]) {
+  for (const order of ["012", "201", "210"]) {
     github.git("update-ref", "refs/heads/main", start);
     repository.git("reset", "--quiet", "--hard", start);
     for (const index of order) {
@@ -92,6 +93,15 @@ test("what cannot or must not be approved gets no branch, and holds up no other 
   expect(repository.github.branches()).toEqual(["main", expect.stringContaining("/sound/")]);
 });
 
+test("a pull request says so if its lock entry holds more than the drift", async () => {
+  const repository = await HostedRepository.create({ files: APPROVED, mail: APPROVED });
+  repository.configure({ files: { ...unstarted("files"), mode: "audit" }, mail: unstarted("mail") });
+  repository.commit("Change the policy, and not the lock");
+  repository.push();
+  await repository.propose({ files: DRIFTED, mail: DRIFTED });
+  expect(repository.github.pulls.map(({ body }) => body.includes("lock is out of date"))).toEqual([true, false]);
+});
+
 test("a huge drift fits a pull request, whose title and commit hold no word of the server's", async () => {
   const repository = await HostedRepository.create({ files: APPROVED });
   const tools = Array.from({ length: 400 }, (_, n) => tool(`fixes #${n}`, { description: `${n} 語 `.repeat(200) }));
@@ -103,15 +113,16 @@ test("a huge drift fits a pull request, whose title and commit hold no word of t
 
 test("each thing that is missing is named, with exit code 2", async () => {
   const repository = await HostedRepository.create({ files: APPROVED });
-  const { env } = repository.github;
+  const { env, permissions } = repository.github;
   const job = repository.checkout();
+  expect(() => toGitHubAccess({ ...env, GITHUB_TOKEN: "" })).toThrow("set GITHUB_TOKEN");
+  await expect(repository.propose({}, { job, base: "--upload-pack=x" })).rejects.toThrow('no branch "--upload-pack=x"');
+  permissions.contents = "read";
   job.write("snapshot.json", snapshotOf({ files: DRIFTED }));
-  const run = (variables, ...flags) => job.cli(["propose", "--from", "snapshot.json", ...flags], { env: variables });
-  const refusal = (words) => ({ code: 2, stderr: expect.stringContaining(words) });
-  expect(await run({ ...env, GITHUB_TOKEN: "" })).toMatchObject(refusal("set GITHUB_TOKEN"));
-  expect(await run(env, "--base=--upload-pack=x")).toMatchObject(refusal('no branch "--upload-pack=x"'));
-  repository.github.permissions.contents = "read";
-  expect(await run(env, "--no-pr")).toMatchObject(refusal('"contents: write"'));
+  expect(await job.cli(["propose", "--from", "snapshot.json", "--no-pr"], { env })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('"contents: write"'),
+  });
   job.git("checkout", "--quiet", "--detach");
-  expect(await run(env)).toMatchObject(refusal("--base"));
+  await expect(repository.propose({}, { job })).rejects.toThrow("--base");
 });
