@@ -7,6 +7,7 @@ import { warn } from "../cli/output.js";
 import { openProjectOf } from "../cli/project-flags.js";
 import { exitCodeOf } from "../project/assess.js";
 import { checkProject } from "../project/check.js";
+import { fromRoot } from "../project/project.js";
 import { renderReport } from "../report/render.js";
 import { writeAtomically } from "../store/files.js";
 import { toStoredSnapshot } from "../store/snapshot.js";
@@ -28,12 +29,13 @@ export async function run({ config, servers, shard, failOn, env }: Inputs): Prom
     );
   }
   const folder = mkdtempSync(join(runnerVariable("RUNNER_TEMP"), "mcp-baseline-"));
-  const { report, snapshot, warnings } = await checkProject(openProjectOf({ config }), { servers, shard, env, warn });
+  const project = openProjectOf({ config });
+  const { report, snapshot, warnings } = await checkProject(project, { servers, shard, env, warn });
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
   const files = { snapshot: join(folder, "snapshot.json"), sarif: join(folder, "report.sarif") };
   writeAtomically(files.snapshot, toFileText(toStoredSnapshot(snapshot)));
-  writeAtomically(files.sarif, await renderReport(report, "sarif"));
+  writeAtomically(files.sarif, await renderReport(report, "sarif", { config: fromRoot(project, project.config.file) }));
   const drifted = report.servers.filter(({ status, rejected }) => UNAPPROVED.includes(status) && !rejected);
   setOutputs({ ...files, drifted: drifted.map(({ name }) => name).join(" ") });
   for (const warning of warnings) warn(warning);

@@ -1,4 +1,5 @@
 import { defuseCommands } from "../base/invisible.js";
+import { isAtLeast } from "../drift/change.js";
 import { reveal } from "../drift/hidden.js";
 import { escapeMarkup, escapeRevealed } from "./markup.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
@@ -15,9 +16,9 @@ interface Case {
 }
 
 /** One test case for each server, under a name that stays the same from run to run, and one for each problem. */
-export function renderJunit(report: Report, { occasion }: RenderOptions = {}): string {
+export function renderJunit(report: Report, options: RenderOptions = {}): string {
   const cases: Case[] = [
-    ...report.servers.map((server) => toCase(server, occasion)),
+    ...report.servers.map((server) => toCase(server, options)),
     ...(report.problems ?? []).map((problem, index): Case => {
       const text = reveal(problem);
       const message = text.split("\n", 1).join("");
@@ -31,31 +32,34 @@ export function renderJunit(report: Report, { occasion }: RenderOptions = {}): s
     `<testsuites name="mcp-baseline" ${counts}>`,
     `  <testsuite name="mcp-baseline" ${counts} skipped="${amount("skipped")}">`,
     ...cases.map(caseElement),
-    `    <system-out>${escapeMarkup(tally(report, occasion))}</system-out>`,
+    `    <system-out>${escapeMarkup(tally(report, options.occasion))}</system-out>`,
     "  </testsuite>",
     "</testsuites>\n",
   ].join("\n");
 }
 
-function toCase(server: ServerReport, occasion: RenderOptions["occasion"]): Case {
+function toCase(server: ServerReport, options: RenderOptions): Case {
+  const { occasion } = options;
   const { name, status, changes } = server;
   const parts = [statusWord(status, occasion), remarkOn(server, occasion), changes.length > 0 && countChanges(changes)];
   const text = serverLines(server, { occasion }).join("\n");
-  return { name, outcome: outcomeOf(server), type: status, message: parts.filter(Boolean).join("; "), text };
+  return { name, outcome: outcomeOf(server, options), type: status, message: parts.filter(Boolean).join("; "), text };
 }
 
-function outcomeOf({ status, changes, rejected }: ServerReport): Case["outcome"] {
+/** A case fails where the command would. To `diff`, a first pin is changes like any others. */
+function outcomeOf({ status, changes, rejected }: ServerReport, { occasion, failOn }: RenderOptions): Case["outcome"] {
+  const isCheck = occasion !== "diff";
   if (status === "unreachable") return "error";
-  if (rejected || status === "unbaselined") return "skipped";
-  if (changes.length > 0 || status === "changed" || status === "pending") return "failure";
-  return status === "verified" ? undefined : "skipped";
+  if (rejected || (isCheck && status === "unbaselined")) return "skipped";
+  if ((isCheck && status === "pending") || changes.some(isAtLeast(failOn ?? "cosmetic"))) return "failure";
+  return status === "skipped" || status === "quarantined" ? "skipped" : undefined;
 }
 
 // Test reporters print what they have parsed into CI logs, so escaping alone would not defuse a command.
 function caseElement({ name, outcome, type = "", message = "", text = "" }: Case): string {
   const start = `    <testcase classname="mcp-baseline" name="${escapeMarkup(name)}"`;
-  if (!outcome) return `${start}/>`;
   const [summary, body] = [message, text].map((part) => escapeRevealed(defuseCommands(part)));
+  if (!outcome) return `${start}>\n      <system-out>${body}</system-out>\n    </testcase>`;
   const typed = outcome === "skipped" ? "" : ` type="${type}"`;
   return `${start}>\n      <${outcome}${typed} message="${summary}">${body}</${outcome}>\n    </testcase>`;
 }

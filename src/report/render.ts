@@ -1,8 +1,6 @@
 import { inertJson } from "../base/invisible.js";
 import type { Format, RenderOptions, Report } from "./report.js";
 
-export type { RenderOptions };
-
 type Renderer = (report: Report, options: RenderOptions) => string;
 
 /** Each is loaded only when it is asked for, so that `check` starts fast. */

@@ -1,4 +1,4 @@
-import type { Change } from "../drift/change.js";
+import type { Change, Severity } from "../drift/change.js";
 import type { Status } from "../surface/status.js";
 
 export const FORMATS = ["text", "json", "markdown", "sarif", "junit", "html"] as const;
@@ -39,6 +39,10 @@ export type Occasion = "check" | "diff" | "update";
 export interface RenderOptions {
   /** The default is "check". */
   occasion?: Occasion | undefined;
+  /** For JUnit: milder changes pass. */
+  failOn?: Severity | undefined;
+  /** For SARIF: the config, from the repository's root, where a result stands that is about no one file. */
+  config?: string | undefined;
   /** For text. */
   colour?: boolean | undefined;
   /** For Markdown, in bytes of UTF-8, which are never fewer than its characters. */

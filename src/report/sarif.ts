@@ -4,6 +4,7 @@ import { defuseCommands, inertJson } from "../base/invisible.js";
 import type { JsonObject } from "../base/json.js";
 import { uniqueBy } from "../base/lists.js";
 import { packageVersion } from "../base/package.js";
+import { CONFIG_FILE } from "../config/names.js";
 import type { Severity } from "../drift/change.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
 import { oneLine } from "./shown.js";
@@ -12,8 +13,6 @@ import { remarkOn, tally } from "./summary.js";
 const LEVELS = { critical: "error", high: "error", medium: "warning", low: "note", cosmetic: "note" } as const;
 /** Code scanning takes its own severity from this score. */
 const SCORES = { critical: "9.5", high: "8.0", medium: "5.5", low: "2.0", cosmetic: "0.1" } as const;
-/** Where a result stands that is about no one file. */
-const CONFIG = "mcp-baseline.yaml";
 
 interface Result {
   id: string;
@@ -25,7 +24,7 @@ interface Result {
   rejected?: ServerReport["rejected"];
 }
 
-export function renderSarif(report: Report, { occasion }: RenderOptions = {}): string {
+export function renderSarif(report: Report, { occasion, config = CONFIG_FILE }: RenderOptions = {}): string {
   const failures = report.servers.filter(({ status }) => status === "unreachable");
   const results = [
     ...report.servers.flatMap(resultsOf),
@@ -44,7 +43,7 @@ export function renderSarif(report: Report, { occasion }: RenderOptions = {}): s
   const run = {
     tool: { driver: { name: "mcp-baseline", version: packageVersion(), rules } },
     invocations: [{ executionSuccessful: failures.length === 0, toolExecutionNotifications: notifications }],
-    results: results.map(toResult),
+    results: results.map((result) => toResult(result, result.file ?? config)),
   };
   return `${inertJson({ $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }, 2)}\n`;
 }
@@ -75,7 +74,7 @@ function toRule({ id, severity }: Result): JsonObject {
   };
 }
 
-function toResult({ id, severity, text, file = CONFIG, identity, rejected }: Result): JsonObject {
+function toResult({ id, severity, text, identity, rejected }: Result, file: string): JsonObject {
   // A Buffer mends half a surrogate pair, on which encoding would throw.
   const uri = Buffer.from(file).toString().split("/").map(encodeURIComponent).join("/");
   return {

@@ -1,7 +1,7 @@
 // What every format says about a server as a whole, and about the report as a whole.
 import { groupBy } from "../base/lists.js";
 import { count } from "../base/words.js";
-import { type Change, rankOf, SEVERITIES } from "../drift/change.js";
+import { type Change, isAtLeast, rankOf, SEVERITIES } from "../drift/change.js";
 import { type Status, STATUSES } from "../surface/status.js";
 import type { Occasion, Report, ServerReport } from "./report.js";
 import { oneLine } from "./shown.js";
@@ -9,7 +9,7 @@ import { oneLine } from "./shown.js";
 const STATUS_WORDS: Record<Occasion, Partial<Record<Status, string>>> = {
   check: {},
   diff: { verified: "unchanged", pending: "new" },
-  update: { verified: "unchanged", pending: "newly pinned", unbaselined: "newly pinned", changed: "updated" },
+  update: { verified: "unchanged", pending: "pinned", unbaselined: "pinned", changed: "updated" },
 };
 
 const EXPLANATIONS: Record<string, string> = {
@@ -66,7 +66,9 @@ export function countChanges(changes: readonly Change[]): string {
 
 /** The last words of a report. They say "No changes" only of what was really compared, and never beside a failure. */
 export function tally({ servers, problems = [], notChecked = 0 }: Report, occasion?: Occasion): string {
-  const changes = servers.flatMap((server) => server.changes);
+  const isUpdate = occasion === "update";
+  const changes = servers.flatMap((server) => (isUpdate && isFirstPin(server) ? [] : server.changes));
+  const signs = isUpdate ? servers.flatMap((server) => server.changes).filter(isAtLeast("critical")).length : 0;
   const byWord = groupBy(servers, ({ status }) => statusWord(status, occasion));
   const words = new Set(STATUSES.map((status) => statusWord(status, occasion)));
   const having = (...statuses: Status[]): number => servers.filter(({ status }) => statuses.includes(status)).length;
@@ -75,7 +77,8 @@ export function tally({ servers, problems = [], notChecked = 0 }: Report, occasi
   const isClean = changes.length + problems.length + having("unreachable", "changed", "pending") === 0;
   const sentences = [
     servers.length > 0 ? `${count(servers.length, "server")}: ${countEach([...words], byWord)}` : "No servers",
-    changes.length > 0 && countChanges(changes),
+    changes.length > 0 && `${isUpdate ? "Pinned " : ""}${countChanges(changes)}`,
+    signs > 0 && `${count(signs, "sign")} of poisoning, to read before you commit`,
     isClean && having("verified") > 0 && (passedOver > 0 ? "No changes in what was checked" : "No changes"),
     failed > 0 && `Could not check ${count(failed, "server")}`,
     passedOver > 0 && `${count(passedOver, "server")} not checked`,

@@ -2,6 +2,7 @@ import { defuseCommands } from "../base/invisible.js";
 import { reveal } from "../drift/hidden.js";
 import { type Entry, toEntries } from "./entries.js";
 import { toLines, wrap } from "./lines.js";
+import { inventoryOf, isArrival, namesOf } from "./pins.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
 import { oneLine } from "./shown.js";
 import { isFirstPin, isQuiet, remarkLines, statusWord, tally, worstServersFirst } from "./summary.js";
@@ -42,6 +43,7 @@ export function renderText(report: Report, options: RenderOptions = {}): string 
 
 /** A server's status and its changes. Commands for CI runners are not yet defused. */
 export function serverLines(server: ServerReport, options: RenderOptions): string[] {
+  if (options.occasion === "update" && isFirstPin(server)) return firstPinLines(server, options);
   const [remark, ...quoted] = remarkLines(server, options.occasion);
   const heading = `${oneLine(server.name)}: ${statusWord(server.status, options.occasion)}`;
   return [
@@ -51,8 +53,19 @@ export function serverLines(server: ServerReport, options: RenderOptions): strin
   ];
 }
 
+function firstPinLines({ name, status, changes }: ServerReport, options: RenderOptions): string[] {
+  const tools = namesOf(changes, "tool").map(oneLine);
+  return [
+    `${paint("strong", `${oneLine(name)}: ${statusWord(status, "update")}`, options)} ${inventoryOf(changes)}`,
+    ...(tools.length > 0 ? wrap(tools.join(", ")) : []).map((line) => INDENT + paint("faint", line, options)),
+    ...toEntries(changes.filter((change) => !isArrival(change))).flatMap((entry) => entryLines(entry, options)),
+  ];
+}
+
 function entryLines({ severity, subject, says, names, place, sides }: Entry, options: RenderOptions): string[] {
-  const label = paint(severity, severity, options) + " ".repeat(LABEL_WIDTH - severity.length);
+  // What a person has just approved is no alarm, unless it shows signs of poisoning.
+  const style = options.occasion === "update" && severity !== "critical" ? "same" : severity;
+  const label = paint(style, severity, options) + " ".repeat(LABEL_WIDTH - severity.length);
   const notes = [...(names.length > 0 ? wrap(names.join(", ")) : []), ...(place ? [`at ${place}`] : [])];
   return [
     `  ${label}  ${paint("strong", subject, options)} ${says}`,

@@ -85,11 +85,25 @@ test("a revision as Windows saves it is no change", async () => {
   expect(await diff(repository, "HEAD~1", "HEAD")).toEqual({ code: 0, stderr: "", files: ["verified"] });
 });
 
-test("a snapshot is compared with the baselines, and the printed command approves it", async () => {
-  const repository = new Repository({ "snapshot.json": snapshotOf({ files: REWORDED }) });
-  await repository.approve({ files: APPROVED });
+test("a snapshot is compared with the baselines, of a quarantined server too, and the printed command approves it", async () => {
+  const repository = new Repository({ "snapshot.json": snapshotOf({ files: REWORDED, held: REWORDED }) });
+  await repository.approve({ files: APPROVED, held: APPROVED }, { held: { quarantined: "Suspect" } });
   const { stderr, ...found } = await diff(repository, "--from", "snapshot.json");
-  expect(found).toEqual({ code: 0, files: ["changed", "description-changed"] });
+  expect(found).toEqual({
+    code: 0,
+    files: ["changed", "description-changed"],
+    held: ["changed", "description-changed"],
+  });
   await repository.must(/mcp-baseline (.*)/.exec(stderr)[1].split(" "));
   expect(repository.json("baselines/files/tools/read.json").description).toBe("Reads more.");
+  expect(repository.json("baselines/held/tools/read.json").description).toBe("Does read.");
+});
+
+test.each([["check"], ["diff"]])("%s places a SARIF result about no one file at the config in use", async (command) => {
+  const repository = new Repository({
+    "ops/mcp.yaml": "version: 1\nservers: { files: { command: x, probe: manual } }",
+  });
+  const { stdout } = await repository.cli([command, "--config", "ops/mcp.yaml", "--format", "sarif"]);
+  const problem = JSON.parse(stdout).runs[0].results.find(({ ruleId }) => ruleId === "project-problem");
+  expect(problem.locations[0].physicalLocation.artifactLocation.uri).toBe("ops/mcp.yaml");
 });

@@ -50,8 +50,13 @@ test.for([
   [{ status: "quarantined" }, "skipped"],
   [{ status: "unbaselined", changes: rewordedTo("New.") }, "skipped"],
   [{ status: "changed", changes: rewordedTo("New."), rejected: {} }, "skipped"],
-])("JUnit agrees with the exit code of check: case %#", ([server, outcome]) => {
-  const xml = renderJunit(reportOf([], server));
+  [{ status: "changed", changes: rewordedTo("New.") }, "failure", { failOn: "medium" }],
+  [{ status: "changed", changes: rewordedTo("New.") }, undefined, { failOn: "high" }],
+  [{ status: "pending", changes: rewordedTo("New.") }, "failure", { failOn: "high" }],
+  [{ status: "pending", changes: rewordedTo("New.") }, undefined, { failOn: "high", occasion: "diff" }],
+  [{ status: "unbaselined", changes: rewordedTo("New.") }, "failure", { failOn: "low", occasion: "diff" }],
+])("JUnit agrees with the exit code: case %#", ([server, outcome, options]) => {
+  const xml = renderJunit(reportOf([], server), options);
   const amounts = ["failure", "error", "skipped"].map((kind) => Number(kind === outcome));
   expect(/<(failure|error|skipped) /.exec(xml)?.[1]).toBe(outcome);
   expect(/failures="(\d)" errors="(\d)" skipped="(\d)"/.exec(xml).slice(1).map(Number)).toEqual(amounts);

@@ -3,8 +3,8 @@ import { toFileText } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { commandLine } from "../../base/words.js";
 import { checkProject } from "../../project/check.js";
-import type { Project } from "../../project/project.js";
-import type { Format, Report } from "../../report/report.js";
+import { fromRoot, type Project } from "../../project/project.js";
+import type { Format, RenderOptions, Report } from "../../report/report.js";
 import { writeAtomically } from "../../store/files.js";
 import { toStoredSnapshot } from "../../store/snapshot.js";
 import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
@@ -25,7 +25,7 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
   const [{ report, snapshot, warnings }, { exitCodeOf, needsReview }, render] = await Promise.all([
     checkProject(project, { servers, shard, ...commandObserver() }),
     import("../../project/assess.js"),
-    loadRenderer(args.format ?? "text"),
+    loadRenderer(args.format ?? "text", { failOn: args["fail-on"], config: fromRoot(project, project.config.file) }),
   ]);
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
@@ -43,9 +43,10 @@ function isProjectFile({ config }: Project, path: string): boolean {
 }
 
 /** Renders a report that nobody reads, which loads all that the format needs. */
-async function loadRenderer(format: Format): Promise<(report: Report) => Promise<string>> {
+async function loadRenderer(format: Format, options: RenderOptions): Promise<(report: Report) => Promise<string>> {
   const { renderReport } = await import("../../report/render.js");
-  const render = (report: Report): Promise<string> => renderReport(report, format, { colour: usesColour() });
+  const render = (report: Report): Promise<string> =>
+    renderReport(report, format, { ...options, colour: usesColour() });
   await render({ version: 1, servers: [{ name: "", status: "verified", changes: [] }] });
   return render;
 }

@@ -1,13 +1,14 @@
 import { Failure } from "../../base/failure.js";
 import { commandLine, listSome } from "../../base/words.js";
+import type { ServerConfig } from "../../config/config.js";
 import { diffProjects, exitCodeOfDiff, staleStartWarnings } from "../../gitops/diff.js";
 import { type Place, projectAt } from "../../gitops/project-at.js";
 import { type Revision, toRange } from "../../gitops/range.js";
 import { assess } from "../../project/assess.js";
-import type { Project } from "../../project/project.js";
+import { fromRoot, type Project } from "../../project/project.js";
 import { renderReport } from "../../report/render.js";
-import type { Report } from "../../report/report.js";
-import { readSnapshots } from "../../store/snapshot.js";
+import type { Report, ServerReport } from "../../report/report.js";
+import { type Observed, readSnapshots } from "../../store/snapshot.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, printRendered, usesColour, warn } from "../output.js";
 import { placeOf } from "../place.js";
@@ -16,12 +17,15 @@ import type { Args } from "../specs.js";
 
 interface Compared {
   report: Report;
+  /** From the repository's root. */
+  config: string;
   nextStep?: string | undefined;
 }
 
 export async function main(args: Args<"diff">): Promise<ExitCode> {
-  const { report, nextStep } = args.from.length > 0 ? againstSnapshot(args) : await betweenRevisions(args);
-  printRendered(await renderReport(report, args.format ?? "text", { occasion: "diff", colour: usesColour() }));
+  const { report, config, nextStep } = args.from.length > 0 ? againstSnapshot(args) : await betweenRevisions(args);
+  const options = { occasion: "diff", failOn: args["fail-on"], config, colour: usesColour() } as const;
+  printRendered(await renderReport(report, args.format ?? "text", options));
   if (nextStep) note(nextStep);
   return args["fail-on"] ? exitCodeOfDiff(report, args["fail-on"]) : EXIT.ok;
 }
@@ -30,12 +34,12 @@ async function betweenRevisions(args: Args<"diff">): Promise<Compared> {
   const place = await placeOf(args);
   const [first, second] = await toRange(place.git, args.refs);
   const [before, after] = await Promise.all([open(place, first), second ? open(place, second) : openProjectOf(args)]);
-  if (!before && !after)
-    throw new Failure("no-config", `neither revision has ${place.git.pathOf(place.configFile)}; name others`);
+  const config = place.git.pathOf(place.configFile);
+  if (!before && !after) throw new Failure("no-config", `neither revision has ${config}; name others`);
   for (const warning of staleStartWarnings(before, first.label)) warn(warning);
   const report = diffProjects(before, after);
   const isUncommitted = args.refs.length === 0 && !report.problems && report.servers.some(hasChanges);
-  return { report, nextStep: isUncommitted ? "To approve these changes, commit them." : undefined };
+  return { report, config, nextStep: isUncommitted ? "To approve these changes, commit them." : undefined };
 }
 
 function open(place: Place, { commit, label }: Revision): Promise<Project | undefined> | undefined {
@@ -50,13 +54,24 @@ function againstSnapshot(args: Args<"diff">): Compared {
   const strangers = [...snapshot.keys()].filter((name) => !taken.some((server) => server.name === name));
   if (strangers.length > 0) warn(`ignored, because the config does not name them: ${listSome(strangers, 10)}`);
   if (taken.length === 0) throw new Failure("no-servers", "the snapshot holds no server of the config; give another");
-  const servers = taken.map((server) => assess(project, server, snapshot.get(server.name)));
+  const servers = taken.map((server) => assessEvenIfHeld(project, server, snapshot.get(server.name)));
   const report: Report = { version: 1, servers, notChecked: project.config.servers.length - taken.length || undefined };
-  const names = servers.filter((server) => hasChanges(server) && !server.rejected).map(({ name }) => name);
+  const names = servers.filter(awaitsApproval).map(({ name }) => name);
   const update = commandLine("update", ...names, ...args.from.flatMap((path) => ["--from", path]), ...project.flags);
-  return { report, nextStep: names.length > 0 ? `To approve these changes: ${update}` : undefined };
+  const config = fromRoot(project, project.config.file);
+  return { report, config, nextStep: names.length > 0 ? `To approve these changes: ${update}` : undefined };
 }
 
-function hasChanges({ changes }: Report["servers"][number]): boolean {
+/** Whoever investigates a quarantined server needs to see what it did. */
+function assessEvenIfHeld(project: Project, server: ServerConfig, observed: Observed | undefined): ServerReport {
+  const { quarantined, ...settings } = server.settings;
+  return { ...assess(project, { ...server, settings }, observed), quarantined };
+}
+
+function awaitsApproval(server: ServerReport): boolean {
+  return hasChanges(server) && !server.rejected && server.quarantined === undefined;
+}
+
+function hasChanges({ changes }: ServerReport): boolean {
   return changes.length > 0;
 }
