@@ -30,6 +30,7 @@ export function compareSurfaces(
     come.filter((fresh) => before.variantsOf(fresh).length === 0),
   );
   const replaced = new Set<Definition>();
+  const twinKeys = new Set(duplicates.map(keyOf));
 
   const changes = come.flatMap((fresh) => {
     const predecessor = renames.get(fresh) ?? nearestTo(fresh, goneByName.get(keyOf(fresh)) ?? []);
@@ -37,7 +38,7 @@ export function compareSurfaces(
     if (predecessor) replaced.add(predecessor);
     const owners = fresh.kind === "tool" && old?.name !== fresh.name ? (ownersOf?.(fresh.name) ?? []) : [];
     const findings = [
-      ...arrival(fresh, old, predecessor !== undefined),
+      ...arrival(fresh, old, predecessor !== undefined || twinKeys.has(keyOf(fresh))),
       ...(old ? compareDefinitions(old, fresh, isClosed) : []),
       ...newSigns(old, fresh),
     ];
@@ -65,7 +66,7 @@ export function standInFor(fresh: Definition, approved: Surface, isClosed: boole
   return findings.map((finding) => toChange(fresh, finding)).some(isAtLeast("high")) ? undefined : old;
 }
 
-function arrival(fresh: Definition, old: Definition | undefined, replacesOld: boolean): Finding[] {
+function arrival(fresh: Definition, old: Definition | undefined, isExplained: boolean): Finding[] {
   const whole = { path: "", before: undefined, after: fresh.value };
   if (old && old.name !== fresh.name)
     return [
@@ -76,7 +77,7 @@ function arrival(fresh: Definition, old: Definition | undefined, replacesOld: bo
       }),
     ];
   if (old)
-    return replacesOld
+    return isExplained
       ? []
       : [{ id: "variant-added", path: "", says: "has one more variant, for some client or protocol era" }];
   if (fresh.kind === "server") return [found("server-info-changed", "has a new serverInfo", whole)];

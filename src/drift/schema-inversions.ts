@@ -2,7 +2,7 @@
 // refuses a value that fits two branches and admits it once it fits only one.
 import { isObject, type Json, type JsonObject, own, toList, toObject } from "../base/json.js";
 import { someSchema } from "../surface/schema-walk.js";
-import { contentKey } from "./sameness.js";
+import { contentKey, isEqual } from "./sameness.js";
 import { targetOf } from "./schema-values.js";
 
 /** Each pair of branches is compared, so a longer list is taken to overlap. */
@@ -42,7 +42,7 @@ function areExclusive(first: JsonObject, second: JsonObject): boolean {
   const tagOf = (schema: JsonObject, name: string): string[] | undefined =>
     valuesOf(toObject(own(toObject(schema.properties), name)));
   return (
-    [first, second].some((schema) => typesOf(schema)?.join() === "object") &&
+    [first, second].some((schema) => isEqual(typesOf(schema), ["object"])) &&
     [...toList(first.required), ...toList(second.required)].some(
       (name) => typeof name === "string" && shareNone(tagOf(first, name), tagOf(second, name)),
     )

@@ -70,6 +70,11 @@ export function needsReview({ status, changes, rejected }: ServerReport, failOn?
   return status === "pending" || (status === "changed" && changes.some(isAtLeast(failOn ?? "cosmetic")));
 }
 
+/** `update` refuses a server that lists two definitions under one name. */
+export function canBeApproved({ changes }: ServerReport): boolean {
+  return changes.every(({ id }) => id !== "duplicate-name");
+}
+
 /** 1 if something needs review, or else 2 if something could not be checked. */
 export function exitCodeOf({ servers, problems = [] }: Report, failOn?: Severity): 0 | 1 | 2 {
   if (problems.length > 0 || servers.some((server) => needsReview(server, failOn))) return 1;

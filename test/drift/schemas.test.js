@@ -67,7 +67,11 @@ describe("a stricter part that can make a looser whole is high", () => {
       { additionalProperties: text },
       { additionalProperties: text, patternProperties: { a: {} } },
     ],
-    ["a then that opens closed arguments", { ...to, if: {} }, { ...to, if: {}, then: { additionalProperties: true } }],
+    [
+      "an else that opens closed arguments",
+      { ...to, if: false },
+      { ...to, if: false, else: { additionalProperties: true } },
+    ],
   ])("%s", ([, before, after]) => {
     expect(idsOf(input(before, after))).toEqual(["constraint-changed"]);
   });

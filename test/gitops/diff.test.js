@@ -85,14 +85,16 @@ test("a revision as Windows saves it is no change", async () => {
   expect(await diff(repository, "HEAD~1", "HEAD")).toEqual({ code: 0, stderr: "", files: ["verified"] });
 });
 
-test("a snapshot is compared with the baselines, of a quarantined server too, and the printed command approves it", async () => {
-  const repository = new Repository({ "snapshot.json": snapshotOf({ files: REWORDED, held: REWORDED }) });
-  await repository.approve({ files: APPROVED, held: APPROVED }, { held: { quarantined: "Suspect" } });
+test("a snapshot is compared with the baselines, of a quarantined server too, and the printed command approves what it can", async () => {
+  const twins = { surface: { tools: [...APPROVED, ...REWORDED] }, duplicates: [{ kind: "tool", name: "read" }] };
+  const repository = new Repository({ "snapshot.json": snapshotOf({ files: REWORDED, held: REWORDED, twins }) });
+  await repository.approve({ files: APPROVED, held: APPROVED, twins: APPROVED }, { held: { quarantined: "Suspect" } });
   const { stderr, ...found } = await diff(repository, "--from", "snapshot.json");
   expect(found).toEqual({
     code: 0,
     files: ["changed", "description-changed"],
     held: ["changed", "description-changed"],
+    twins: ["changed", "duplicate-name", "description-changed"],
   });
   await repository.must(/mcp-baseline (.*)/.exec(stderr)[1].split(" "));
   expect(repository.json("baselines/files/tools/read.json").description).toBe("Reads more.");

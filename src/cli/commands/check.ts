@@ -22,7 +22,7 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
       `--save must not write the config, the lock or a baseline; name another file, such as snapshot.json`,
     );
   // The servers start first, and the rest is loaded while they boot.
-  const [{ report, snapshot, warnings }, { exitCodeOf, needsReview }, render] = await Promise.all([
+  const [{ report, snapshot, warnings }, { canBeApproved, exitCodeOf, needsReview }, render] = await Promise.all([
     checkProject(project, { servers, shard, ...commandObserver() }),
     import("../../project/assess.js"),
     loadRenderer(args.format ?? "text", { failOn: args["fail-on"], config: fromRoot(project, project.config.file) }),
@@ -32,7 +32,9 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
   const saved = save && attempt(() => writeAtomically(resolve(save), toFileText(toStoredSnapshot(snapshot))));
   for (const warning of warnings) warn(warning);
   printRendered(await render(report));
-  const unapproved = report.servers.filter((server) => needsReview(server)).map(({ name }) => name);
+  const unapproved = report.servers
+    .filter((server) => needsReview(server) && canBeApproved(server))
+    .map(({ name }) => name);
   for (const step of nextSteps(project, report, unapproved, saved instanceof Failure ? undefined : save)) note(step);
   if (saved instanceof Failure) note(`error: ${saved.message}`);
   return exitCodeOf(report, args["fail-on"]) || (saved instanceof Failure ? EXIT.couldNotCheck : EXIT.ok);

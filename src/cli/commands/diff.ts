@@ -4,7 +4,7 @@ import type { ServerConfig } from "../../config/config.js";
 import { diffProjects, exitCodeOfDiff, staleStartWarnings } from "../../gitops/diff.js";
 import { type Place, projectAt } from "../../gitops/project-at.js";
 import { type Revision, toRange } from "../../gitops/range.js";
-import { assess } from "../../project/assess.js";
+import { assess, canBeApproved } from "../../project/assess.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import { renderReport } from "../../report/render.js";
 import type { Report, ServerReport } from "../../report/report.js";
@@ -69,7 +69,7 @@ function assessEvenIfHeld(project: Project, server: ServerConfig, observed: Obse
 }
 
 function awaitsApproval(server: ServerReport): boolean {
-  return hasChanges(server) && !server.rejected && server.quarantined === undefined;
+  return hasChanges(server) && canBeApproved(server) && !server.rejected && server.quarantined === undefined;
 }
 
 function hasChanges({ changes }: ServerReport): boolean {
