@@ -1,0 +1,97 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { HttpClient } from "./support/clients.js";
+import { figure, inTurns, timed } from "./support/measure.js";
+import { CLI, fromRoot, Project, reference, REPORT_MEMORY } from "./support/project.js";
+
+const CALLERS = 16;
+const EVERYTHING = reference("everything");
+// It starts in a tenth of the time of a reference server, and a thousand of them are started.
+const LIGHT = { command: process.execPath, args: [fromRoot("test/support/scripted-server.js"), "light.json"] };
+
+export default async function* () {
+  const project = new Project({ everything: EVERYTHING, light: LIGHT });
+  project.write("light.json", { tools: [{ name: "echo", inputSchema: { type: "object" } }] });
+  await project.pinned();
+  const gateway = await listening(project, (port) => [...REPORT_MEMORY, CLI, "serve", "--port", port]);
+  const proxy = await listening(project, (port) => [
+    fromRoot("node_modules/.bin/mcp-proxy"),
+    "--host",
+    "127.0.0.1",
+    "--port",
+    port,
+    "--",
+    EVERYTHING.command,
+    ...EVERYTHING.args,
+  ]);
+  const [ours, theirs] = [await load(gateway.url, "everything__get-sum"), await load(proxy.url, "get-sum")];
+
+  const rate = (calls) => async () => (4000 / (await timed(() => calls(4000)))) * 1000;
+  await inTurns(1, rate(ours), rate(theirs));
+  yield figure("The gateway, 16 callers, beside mcp-proxy", await inTurns(5, rate(ours), rate(theirs)), {
+    unit: "calls/s",
+    atLeast: 1.5,
+  });
+  proxy.child.kill();
+
+  const heap = async () => {
+    gateway.child.send("heap");
+    return (await once(gateway.child, "message"))[0] / 2 ** 20;
+  };
+  const growth = async (work) => ({ floor: [await heap()], ours: [await work().then(heap)] });
+  yield figure("Its heap after 100,000 calls, beside before", await growth(() => ours(100_000)), {
+    unit: "MiB",
+    atMost: 1.1,
+  });
+
+  for (const [path, tool] of [
+    ["", "light__echo"],
+    ["/light", "echo"],
+  ]) {
+    const visit = async () => {
+      const client = await new HttpClient(gateway.url + path).open();
+      await client.call(tool, {});
+      await client.close();
+    };
+    // The processes of closed connections take a moment to end.
+    const visits = (total) => share(total, [visit, visit, visit, visit]).then(() => sleep(2000));
+    await visits(100);
+    yield figure(`Its heap after 1,000 connections to /mcp${path && "/<server>"}`, await growth(() => visits(1000)), {
+      unit: "MiB",
+      atMost: 1.1,
+    });
+  }
+}
+
+async function listening(project, argsFor) {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const port = String(probe.address().port);
+  await once(probe.close(), "close");
+  const child = project.start(argsFor(port), ["ignore", "ignore", "ignore", "ipc"]);
+  const url = `http://127.0.0.1:${port}/mcp`;
+  for (let tries = 0; tries < 300; tries++) {
+    const client = await new HttpClient(url).open().catch(() => sleep(100));
+    if (client) return client.close().then(() => ({ child, url }));
+  }
+  throw new Error(`${argsFor(port).join(" ")} did not start`);
+}
+
+/** Connects the callers, and gives a function that has them make so many calls between them. */
+async function load(url, tool) {
+  const clients = await Promise.all(Array.from({ length: CALLERS }, () => new HttpClient(url).open()));
+  return (total) =>
+    share(
+      total,
+      clients.map((client) => () => client.call(tool, { a: 1, b: 2 })),
+    );
+}
+
+function share(total, workers) {
+  let left = total;
+  const work = async (worker) => {
+    while (left-- > 0) await worker();
+  };
+  return Promise.all(workers.map(work));
+}
