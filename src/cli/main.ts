@@ -1,18 +1,9 @@
 #!/usr/bin/env node
-import { EXIT, type ExitCode } from "./exit.js";
-import { runProgram } from "./program.js";
-import { quickParse } from "./quick-parse.js";
-import { toArgs } from "./specs.js";
+// Someone is waiting for `run` and `check`, and Node takes longer to load a hundred modules than to run them.
+// So each has an entry of its own, which the build bundles. No module may be loaded both here and there.
+const name = process.argv[2];
+if (name === "run") await import("./run-entry.js");
+else if (name === "check") await import("./check-entry.js");
+else (await import("./dispatch.js")).dispatch((command) => import(`./commands/${command}.js`));
 
-interface CommandModule {
-  main(args: unknown): ExitCode | Promise<ExitCode>;
-}
-
-async function dispatch(argv: readonly string[]): Promise<ExitCode> {
-  const invocation = quickParse(argv) ?? (await (await import("./parse.js")).parse(argv));
-  if (!invocation) return EXIT.ok;
-  const command = (await import(`./commands/${invocation.name}.js`)) as CommandModule;
-  return command.main(toArgs(invocation));
-}
-
-await runProgram(() => dispatch(process.argv.slice(2)));
+export {};

@@ -1,0 +1,4 @@
+import { main } from "./commands/check.js";
+import { dispatch } from "./dispatch.js";
+
+dispatch(() => ({ main }));

@@ -1,0 +1,17 @@
+import { EXIT, type ExitCode } from "./exit.js";
+import { runProgram } from "./program.js";
+import { quickParse } from "./quick-parse.js";
+import { type CommandName, toArgs } from "./specs.js";
+
+interface CommandModule {
+  main(args: unknown): ExitCode | Promise<ExitCode>;
+}
+
+/** Runs the command that the process's arguments ask for, and ends the process. */
+export function dispatch(load: (name: CommandName) => CommandModule | Promise<CommandModule>): void {
+  const argv = process.argv.slice(2);
+  void runProgram(async () => {
+    const invocation = quickParse(argv) ?? (await (await import("./parse.js")).parse(argv));
+    return invocation ? (await load(invocation.name)).main(toArgs(invocation)) : EXIT.ok;
+  });
+}

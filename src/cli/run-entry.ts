@@ -1,0 +1,4 @@
+import { main } from "./commands/run.js";
+import { dispatch } from "./dispatch.js";
+
+dispatch(() => ({ main }));
