@@ -11,6 +11,7 @@ export const LIMITS = {
   listingBytes: 128 * MIB,
   fileBytes: 256 * MIB,
   validationMs: 250,
+  masksMs: 2000,
 } as const;
 
 const NAMES: Record<keyof typeof LIMITS, string> = {
@@ -22,6 +23,7 @@ const NAMES: Record<keyof typeof LIMITS, string> = {
   listingBytes: "128 MiB for all definitions of one server",
   fileBytes: "256 MiB for one file",
   validationMs: "250 ms to validate one call",
+  masksMs: "2 s to apply masks to one listing; give each pattern a fixed start and no nested repeats",
 };
 
 export function pastLimit(limit: keyof typeof LIMITS): Failure {

@@ -1,10 +1,10 @@
+import { withDeadline } from "../base/deadline.js";
 import { attempt, Failure } from "../base/failure.js";
 import { type Json, toObject } from "../base/json.js";
 import { cached } from "../base/lazy.js";
 import type { Definition } from "../surface/definition.js";
 import { argumentFault, type ArgumentMode, inputSchemaOf } from "./arguments.js";
 import { CompiledSchema } from "./compiled-schema.js";
-import { withDeadline } from "./deadline.js";
 import { type CompiledRule, compileRules, deniesAlways, type Rule } from "./rules.js";
 
 export type Ruling =
@@ -55,7 +55,7 @@ export class Policy {
     const isQuick =
       size < SMALL_CALL_CHARACTERS && !schema?.canRunAway && rules.every(({ reads }) => reads.length === 0);
     try {
-      return isQuick ? judge() : withDeadline(judge);
+      return isQuick ? judge() : withDeadline("validationMs", judge);
     } catch (error) {
       // ajv throws when it compares an object that has a key named toString or valueOf.
       const fault =

@@ -1,3 +1,4 @@
+import { withDeadline } from "../base/deadline.js";
 import { toMatcher } from "../base/glob.js";
 import { isObject, type Json } from "../base/json.js";
 import { groupBy, uniqueBy } from "../base/lists.js";
@@ -57,8 +58,11 @@ export function toSighting(
   const masks = settings.masks.map((mask) => ({ pattern: toMaskPattern(mask), replace: mask.replace ?? "" }));
   const rewrite = (text: string): string =>
     masks.reduce((masked, mask) => masked.replace(mask.pattern, mask.replace), redact(text));
-  const seen = advertised.flatMap(({ kind, value }): Seen[] => {
-    const sent = cleaned(value, rewrite, redact);
+  const clean = (): (Advertised & { sent: Json })[] =>
+    advertised.map(({ kind, value }) => ({ kind, value, sent: cleaned(value, rewrite, redact) }));
+  // The server chooses the text, and some text makes an innocent pattern run for years.
+  const rewritten = masks.length === 0 ? clean() : withDeadline("masksMs", clean);
+  const seen = rewritten.flatMap(({ kind, value, sent }): Seen[] => {
     // A call goes by the name, so a mask must leave it alone.
     if (isListed(kind) && isObject(sent) && isObject(value) && typeof value.name === "string")
       sent.name = redact(value.name);

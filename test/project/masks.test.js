@@ -25,6 +25,10 @@ test("text that only resembles a detail gets no suggestion", () => {
   expect(suggestMasks(surfaceOf("See /home/builders, prebuild-07, build-071 and 2031-03-05."), HERE)).toEqual([]);
 });
 
+test("text on which a mask runs away is refused, not waited for", () => {
+  expect(() => surfaceOf(`${"word".repeat(20)}!`, [{ pattern: "(\\w+ ?)+\\." }])).toThrow("2 s to apply masks");
+});
+
 test("update suggests a mask that can be pasted into the config", async () => {
   const sandbox = new Sandbox();
   sandbox.configure({ it: sandbox.script("it", { instructions: `Saves to ${sandbox.env.HOME}/out.` }) });
