@@ -1,3 +1,4 @@
+import { lstatSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { exitCodeOf } from "../../dist/project/assess.js";
 import { updateProject } from "../../dist/project/update.js";
@@ -63,11 +64,13 @@ describe("the command", () => {
     expect(await sandbox.cli([command])).toMatchObject({ code: 2, stderr: expect.stringContaining("has no servers") });
   });
 
-  test("saves no snapshot over a baseline", async () => {
-    const sandbox = new Sandbox();
+  test("saves no snapshot over a baseline, or over what is not a plain file", async () => {
+    const sandbox = new Sandbox({ "output.txt": "" });
     sandbox.configure({ it: UNSTARTED });
-    const { code } = await sandbox.cli(["check", "--save", "baselines/it/server.json"]);
-    expect([code, sandbox.exists("baselines")]).toEqual([2, false]);
+    symlinkSync("output.txt", sandbox.path("stdout"));
+    for (const target of ["baselines/it/server.json", "stdout"])
+      expect(await sandbox.cli(["check", "--save", target])).toMatchObject({ code: 2, stdout: "" });
+    expect([sandbox.exists("baselines"), lstatSync(sandbox.path("stdout")).isSymbolicLink()]).toEqual([false, true]);
   });
 
   test("finds this repository's own servers verified", async () => {

@@ -1,3 +1,4 @@
+import { existsSync, lstatSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import { toFileText } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
@@ -16,11 +17,7 @@ import type { Args } from "../specs.js";
 export async function main(args: Args<"check">): Promise<ExitCode> {
   const project = openProjectOf(args);
   const { save, servers, shard } = args;
-  if (save !== undefined && isProjectFile(project, resolve(save)))
-    throw new Failure(
-      "usage",
-      `--save must not write the config, the lock or a baseline; name another file, such as snapshot.json`,
-    );
+  if (save !== undefined) refuseToReplace(project, save);
   // The servers start first, and the rest is loaded while they boot.
   const [{ report, snapshot, warnings }, { canBeApproved, exitCodeOf, needsReview }, render] = await Promise.all([
     checkProject(project, { servers, shard, ...commandObserver() }),
@@ -40,8 +37,15 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
   return exitCodeOf(report, args["fail-on"]) || (saved instanceof Failure ? EXIT.couldNotCheck : EXIT.ok);
 }
 
-function isProjectFile({ config }: Project, path: string): boolean {
-  return [config.file, config.lockFile, config.baselinesFolder].some((own) => (path + sep).startsWith(own + sep));
+/** Saving renames a new file into place, which would destroy a link or a device such as /dev/null. */
+function refuseToReplace({ config }: Project, save: string): void {
+  const path = resolve(save);
+  const refusal = (rule: string): Failure =>
+    new Failure("usage", `--save ${rule}; name another file, such as snapshot.json`);
+  if ([config.file, config.lockFile, config.baselinesFolder].some((own) => (path + sep).startsWith(own + sep)))
+    throw refusal("must not write the config, the lock or a baseline");
+  if (save === "-" || (existsSync(path) && !lstatSync(path).isFile()))
+    throw refusal("writes a plain file, not a folder, a link, a device or stdout");
 }
 
 /** Renders a report that nobody reads, which loads all that the format needs. */
