@@ -3,6 +3,10 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, ty
 import { Failure, messageOf } from "../base/failure.js";
 import type { Json } from "../base/json.js";
 import { describeMistake, type Mistake } from "./formats.js";
+import { silentSlips, type Slip, syntaxSlips } from "./spelling.js";
+
+/** The library allows 100, fewer than the servers that may share one anchor. Nested aliases multiply. */
+const MOST_ALIASES = 10_000;
 
 export class ConfigDocument {
   readonly yaml: Document.Parsed;
@@ -20,15 +24,16 @@ export class ConfigDocument {
       merge: true,
       logLevel: "error",
     });
-    const errors = [...this.yaml.errors, ...this.yaml.warnings];
-    if (errors.length > 0) throw this.#failure(errors.map(({ pos, message }) => ({ offset: pos[0], text: message })));
+    const refused = syntaxSlips(this.yaml, source);
+    const slips = refused.length > 0 ? refused : silentSlips(this.yaml);
+    if (slips.length > 0) throw this.#failure(slips);
   }
 
   toValue(): Json {
     this.#keepSpelling();
     try {
       // An alias can point at its own parent; printing finds the cycle.
-      return JSON.parse(JSON.stringify(this.yaml.toJS() ?? {})) as Json;
+      return JSON.parse(JSON.stringify(this.yaml.toJS({ maxAliasCount: MOST_ALIASES }) ?? {})) as Json;
     } catch (error) {
       throw new Failure("config", `${this.#file}: ${messageOf(error).split("\n")[0]}; check its aliases`);
     }
@@ -69,7 +74,7 @@ export class ConfigDocument {
     return offset;
   }
 
-  #failure(found: { offset: number; text: string }[]): Failure {
+  #failure(found: Slip[]): Failure {
     const lines = found
       .toSorted((first, second) => first.offset - second.offset)
       .map(({ offset, text }) => `${this.#file}:${this.#lines.linePos(offset).line}: ${text}`);

@@ -43,11 +43,10 @@ function toMistake(error: ErrorObject): Mistake {
   }
   if (params.missingProperty !== undefined) return { path, message: `the key "${params.missingProperty}" is missing` };
   if (Array.isArray(schema.enum)) return { path, message: `must be one of ${(schema.enum as string[]).join(", ")}` };
-  if (error.keyword === "const")
-    return {
-      path,
-      message: `must be the number ${JSON.stringify(schema.const)}; a higher one needs a newer mcp-baseline`,
-    };
+  if (error.keyword === "const") {
+    const advice = typeof error.data === "string" ? ", without quotes" : "; a higher one needs a newer mcp-baseline";
+    return { path, message: `must be the number ${JSON.stringify(schema.const)}${advice}` };
+  }
   if (typeof schema.title === "string" && path.length > 0) return { path, message: `must be ${schema.title}` };
   if (error.keyword === "type") return { path, message: `must be ${TYPE_WORDS[String(params.type)] ?? params.type}` };
   return { path, message: error.keyword.startsWith("min") ? "must not be empty" : (error.message ?? "is not valid") };

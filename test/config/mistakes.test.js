@@ -43,6 +43,14 @@ servers:
     ["{ command: a, tests: [{ call: a }] }", 'the key "expect" is missing'],
     ["{ command: a, rejected: [{ digest: abc }] }", "sha256: and 64 hex digits"],
     ["{ command: a, quarantined: true }", "the reason, as text"],
+    ["{ command: a, env: { A: ${B} } }", "holds a variable in quotes"],
+    ["{ command: a, args: [--token=${B}] }", "holds a variable in quotes"],
+    ["{ command: npx, args: [-y, @scope/name] }", "starts with @ or * in quotes"],
+    ["{ command: a, exclude: [*_file] }", "if it is a glob, put it in quotes"],
+    ['{ command: a, masks: [{ pattern: "\\d" }] }', "each backslash twice"],
+    ["{ command: a, rules: [{ deny: [b,\u00a0c] }] }", "<U+00A0>"],
+    ["{ command: a, exclude: b\u200b }", "<U+200B>"],
+    ["{ command: a, rules: [{ deny: “b” }] }", "typographic quotes"],
     ["{ url: example.com }", "an http or https URL"],
     ["{ url: 'https://example.com', headers: { 'A B': c } }", "not a valid header name"],
     ["{ url: 'https://example.com', oauth: { clientId: a, clientSecret: b } }", 'the key "issuer" is missing'],
@@ -55,8 +63,11 @@ servers:
     ["an empty file", "", 'the key "version" is missing'],
     ["a list", "- a\n", "must be a map of keys"],
     ["a later version", "version: 2\nservers: {}\n", "newer mcp-baseline"],
+    ["a version in quotes", 'version: "1"\nservers: {}\n', "without quotes"],
+    ["a no-break space after a key", "version:\u00a01\nservers: {}\n", /:1: .*<U\+00A0>/],
+    ["a Markdown fence", "```yaml\nversion: 1\nservers: {}\n```\n", "Markdown fence"],
     ["a key given twice", "version: 1\nservers: {}\nservers: {}\n", `${FILE}:3:`],
-    ["a tab as indent", "version: 1\nservers:\n\ta: {}\n", "Tabs are not allowed"],
+    ["a tab as indent", "version: 1\nservers:\n\ta: {}\n", "indent with spaces"],
     ["conflict markers", "<<<<<<< ours\nversion: 1\n=======\n>>>>>>> theirs\n", "conflict markers"],
     ["an alias of its own parent", "version: 1\nservers: &all\n  a: *all\n", "aliases"],
     ["names that differ by case", "version: 1\nservers: { a: { command: x }, A: { command: x } }", "only by case"],
@@ -89,6 +100,11 @@ describe("a sound config", () => {
       "version: 1\ndefaults: { mode: audit }\nservers: { a: { command: x }, b: { command: x, mode: enforce } }",
     );
     expect(servers.map(({ settings }) => settings.mode)).toEqual(["audit", "enforce"]);
+  });
+
+  test("may share one anchor among hundreds of servers", () => {
+    const sharing = Array.from({ length: 200 }, (_item, index) => `  s${index}: { <<: *one }\n`);
+    expect(parse(withServer("&one { command: x }") + sharing.join("")).servers).toHaveLength(201);
   });
 
   test("gives cwd relative to the lock", () => {
