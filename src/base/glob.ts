@@ -5,10 +5,14 @@ export type Globs = string | readonly string[];
 /** Matches names, not paths: `*` has to match `../x`, an empty name and a line break, or a rule would miss them. */
 export function toMatcher(globs: Globs): (name: string) => boolean {
   const patterns = [globs].flat();
-  if (!patterns.some((pattern) => /[*?[{(\\]/.test(pattern))) return (name) => patterns.includes(name);
+  if (patterns.every(isLiteral)) return (name) => patterns.includes(name);
   const picomatch = load("picomatch") as typeof import("picomatch");
   const matches = picomatch(patterns.map(withoutPathMeaning), { windows: false });
   return (name) => patterns.includes(name) || matches(withoutPathMeaning(name));
+}
+
+export function isLiteral(glob: string): boolean {
+  return !/[*?[{(\\]/.test(glob);
 }
 
 const PATH_CHARACTERS = "/.\n\r\u2028\u2029";

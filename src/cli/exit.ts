@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { codeOf } from "../base/failure.js";
 import { endAllProcesses, killAllProcesses } from "../protocol/process-tree.js";
 
 export const EXIT = { ok: 0, needsReview: 1, couldNotCheck: 2 } as const;
@@ -8,6 +9,7 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 let stopGracefully: (() => void) | undefined;
 let isExiting = false;
+let outputFault: string | undefined;
 
 /** No server outlives this process, however it ends. */
 export function guardExit(): void {
@@ -20,6 +22,14 @@ export function guardExit(): void {
       else void exit(128 + constants.signals[signal]);
     });
   }
+}
+
+/** A reader such as `head` may leave early. A report that a full disk has cut short must not pass for a whole one. */
+export function guardOutput(): void {
+  process.stderr.on("error", () => {});
+  process.stdout.on("error", (error) => {
+    if (!["EPIPE", "ECONNRESET", "ENOTCONN", "EOF"].includes(codeOf(error) ?? "")) outputFault ??= codeOf(error);
+  });
 }
 
 /** Resolves at the first signal, which then leaves it to the caller to finish. A second one ends the process. */
@@ -40,5 +50,7 @@ export async function exit(code: number): Promise<void> {
     await Promise.all(
       [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
     );
-  process.exit(code);
+  if (outputFault)
+    process.stderr.write(`error: cannot write to stdout (${outputFault}), so the output is incomplete\n`);
+  process.exit(code || (outputFault ? EXIT.couldNotCheck : EXIT.ok));
 }

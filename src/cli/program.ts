@@ -1,12 +1,11 @@
 import { Failure } from "../base/failure.js";
-import { EXIT, exit, type ExitCode, guardExit } from "./exit.js";
+import { EXIT, exit, type ExitCode, guardExit, guardOutput } from "./exit.js";
 import { note } from "./output.js";
 
 /** Runs `work` as the whole of this process, and ends it. */
 export async function runProgram(work: () => Promise<ExitCode>): Promise<void> {
   guardExit();
-  // A reader such as `head` may leave early.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  guardOutput();
   // Node's own exit code for a crash is 1, which here would mean drift.
   process.on("uncaughtException", (error) => void exit(explain(error)));
   await exit(await work().catch(explain));

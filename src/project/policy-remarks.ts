@@ -1,5 +1,6 @@
 // What `verify` finds in one server's schemas, rules and tests.
 import { attempt, Failure } from "../base/failure.js";
+import { isLiteral } from "../base/glob.js";
 import { isObject, type Json, toObject } from "../base/json.js";
 import { cached } from "../base/lazy.js";
 import type { Environment } from "../base/variables.js";
@@ -51,7 +52,10 @@ export function* policyRemarks(
     const fault = testFault(test, approved, policy, settings);
     yield fault === undefined ? {} : { problem: `${name}: test ${index + 1} ${fault}` };
   }
-  for (const fault of [...policy.rules.flatMap((rule) => ruleFaults(rule, tools)), ...gapsIn(policy.rules, tools)])
+  for (const fault of [
+    ...policy.rules.flatMap((rule) => ruleFaults(rule, tools, settings)),
+    ...gapsIn(policy.rules, tools),
+  ])
     yield { warning: `${name}: ${fault}` };
 }
 
@@ -80,17 +84,24 @@ function testFault(test: PolicyTest, approved: Surface, policy: Policy, settings
   return `expects ${test.expect} for ${quoted(test.call)}, but gets ${other.outcome}${why}`;
 }
 
-function ruleFaults(rule: CompiledRule, tools: readonly Definition[]): string[] {
-  const { number, reads } = rule;
+function ruleFaults(rule: CompiledRule, tools: readonly Definition[], settings: Settings): string[] {
+  const { number, action, reads } = rule;
   const covered = tools.filter(({ name }) => rule.covers(name));
   if (covered.length === 0) return [`rule ${number} fits no approved tool; check its names`];
   const declared = reads.length === 0 ? [] : [...new Set(covered.flatMap(argumentNamesOf))];
-  return reads
+  const undeclared = reads
     .filter((argument) => !declared.includes(argument))
     .map(
       (argument) =>
         `rule ${number} names the argument ${quoted(argument)}, which none of its tools has${suggestion(argument, declared)}`,
     );
+  // One name that fits would hide a misspelt neighbour. A glob may be meant for tools yet to come.
+  const [names, isSelected] = [tools.map(({ name }) => name), toSelector(settings)];
+  const unknown = [settings.rules[number - 1]?.[action] ?? []]
+    .flat()
+    .filter((name) => isLiteral(name) && !names.includes(name) && isSelected({ kind: "tool", name }))
+    .map((name) => `rule ${number} names ${quoted(name)}, which is not an approved tool${suggestion(name, names)}`);
+  return [...unknown, ...undeclared];
 }
 
 /** Whoever writes rules means to confine a server, and a writing tool that they forgot is a way around them. */

@@ -1,9 +1,10 @@
-import { readdirSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { closeSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { verifyProject } from "../../dist/project/verify.js";
 import { open, pin, UNSTARTED } from "../support/projects.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { CLI, Sandbox, tool } from "../support/sandbox.js";
 
 const taking = (name, properties, fields) => tool(name, { inputSchema: { type: "object", properties }, ...fields });
 const TOOLS = [
@@ -110,6 +111,20 @@ describe("policy", () => {
       warnings: matching(/rule 1 fits no approved tool/, /rule 2 .*'pth'.*nearest is 'path'/, /can write: write;/),
     });
   });
+
+  test("a misspelt name among sound ones is warned of, but no glob and no tool that is left out", async () => {
+    const sandbox = await pinned({ exclude: "wipe", rules: [{ deny: ["write", "raed", "drop_*", "wipe"] }] });
+    expect(verify(sandbox).warnings).toEqual(matching(/rule 1 names 'raed'.*nearest is 'read'/));
+  });
+});
+
+test("a result that cannot be written is no pass", async () => {
+  const sandbox = await pinned();
+  const readOnly = openSync(sandbox.path("mcp-baseline.yaml"), "r");
+  const options = { cwd: sandbox.dir, stdio: ["ignore", readOnly, "pipe"], encoding: "utf8" };
+  const { status, stderr } = spawnSync(process.execPath, [CLI, "verify"], options);
+  closeSync(readOnly);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("cannot write to stdout")]);
 });
 
 test("the command exits 1 with a remedy that works from another folder, and warns of a floating launch", async () => {
