@@ -160,7 +160,7 @@ export class HttpChannel implements Channel {
       response,
       ({ event = "message", id, data }) => {
         position.lastEventId = id ?? position.lastEventId;
-        if (event === "message" && data !== "") this.#deliver(data);
+        if (event === "message") this.#deliver(data);
         afterEach?.();
       },
       (ms) => (position.retryMs = Math.max(100, Math.min(ms, LONGEST_RECONNECT_MS))),
@@ -168,7 +168,7 @@ export class HttpChannel implements Channel {
   }
 
   #deliver(text: string): void {
-    if (this.#life.signal.aborted) return;
+    if (this.#life.signal.aborted || text === "") return;
     const message = parseServerMessage(text);
     if (message.kind === "response" && message.id !== null) {
       const { protocolVersion } = toObject(message.result);

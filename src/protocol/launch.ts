@@ -92,7 +92,8 @@ export function toDial(launch: Launch, { folder, env, secrets, stderr }: LaunchC
   const { oauth } = launch;
   const remote: Remote = {
     url: toHttpUrl(value(launch.url), launch.url),
-    headers: mapValues(launch.headers, value),
+    // A token that was stored from a file often ends in a line break, which no header can hold.
+    headers: mapValues(launch.headers, (template) => value(template).trim()),
     oauth: oauth && {
       clientId: value(oauth.clientId),
       clientSecret: value(oauth.clientSecret),

@@ -21,12 +21,15 @@ describe("transports", () => {
     ["a server of 2026-07-28 only", () => modernHandler(), "http"],
     ["a server of both eras", () => modernHandler(undefined, { legacy: "stateless" }), "http"],
     ["the older SSE", () => sseHandler(legacy), "sse"],
-  ])("%s is listed, and every request carries the headers", async (_name, handler, transport) => {
-    const { url, requests } = await listen(handler());
-    const outcome = await probeRemote({ url, transport, headers: { "X-Key": "${KEY}" } }, { KEY: "opener" });
-    expect([...new Set(namesIn(outcome))]).toEqual(["add"]);
-    expect([...new Set(requests.map(({ headers }) => headers["x-key"]))]).toEqual(["opener"]);
-  });
+  ])(
+    "%s is listed, and every request carries the headers, less a final line break",
+    async (_name, handler, transport) => {
+      const { url, requests } = await listen(handler());
+      const outcome = await probeRemote({ url, transport, headers: { "X-Key": "${KEY}" } }, { KEY: "opener\r\n" });
+      expect([...new Set(namesIn(outcome))]).toEqual(["add"]);
+      expect([...new Set(requests.map(({ headers }) => headers["x-key"]))]).toEqual(["opener"]);
+    },
+  );
 
   test("a session is ended after the listing", async () => {
     const { url, requests } = await listen(legacyHandler(legacy));
