@@ -30,6 +30,17 @@ test("quarantine reaches the lock, and release restores both files, lifts holds 
   expect(sandbox.jsonLines(".mcp-baseline/audit.jsonl")).toMatchObject([{ event: "release", server: "it" }]);
 });
 
+test("release says so when it lifts a quarantine that only the lock still had", async () => {
+  const { sandbox } = await heldIn("elsewhere");
+  await setQuarantine(open(sandbox), "it", "Odd");
+  sandbox.write("mcp-baseline.yaml", CONFIG);
+  const { stdout, stderr } = await sandbox.must(["release", "it"]);
+  expect([stdout, stderr]).toEqual([
+    "it is no longer quarantined.\n",
+    expect.stringContaining("merge mcp-lock.json to"),
+  ]);
+});
+
 test("release --local needs no config, drops a pin when asked, and leaves a quarantine in the lock", async () => {
   const { sandbox, records } = await heldIn("state");
   await setQuarantine(open(sandbox), "it", "Odd");

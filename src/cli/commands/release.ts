@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
-import { Failure } from "../../base/failure.js";
+import { attempt, Failure } from "../../base/failure.js";
 import { own, toObject } from "../../base/json.js";
 import { commandLine } from "../../base/words.js";
 import { clearHolds, clearPins } from "../../enforcer/records.js";
-import { fromRoot } from "../../project/project.js";
+import { fromRoot, storedLock } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
+import type { Lock } from "../../store/lock.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
@@ -25,12 +26,16 @@ export async function main(args: Args<"release">): Promise<ExitCode> {
     print(`${server} is no longer held on this machine. If it still differs from its baseline, it closes again.`);
   else if (!wasQuarantined) print(`${server} had no hold on this machine.`);
   if (wasPinned) print(`${server} no longer has a pin on this machine.`);
-  if (toObject(own(runtime.locks.current().servers, server)).quarantined !== undefined)
+  if (isQuarantinedIn(runtime.locks.current(), server))
     note(
       `The lock still quarantines it. To lift that, in its repository: ${commandLine("release", server, ...runtime.locks.configFlags)}`,
     );
   else note(`To see how it stands: ${commandLine("status", ...runtime.flags)}`);
   return EXIT.ok;
+}
+
+function isQuarantinedIn({ servers }: Lock, server: string): boolean {
+  return toObject(own(servers, server)).quarantined !== undefined;
 }
 
 /** Gives the flags that lead to this project's runtime state. */
@@ -42,11 +47,13 @@ async function releaseInConfig(args: Args<"release">): Promise<{ flags: RuntimeF
       "usage",
       `${args.lock} is not the lock of ${file}; add --local, or name its config with --config`,
     );
+  // The config may already have been edited by hand.
+  const wasLocked = attempt(() => isQuarantinedIn(storedLock(project), args.server)) === true;
   const { writes } = await setQuarantine(project, args.server, undefined);
-  const wasQuarantined = writes.some(({ path }) => path === file);
-  if (wasQuarantined) {
-    print(`${args.server} is no longer quarantined.`);
-    note(`Commit and merge ${fromRoot(project, file)} and ${fromRoot(project, lockFile)} to open it for everyone.`);
-  }
+  const wasQuarantined = wasLocked || writes.some(({ path }) => path === file);
+  if (wasQuarantined) print(`${args.server} is no longer quarantined.`);
+  const written = writes.map(({ path }) => fromRoot(project, path)).join(" and ");
+  if (wasQuarantined) note(`Commit and merge ${written} to open it for everyone.`);
+  else if (written) note(`${written} was out of date, and is compiled again. Review it and commit it.`);
   return { flags: { ...args, lock: lockFile, ref: undefined }, wasQuarantined };
 }
