@@ -58,7 +58,7 @@ export const SPECS = {
       from,
       prune: {
         type: "boolean",
-        describe: "Also drop what a partial server no longer shows, and baselines of removed servers",
+        describe: "Also drop what a partial server no longer shows and, if none is named, baselines of removed servers",
       },
       config,
     },

@@ -1,5 +1,5 @@
 import { attempt, Failure } from "../base/failure.js";
-import { listSome } from "../base/words.js";
+import { listSome, shorten } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
 import { targetOf } from "../config/settings.js";
 import { quoted } from "../drift/change.js";
@@ -13,8 +13,10 @@ import { compileLock, lastApprovedOf, planLock } from "./compile.js";
 import { approvedOf, type Project, storedLock } from "./project.js";
 
 export interface ApprovalOptions {
-  /** Drop what a partial server no longer shows, and the baselines of servers that the config no longer has. */
+  /** Drop what a partial server no longer shows. */
   prune?: boolean;
+  /** Drop the baselines of servers that the config no longer has. */
+  dropOrphans?: boolean;
   /** Leave the rest of the lock as it is stored, even if out of date. Then pull requests merge in any order. */
   onlyTheirEntries?: boolean;
 }
@@ -43,7 +45,7 @@ export function planApproval(project: Project, snapshot: Snapshot, options: Appr
     });
     if (failure instanceof Failure) refused.set(server.name, failure);
   }
-  if (options.prune) plans.push(...orphansOf(project).map((folder) => planRemoval(tree, folder)));
+  if (options.dropOrphans) plans.push(...orphansOf(project).map((folder) => planRemoval(tree, folder)));
   plans.push(planLock(project, lockAfter(project, pinned, options)));
   return {
     writes: plans.flatMap(({ writes }) => writes),
@@ -65,7 +67,8 @@ function surfaceToPin(project: Project, server: ServerConfig, observed: Observed
   if (isRejected && surface.digest !== attempt(() => approvedOf(project, server)?.digest))
     throw new Failure(
       "rejected",
-      `the config lists this exact drift under "rejected"; to approve it, remove that entry`,
+      `the config lists this exact drift under "rejected", so its baseline stays as it is; ` +
+        `to approve it after all, remove the digest ${shorten(surface.digest, 19)} from that list`,
     );
   if (duplicates.length === 0) return surface;
   const names = duplicates.map(({ kind, name }) => `${kind} ${quoted(name)}`);

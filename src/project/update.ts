@@ -3,7 +3,7 @@ import type { ServerConfig } from "../config/config.js";
 import type { Report, ServerReport } from "../report/report.js";
 import type { Snapshot } from "../store/snapshot.js";
 import { Surface } from "../surface/surface.js";
-import { type Approval, planApproval } from "./approval.js";
+import { type Approval, type ApprovalOptions, planApproval } from "./approval.js";
 import { changesBetween } from "./assess.js";
 import { lastApprovedOf } from "./compile.js";
 import { changeProject, type Project } from "./project.js";
@@ -14,9 +14,9 @@ export interface Update extends Approval {
 }
 
 /** Approves `snapshot` in the project on disk. */
-export function updateProject(project: Project, snapshot: Snapshot, prune = false): Promise<Update> {
+export function updateProject(project: Project, snapshot: Snapshot, options: ApprovalOptions = {}): Promise<Update> {
   return changeProject(project, (latest) => {
-    const approval = planApproval(latest, snapshot, { prune });
+    const approval = planApproval(latest, snapshot, options);
     const servers = latest.config.servers.flatMap((server) => {
       const surface = approval.pinned.get(server.name);
       return surface ? [describePin(latest, server, surface)] : [];

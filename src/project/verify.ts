@@ -105,6 +105,8 @@ function orphanRemark(project: Project): Remark {
   const orphans = attempt(() => orphansOf(project).map((folder) => fromRoot(project, folder)));
   if (orphans instanceof Failure) return { problem: orphans.message };
   if (orphans.length === 0) return {};
-  const prune = commandLine("update", "--prune", ...project.flags);
-  return { warning: `no server in the config owns ${listSome(orphans, 10)}; remove such baselines with: ${prune}` };
+  // Not `update --prune`, which would also approve whatever has drifted.
+  return {
+    warning: `no server in the config owns ${listSome(orphans, 10)}; delete a baseline whose server is gone for good`,
+  };
 }

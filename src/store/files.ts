@@ -101,7 +101,7 @@ export function discard(path: string): void {
   }
 }
 
-export function temporaryFor(path: string): string {
+function temporaryFor(path: string): string {
   return join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
 }
 

@@ -26,8 +26,6 @@ interface StoredObserved {
   error?: { code: string; message: string };
 }
 
-const REMEDY = `take a new one with: ${commandLine("check", "--save", "snapshot.json")}`;
-
 export function toStoredSnapshot(snapshot: Snapshot): { snapshotVersion: 1; servers: Record<string, StoredObserved> } {
   const servers = [...snapshot].map(([name, { probed, partial, outcome }]): [string, StoredObserved] => {
     if (outcome instanceof Failure) return [name, { probed, error: { code: outcome.code, message: outcome.message } }];
@@ -38,7 +36,7 @@ export function toStoredSnapshot(snapshot: Snapshot): { snapshotVersion: 1; serv
 }
 
 /** A snapshot is untrusted. It holds no digests: its definitions are normalised and hashed again. */
-export function toSnapshot(value: Json, path: string): Snapshot {
+export function toSnapshot(value: Json, path: string, flags: readonly string[] = []): Snapshot {
   const { snapshotVersion } = toObject(value);
   if (typeof snapshotVersion === "number" && snapshotVersion > 1) {
     throw new Failure(
@@ -48,7 +46,7 @@ export function toSnapshot(value: Json, path: string): Snapshot {
   }
   const [mistake] = formatMistakes("snapshot", value);
   if (mistake)
-    throw new Failure("broken-file", `${path} is not a valid snapshot (${describeMistake(mistake)}); ${REMEDY}`);
+    throw new Failure("broken-file", `${path} is not a valid snapshot (${describeMistake(mistake)}); ${retake(flags)}`);
   const { servers } = value as unknown as ReturnType<typeof toStoredSnapshot>;
   return new Map(
     Object.entries(servers).map(([name, stored]) => [
@@ -58,13 +56,14 @@ export function toSnapshot(value: Json, path: string): Snapshot {
   );
 }
 
-/** Reads snapshots as one, such as those of several shards. */
-export function readSnapshots(paths: readonly string[]): Snapshot {
+/** Reads snapshots as one, such as those of several shards. `flags` go into the command that a failure suggests. */
+export function readSnapshots(paths: readonly string[], flags: readonly string[] = []): Snapshot {
+  const remedy = retake(flags);
   const merged: Snapshot = new Map();
   for (const path of new Set(paths)) {
     const text = readText(path);
-    if (text === undefined) throw new Failure("no-snapshot", `${path} does not exist; ${REMEDY}`);
-    for (const [name, observed] of toSnapshot(parseJsonFile(text, path, REMEDY), path)) {
+    if (text === undefined) throw new Failure("no-snapshot", `${path} does not exist; ${remedy}`);
+    for (const [name, observed] of toSnapshot(parseJsonFile(text, path, remedy), path, flags)) {
       const earlier = merged.get(name);
       if (earlier && digestIn(earlier) !== digestIn(observed))
         throw new Failure("usage", `the snapshots disagree about ${name}; give only one that holds it`);
@@ -72,6 +71,10 @@ export function readSnapshots(paths: readonly string[]): Snapshot {
     }
   }
   return merged;
+}
+
+function retake(flags: readonly string[]): string {
+  return `take a new one with: ${commandLine("check", "--save", "snapshot.json", ...flags)}`;
 }
 
 function digestIn({ outcome }: Observed): string | undefined {

@@ -78,13 +78,19 @@ describe("pruning", () => {
     expect(lockedTools(sandbox, "one")).toEqual(["a"]);
   });
 
-  test("the baseline of a removed server is warned of until it is pruned, and other folders stay", async () => {
+  test("the baseline of a removed server is warned of until everything is pruned, and other folders stay", async () => {
     const sandbox = await pinned();
     mkdirSync(sandbox.path("baselines/notes"));
     sandbox.configure({ one: UNSTARTED });
     await pin(sandbox, {});
-    expect(verifyProject(open(sandbox)).warnings).toEqual([expect.stringMatching(/baselines\/two.*update --prune/)]);
-    await pin(sandbox, {}, { prune: true });
+    expect(verifyProject(open(sandbox)).warnings).toEqual([expect.stringMatching(/baselines\/two; delete/)]);
+    sandbox.write("seen.json", {
+      snapshotVersion: 1,
+      servers: { one: { probed: { ...UNSTARTED, args: [] }, surface: {} } },
+    });
+    await sandbox.must(["update", "one", "--prune", "--from", "seen.json"]);
+    expect(sandbox.exists("baselines/two")).toBe(true);
+    await sandbox.must(["update", "--prune", "--from", "seen.json"]);
     expect(readdirSync(sandbox.path("baselines"))).toEqual(["notes", "one"]);
   });
 });
@@ -134,6 +140,12 @@ describe("the command", () => {
       /held is quarantined[^]*absent was not pinned: command not found[^]*twins was not pinned: .*one name/,
     );
     expect(readdirSync(sandbox.path("baselines"))).toEqual(["sound"]);
+  });
+
+  test("carries --config into the command that replaces a broken snapshot", async () => {
+    const sandbox = new Sandbox({ "other.yaml": "version: 1\nservers: { one: { command: a } }", "seen.json": "{}" });
+    const { code, stderr } = await sandbox.cli(["update", "--from", "seen.json", "--config", "other.yaml"]);
+    expect([code, stderr]).toEqual([2, expect.stringContaining("check --save snapshot.json --config other.yaml")]);
   });
 
   test("takes from a snapshot only servers that the config has, launched as the config says", async () => {

@@ -27,8 +27,8 @@ export function snapshotOf(sandbox, surfaces, { partial = false } = {}) {
   );
 }
 
-export const pin = (sandbox, surfaces, { partial, prune } = {}) =>
-  updateProject(open(sandbox), snapshotOf(sandbox, surfaces, { partial }), prune);
+export const pin = (sandbox, surfaces, { partial, ...options } = {}) =>
+  updateProject(open(sandbox), snapshotOf(sandbox, surfaces, { partial }), options);
 
 export const check = (sandbox, options) => checkProject(open(sandbox), { env: sandbox.env, warn() {}, ...options });
 

@@ -49,7 +49,7 @@ function open(place: Place, { commit, label }: Revision): Promise<Project | unde
 function againstSnapshot(args: Args<"diff">): Compared {
   if (args.refs.length > 0) throw new Failure("usage", "give revisions or --from, not both");
   const project = openProjectOf(args);
-  const snapshot = readSnapshots(args.from);
+  const snapshot = readSnapshots(args.from, project.flags);
   const taken = project.config.servers.filter(({ name }) => snapshot.has(name));
   const strangers = [...snapshot.keys()].filter((name) => !taken.some((server) => server.name === name));
   if (strangers.length > 0) warn(`ignored, because the config does not name them: ${listSome(strangers, 10)}`);

@@ -17,8 +17,8 @@ export async function main(args: Args<"propose">): Promise<ExitCode> {
 }
 
 export async function proposeAndTell(args: Args<"propose">, env: Environment): Promise<Outcome[]> {
-  const snapshot = readSnapshots(args.from);
   const place = await placeOf(args, env);
+  const snapshot = readSnapshots(args.from, place.flags);
   const github = args["no-pr"] ? undefined : new GitHub(toGitHubAccess(env, await remoteUrl(place.git)), note);
   const outcomes: Outcome[] = [];
   for await (const outcome of propose(place, snapshot, { base: args.base, github })) {

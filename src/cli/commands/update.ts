@@ -20,7 +20,7 @@ export async function main(args: Args<"update">): Promise<ExitCode> {
   const snapshot = from.length > 0 ? fromFiles(project, names, from) : await fromServers(project, names);
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
-  const update = await updateProject(project, snapshot, prune);
+  const update = await updateProject(project, snapshot, { prune, dropOrphans: prune && names.length === 0 });
   if (update.pinned.size > 0)
     printRendered(await renderReport(update.report, "text", { occasion: "update", colour: usesColour() }));
   for (const suggestion of maskSuggestions(update)) warn(suggestion);
@@ -52,7 +52,7 @@ function fromServers(project: Project, names: readonly string[]): Promise<Snapsh
 
 function fromFiles(project: Project, names: readonly string[], files: readonly string[]): Snapshot {
   const chosen = new Set(selectServers(project, names).map(({ name }) => name));
-  const all = readSnapshots(files);
+  const all = readSnapshots(files, project.flags);
   const absent = names.filter((name) => !all.has(name));
   if (absent.length > 0) {
     const save = commandLine("check", ...absent, "--save", "snapshot.json", ...project.flags);
