@@ -2,7 +2,8 @@ import * as v2 from "@modelcontextprotocol/client";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { enforce, loadLock } from "mcp-baseline/runtime";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 import { ASKING_SERVER } from "../support/asking-server.js";
 import { httpTransport, newClient, stdioTransport } from "../support/clients.js";
 import { guarded, pinnedLive, refusedAs } from "../support/guarded.js";
@@ -96,4 +97,35 @@ test("a transport that was never started is closed too", async () => {
   expect(client.getInstructions()).toContain("has not been approved");
   await client.close();
   expect(await closed).toBe("closed");
+});
+
+test("a client that asks a silent legacy server for its era still connects", async () => {
+  const sandbox = await guarded({ tools: [ECHO], on: { "server/discover": { silent: true } } });
+  const client = new v2.Client(
+    { name: "patient", version: "1" },
+    { versionNegotiation: { mode: "auto", probe: { timeoutMs: 200 } } },
+  );
+  onTestFinished(() => client.close());
+  const transport = stdioTransport("v2", { ...sandbox.settings.s, cwd: sandbox.dir });
+  await client.connect(enforce(transport, { lock: await lockIn(sandbox), server: "s" }));
+  expect((await client.listTools()).tools).toEqual([ECHO]);
+});
+
+test.each([
+  ["v1", "legacy"],
+  ["modern", "modern"],
+])("a %s client's cancellation ends its call, and reaches the server", async (kind, era) => {
+  const sandbox = await guarded({ eras: [era], tools: [ECHO], on: { "tools/call": { silent: true } } });
+  const [client, stop] = [newClient(kind), new AbortController()];
+  const transport = stdioTransport(kind, { ...sandbox.settings.s, cwd: sandbox.dir });
+  await client.connect(enforce(transport, { lock: await lockIn(sandbox), server: "s" }));
+  const call = client.request({ method: "tools/call", params: { name: "echo" } }, z.object({}), {
+    signal: stop.signal,
+  });
+  await expect.poll(sandbox.calls).toHaveLength(1);
+  stop.abort("enough");
+  await expect(call).rejects.toThrow("enough");
+  await expect
+    .poll(() => sandbox.received("s").at(-1))
+    .toMatchObject({ method: "notifications/cancelled", params: { requestId: sandbox.calls()[0].id } });
 });
