@@ -27,7 +27,7 @@ test("run validates a call without yargs, yaml, simple-git, jest-diff or an SDK"
   await client.end();
   const loaded = sandbox.read("loaded.txt").replaceAll("\\", "/");
   const packages = new Set(loaded.match(/(?<=node_modules\/)[^/]+/g));
-  expect(loaded).toContain("dist/enforcer/filter/filter.js");
+  expect(loaded).toContain("dist/cli/main.js");
   expect(packages).toContain("ajv");
   expect(
     ["yargs", "yaml", "simple-git", "jest-diff", "@modelcontextprotocol"].filter((name) => packages.has(name)),
