@@ -38,8 +38,8 @@ export class Overviews {
   readonly #candidates = new WeakMap<Guard, { key: string; candidate: Candidate | undefined }>();
   readonly #lastWords = new Map<string, string | undefined>();
 
-  noteEvent({ event, server, message }: EnforcerEvent): void {
-    if (event === "status") this.#lastWords.set(server, message);
+  noteEvent({ event, server, status, message }: EnforcerEvent): void {
+    if (event === "status") this.#lastWords.set(server, message?.replace(`${status}: `, ""));
   }
 
   statusOf(guard: Guard): Status {

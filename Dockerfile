@@ -1,0 +1,21 @@
+# The gateway. Build an image of your own on top of this one if your servers need more than Node and npx.
+FROM node:22-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts
+COPY tsconfig.json ./
+COPY schema schema
+COPY scripts scripts
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM node:22-slim
+COPY --from=build /app/package.json /app/
+COPY --from=build /app/node_modules /app/node_modules
+COPY --from=build /app/dist /app/dist
+RUN install -d -o node -g node /var/lib/mcp-baseline
+# A number, so that Kubernetes can tell that it is not root.
+USER 1000:1000
+EXPOSE 8095
+ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+CMD ["serve", "--host", "0.0.0.0", "--lock", "/etc/mcp-baseline/mcp-lock.json", "--state-dir", "/var/lib/mcp-baseline/state"]

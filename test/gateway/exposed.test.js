@@ -1,0 +1,34 @@
+// No test listens off loopback, so what changes there is tested without a socket.
+import { expect, test } from "vitest";
+import { Runtime } from "../../dist/enforcer/runtime.js";
+import { Access } from "../../dist/gateway/access.js";
+import { browserThreat } from "../../dist/gateway/http/origins.js";
+import { lockInFile } from "../../dist/store/lock-source.js";
+import { SECRETS, TOKENS } from "../support/gateway.js";
+import { Sandbox } from "../support/sandbox.js";
+
+test("any Host is served, but still no other Origin", () => {
+  const host = "mcp.example.com";
+  const origins = [undefined, `https://${host}`, "https://evil.example", `https://${host}.evil.example`];
+  expect(origins.map((origin) => browserThreat({ host, origin }, true) === undefined)).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
+});
+
+test.each([
+  ["drops its tokens", undefined, true],
+  ["names an unset variable", { tokens: [{ name: "agent", role: "agent", secret: "${UNSET}" }] }, false],
+  ["has a key from a later release", { ...TOKENS, allowedNetworks: [] }, false],
+])("a later lock that %s opens nothing", (_how, gateway, isExposed) => {
+  const sandbox = new Sandbox({ "lock.json": { lockfileVersion: 1, servers: {}, gateway: TOKENS } });
+  const access = new Access(new Runtime({ locks: lockInFile(sandbox.path("lock.json")), env: SECRETS }), isExposed);
+  const attempts = () =>
+    [undefined, "Bearer ", `Bearer ${SECRETS.agent}`].map((header) => access.admit(header, "agent").status);
+  expect(attempts()).toEqual([401, 401, undefined]);
+  sandbox.write("lock.json", { lockfileVersion: 1, servers: {}, gateway });
+  access.reload();
+  expect(attempts()).toEqual([401, 401, 401]);
+});
