@@ -51,10 +51,14 @@ export function bodyOf(project: Project, server: ServerReport, { isPartial, isSt
     "### To approve",
     "Merge this pull request. Enforcers serve the new definitions as soon as they have the merged lock.",
     "### To reject",
-    "Close it, and it is not opened again. `check` goes on failing until you commit one of these.",
-    `Record the refusal in ${code(config)}. The new definitions stay unapproved:`,
-    codeBlock(rejection.join("\n"), "yaml"),
-    "Or hold the whole server back:",
+    ...(server.status === "unbaselined"
+      ? ["Close it, and it is not opened again. The server is still trusted on first use, until you hold it back:"]
+      : [
+          "Close it, and it is not opened again. `check` goes on failing until you commit one of these.",
+          `Record the refusal in ${code(config)}. The new definitions stay unapproved:`,
+          codeBlock(rejection.join("\n"), "yaml"),
+          "Or hold the whole server back:",
+        ]),
     codeBlock(commandLine("quarantine", name, "--reason", "Rejected drift", ...flags), "sh"),
   ];
   const around = (report: string): string => [opening.filter(Boolean).join(" "), report, ...closing].join("\n\n");

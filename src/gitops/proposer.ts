@@ -61,7 +61,7 @@ export class Proposer {
     if (error) {
       // check has reported a failed probe. Anything else is wrong with the snapshot or the base.
       if (!(this.#observed.outcome instanceof Failure)) throw new Failure(error.code, error.message);
-      const why = shorten(error.message.split("\n")[0] ?? "", 300);
+      const why = shorten(error.message.replace(/\s+/g, " "), 300);
       return { result: "unproposed", says: `could not be checked, so nothing was opened or closed: ${why}` };
     }
     if (digest === undefined) return { result: "nothing", says: `is ${status}` };

@@ -60,6 +60,7 @@ test("pull requests for changed, pending and unbaselined neighbours merge in any
   const repository = await HostedRepository.create({ a: APPROVED, b: null, c: null }, { c: { posture: "discovery" } });
   const { github } = repository;
   await repository.propose({ a: DRIFTED, b: DRIFTED, c: [tool("send")] });
+  expect(github.pulls.map(({ body }) => body.includes("still trusted on first use"))).toEqual([false, false, true]);
   const start = github.git("rev-parse", "main");
   const trees = new Set();
   for (const order of ["012", "201", "210"]) {
