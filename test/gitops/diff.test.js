@@ -53,7 +53,10 @@ test("revisions and ranges are read from git, one without a config is empty, and
     files: ["pending", "server-added", "tool-added"],
   });
   expect(await diff(repository, "old..", "--fail-on", "medium")).toMatchObject({ code: 1 });
-  expect(await diff(repository, "old", "main", "--fail-on", "high")).toMatchObject({ code: 0 });
+  expect(await repository.cli(["diff", "old", "main", "--fail-on", "high", "--format", "junit"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/failures="0"[^]*has a changed description/),
+  });
   expect(await diff(repository, "main...old")).toMatchObject({ files: ["verified"] });
   expect(await repository.cli(["diff", "old", "nothing"])).toMatchObject({
     code: 2,

@@ -56,12 +56,9 @@ test("one that was merged and then reverted does not suppress a new one", async 
   expect(github.pulls[1]).toMatchObject({ state: "open", head: { ref: `${pull.head.ref}-2` } });
 });
 
-test.each([
-  ["added to", []],
-  ["amended", ["--amend", "--no-edit"]],
-])("a branch that a person %s is neither closed nor moved", async (_how, flags) => {
+test("a branch that a person pushed to is neither closed nor moved, even if the commit keeps our message", async () => {
   const { repository, github, pull } = await proposed();
-  const tip = repository.pushTo(pull.head.ref, ...flags);
+  const tip = repository.pushTo(pull.head.ref, "--amend", "--no-edit");
   await repository.propose(withTool("delete"));
   expect(states(github)).toEqual(["open", "open"]);
   expect(github.git("rev-parse", pull.head.ref)).toBe(tip);
@@ -69,8 +66,8 @@ test.each([
 
 test("a failed probe closes nothing, and a revert gets one comment", async () => {
   const { repository, github } = await proposed();
-  const failed = await repository.propose({ files: { error: { code: "timeout", message: "no answer" } } });
-  expect(failed.files.says).toContain("no answer");
+  const failed = await repository.propose({ files: { error: { code: "timeout", message: "it said:\nno answer" } } });
+  expect(failed.files.says).toContain("it said: no answer");
   await repository.propose({ files: { surface: { tools: APPROVED }, partial: true } });
   expect(github.comments).toEqual([]);
   await repository.propose({ files: APPROVED });

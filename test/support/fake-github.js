@@ -2,8 +2,9 @@
 // It keeps GitHub's rules: tokens and their permissions, page sizes, body limits, duplicates and rate limits.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { appendFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
@@ -11,6 +12,8 @@ export const TOKEN = "ghs_workflowTokenForTests0123456789";
 export const REPOSITORY = "example/agents";
 export const BOT = { login: "github-actions[bot]", type: "Bot" };
 export const PERSON = { login: "tester", type: "User" };
+/** Or git would start one more process, for housekeeping, after each commit, fetch and push. */
+export const LEAN_CONFIG = "[maintenance]\nauto = false\n[receive]\nautogc = false\n[core]\nfsync = none\n";
 
 const [OWNER] = REPOSITORY.split("/");
 const refusal = (status, message, more) => ({ status, body: { message, ...more } });
@@ -31,7 +34,8 @@ export class FakeGitHub {
   /** Hosts an empty repository in the folder `bare`, whose name is agents.git. */
   static async start(bare, env) {
     const github = Object.assign(new FakeGitHub(), { bare, gitEnv: env });
-    execFileSync("git", ["init", "--quiet", "--bare", "--initial-branch=main", bare], { env });
+    execFileSync("git", ["init", "--quiet", "--bare", "--template=", "--initial-branch=main", bare], { env });
+    appendFileSync(join(bare, "config"), LEAN_CONFIG);
     const server = createServer((request, response) => void github.#serve(request, response)).listen(0, "127.0.0.1");
     await once(server, "listening");
     onTestFinished(() => server.close().closeAllConnections());

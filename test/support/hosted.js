@@ -6,7 +6,7 @@ import { propose } from "../../dist/gitops/propose.js";
 import { planApproval } from "../../dist/project/approval.js";
 import { changeProject, openProject } from "../../dist/project/project.js";
 import { toSnapshot } from "../../dist/store/snapshot.js";
-import { FakeGitHub } from "./fake-github.js";
+import { FakeGitHub, LEAN_CONFIG } from "./fake-github.js";
 import { Sandbox } from "./sandbox.js";
 
 const NO_PAUSES = { throttle: { enabled: false }, retry: { retryAfterBaseValue: 1 } };
@@ -29,7 +29,8 @@ export const snapshotOf = (servers) => ({
 export class Repository extends Sandbox {
   constructor(files) {
     super(files);
-    this.git("init", "--quiet", "--initial-branch=main");
+    this.git("init", "--quiet", "--template=", "--initial-branch=main");
+    this.write(".git/config", this.read(".git/config") + LEAN_CONFIG);
     this.write(".git/info/exclude", "*.script.json*\n/snapshot.json\n");
   }
 
