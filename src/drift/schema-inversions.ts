@@ -3,6 +3,7 @@
 import { isObject, type Json, type JsonObject, own, toList, toObject } from "../base/json.js";
 import { someSchema } from "../surface/schema-walk.js";
 import { contentKey, isEqual } from "./sameness.js";
+import { refersOutsideShared } from "./schema-others.js";
 import { targetOf } from "./schema-values.js";
 
 /** Each pair of branches is compared, so a longer list is taken to overlap. */
@@ -19,12 +20,17 @@ export function toInversionTest(root: JsonObject): (path: string) => boolean {
     inverts ||= counted.length > 0;
     return [...counted, schema.not, schema.if].some((part) => isObject(part) && someSchema(part, hasReference));
   });
-  // A reference can lead anywhere.
-  return (path) => refers || (inverts && /\/(oneOf|contains)\//.test(path));
+  if (refers && someSchema(root, mayReferAnywhere)) return () => true;
+  return (path) =>
+    (inverts && /\/(oneOf|contains)\//.test(path)) || (refers && /\/(\$defs|definitions|\$ref)\//.test(path));
 }
 
 function hasReference(schema: JsonObject): boolean {
-  return ["$ref", "$dynamicRef", "$recursiveRef"].some((keyword) => keyword in schema);
+  return "$ref" in schema || mayReferAnywhere(schema);
+}
+
+function mayReferAnywhere(schema: JsonObject): boolean {
+  return refersOutsideShared(schema) || "$dynamicRef" in schema || "$recursiveRef" in schema;
 }
 
 function mayOverlap(branches: readonly Json[], root: JsonObject): boolean {

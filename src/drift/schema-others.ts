@@ -81,7 +81,7 @@ function joins(schema: JsonObject): boolean {
   return hasAny(JOINING) || ("$ref" in schema && hasAny(["properties", "additionalProperties", "required", "items"]));
 }
 
-function refersOutsideShared({ $ref }: JsonObject): boolean {
+export function refersOutsideShared({ $ref }: JsonObject): boolean {
   return typeof $ref === "string" && !/^#\/(\$defs|definitions)\//.test($ref);
 }
 

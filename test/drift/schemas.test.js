@@ -59,6 +59,11 @@ describe("a stricter part that can make a looser whole is high", () => {
     ["a tag that may be left out", { oneOf: [tagged("a"), tagged("b")] }, { oneOf: [tagged("a")] }],
     ["a shared schema under not", shared(text, { not: reference }), shared(short, { not: reference })],
     ["a shared schema in a oneOf", shared(text, { oneOf: [reference, {}] }), shared(short, { oneOf: [reference, {}] })],
+    [
+      "a parameter that a $ref under not points to",
+      { properties: { a: text }, not: { $ref: "#/properties/a" } },
+      { properties: { a: short }, not: { $ref: "#/properties/a" } },
+    ],
     ["a counted contains", { contains: text, maxContains: 1 }, { contains: short, maxContains: 1 }],
     ["a new nullable", text, { ...text, nullable: true }],
     ["new prefixItems", { items: false }, { items: false, prefixItems: [{}] }],
@@ -83,6 +88,11 @@ describe("a stricter part that can make a looser whole is high", () => {
     ["tags", shared(a, { oneOf: [reference, b] }), shared(a, { oneOf: [reference] })],
   ])("but not where branches exclude each other by their %s", ([, before, after]) => {
     expect(input(before, after)).toMatchObject([{ severity: "low" }]);
+  });
+
+  test("nor in a parameter that stands apart from them", () => {
+    const beside = (schema) => shared(text, { properties: { a: { not: reference }, b: schema } });
+    expect(idsOf(input(beside(text), beside(short)))).toEqual(["bound-tightened"]);
   });
 });
 
