@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "./support/sandbox.js";
 
-const LAYERS = [...readFileSync(join(ROOT, "docs/architecture.md"), "utf8").matchAll(/^\| `(\w+)\/` /gm)].map(
+const LAYERS = [...readFileSync(join(ROOT, "docs/architecture.md"), "utf8").matchAll(/^\| `(?!src)(\w+)\/` /gm)].map(
   ([, folder]) => folder,
 );
 const layerOf = (path) => path.split("/")[0];

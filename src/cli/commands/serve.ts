@@ -7,7 +7,7 @@ import { startGateway } from "../../gateway/gateway.js";
 import { Catalog } from "../../gateway/unified/catalog.js";
 import { UnifiedEndpoint } from "../../gateway/unified/endpoint.js";
 import { EXIT, type ExitCode, stopRequested } from "../exit.js";
-import { note } from "../output.js";
+import { note, noteUnlessBehind } from "../output.js";
 import { openRuntime, requireAnyServer, requireServer } from "../runtime-flags.js";
 import type { Args } from "../specs.js";
 
@@ -49,7 +49,7 @@ async function serveHttp(runtime: Runtime, args: Args<"serve">): Promise<void> {
 }
 
 function stderr(server: string, line: string): void {
-  note(`[${server}] ${line}`);
+  noteUnlessBehind(`[${server}] ${line}`);
 }
 
 function wholeNumber(flag: string, text: string, least: number, most: number): number {
