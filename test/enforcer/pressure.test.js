@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { rawRun } from "../support/clients.js";
 import { pin } from "../support/projects.js";
-import { ROOT, Sandbox } from "../support/sandbox.js";
+import { isAlive, ROOT, Sandbox } from "../support/sandbox.js";
 
 const LINES = 2000;
 
@@ -51,6 +51,17 @@ test("a server that does not read holds a flooding client up, and then gets all 
   expect(await settled(() => written)).toBeLessThan(LINES / 10);
   process.kill(Number(sandbox.read("pid")), "SIGUSR2");
   await expect.poll(() => client.messages.filter(({ result }) => result?.content).length).toBe(LINES + 1);
+});
+
+test("a client that leaves while it is held up is missed, and the stuck server ends", async () => {
+  const { sandbox, client, child } = await start("deaf");
+  await client.call("go");
+  for (let id = 0; id < 100; id++)
+    client.send({ id, method: "tools/call", params: { name: "go", arguments: { text: "x".repeat(50_000) } } });
+  await settled(() => child.stdin.writableLength);
+  child.stdin.destroy();
+  await child.finished;
+  expect(isAlive(Number(sandbox.read("pid")))).toBe(false);
 });
 
 test("a server that keeps asking and never reads does not fill the memory", async () => {
