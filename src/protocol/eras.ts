@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, pickBy, toObject } from "../base/
 import { packageVersion } from "../base/package.js";
 
 export const MODERN_VERSION = "2026-07-28";
-export const LEGACY_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"] as const;
+const LEGACY_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"] as const;
 
 export const META = {
   version: "io.modelcontextprotocol/protocolVersion",

@@ -38,7 +38,7 @@ export function admitsMethod(passthrough: readonly string[], method: string): bo
   );
 }
 
-export function admitsExtension(passthrough: readonly string[], id: string): boolean {
+function admitsExtension(passthrough: readonly string[], id: string): boolean {
   return passthrough.includes(id) || (id === TASKS_EXTENSION && passthrough.includes("tasks"));
 }
 

@@ -2,7 +2,7 @@ import { type JsonObject, pickBy, toObject } from "../../base/json.js";
 import { META } from "../../protocol/eras.js";
 import { type Id, type Message, notification, type Request } from "../../protocol/message.js";
 
-export const LIST_CHANGE_FLAGS = {
+const LIST_CHANGE_FLAGS = {
   tools: "toolsListChanged",
   prompts: "promptsListChanged",
   resources: "resourcesListChanged",
