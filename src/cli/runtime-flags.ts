@@ -64,7 +64,7 @@ interface Found {
 }
 
 async function findLock({ lock, config }: RuntimeFlags): Promise<Found> {
-  if (lock !== undefined) return { lockFile: resolve(lock), configFile: config && resolve(config) };
+  if (lock !== undefined) return { lockFile: nearest(lock), configFile: config && resolve(config) };
   if (config !== undefined) return lockNamedIn(resolve(config));
   for (const folder of ancestorsOf(process.cwd())) {
     if (existsSync(join(folder, LOCK_FILE))) return { lockFile: join(folder, LOCK_FILE) };
@@ -74,6 +74,14 @@ async function findLock({ lock, config }: RuntimeFlags): Promise<Found> {
     "no-lock",
     `there is no ${LOCK_FILE} in ${process.cwd()} or above it; name one with --lock, or begin with: ${commandLine("init")}`,
   );
+}
+
+/** A committed client config names the lock from the project's folder, and the client may start below that. */
+function nearest(path: string): string {
+  const candidates = (/^\.\.?[\\/]/.test(path) ? [] : ancestorsOf(process.cwd())).map((folder) =>
+    resolve(folder, path),
+  );
+  return candidates.find((candidate) => existsSync(candidate)) ?? resolve(path);
 }
 
 async function lockNamedIn(configFile: string): Promise<Found> {

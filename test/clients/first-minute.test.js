@@ -8,7 +8,7 @@ const TOKEN = "correct-horse-battery";
 const printedCommands = ({ stderr }) =>
   [...stderr.matchAll(/: +mcp-baseline (.*)/g)].map(([, line]) => parseArgsStringToArgv(line));
 
-test("the printed commands lead to a protected server that still gets its token", async () => {
+test("the printed commands lead to a protected server that starts from a subfolder and still gets its token", async () => {
   const everything = { command: process.execPath, args: [referenceServer("everything")], env: { HUB_TOKEN: TOKEN } };
   const box = new Sandbox({ ".mcp.json": { mcpServers: { everything } }, ".gitignore": ".mcp.json" });
   box.git("init");
@@ -22,7 +22,7 @@ test("the printed commands lead to a protected server that still gets its token"
   const launch = { command: process.execPath, args: [CLI, ...entry.args], env: { ...box.env, ...entry.env } };
   const client = new Client({ name: "agent", version: "1.0.0" });
   onTestFinished(() => client.close());
-  await client.connect(new StdioClientTransport({ ...launch, cwd: box.dir, stderr: "ignore" }));
+  await client.connect(new StdioClientTransport({ ...launch, cwd: box.path(".github"), stderr: "ignore" }));
   const { content } = await client.callTool({ name: "get-env" });
   expect(JSON.parse(content[0].text).HUB_TOKEN).toBe(TOKEN);
 });
