@@ -1,7 +1,8 @@
 // Installs are offline: installing this project has filled npm's cache, and each consumer's lock is cut from ours.
-import { execFile, execFileSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { execFile, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -11,6 +12,11 @@ import { referenceServer, ROOT, Sandbox } from "../support/sandbox.js";
 
 const inRoot = (command, ...args) => execFileSync(command, args, { cwd: ROOT, encoding: "utf8" }).trim();
 const inBox = (box, command, ...args) => promisify(execFile)(command, args, { cwd: box.dir, env: box.env });
+
+const BUILDERS = /^(typescript|rolldown|@types\/.*)$/;
+const SHIPPED =
+  /^(dist\/(?!action).*\.(c?js|d\.ts)|(docs\/)?[\w-]+\.md|examples\/.*|schema\/config\.json|package\.json|LICENSE)$/;
+const ORIGIN = /http:\/\/127\.0\.0\.1:\d+\//;
 
 const PROGRAM = `
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -42,29 +48,32 @@ function cleanClone() {
   const files = inRoot("git", "ls-files", "--cached", "--others", "--exclude-standard", "-z").split("\0");
   for (const file of files.filter((name) => name && existsSync(join(ROOT, name))))
     cpSync(join(ROOT, file), clone.path(file));
+  // npm would install the test tools too in order to build a git dependency, and that takes the longest.
+  const manifest = clone.json("package.json");
+  const builders = Object.entries(manifest.devDependencies).filter(([name]) => BUILDERS.test(name));
+  clone.write("package.json", { ...manifest, devDependencies: Object.fromEntries(builders) });
   clone.git("init");
   clone.git("add", "--all");
   clone.git("commit", "--message", "Copy");
   return clone;
 }
 
-const SOURCES = {
-  async "npm pack"(clone) {
-    symlinkSync(join(ROOT, "node_modules"), clone.path("node_modules"));
-    await inBox(clone, "npm", "pack");
-    return `file:${clone.path(readdirSync(clone.dir).find((name) => name.endsWith(".tgz")))}`;
-  },
-  "a git URL": async (clone) => `git+${pathToFileURL(clone.dir).href}#${clone.git("rev-parse", "HEAD")}`,
-};
-
-async function install(sourceOf) {
+/** One project depends on both, so that they share their dependencies. */
+async function installFromGitAndTarball() {
   const clone = cleanClone();
-  const resolved = await sourceOf(clone);
+  symlinkSync(join(ROOT, "node_modules"), clone.path("node_modules"));
+  await inBox(clone, "npm", "pack");
+  const dependencies = {
+    "mcp-baseline": `git+${pathToFileURL(clone.dir).href}#${clone.git("rev-parse", "HEAD")}`,
+    packed: `file:${clone.path(readdirSync(clone.dir).find((name) => name.endsWith(".tgz")))}`,
+  };
   const { "": ours, ...all } = clone.json("package-lock.json").packages;
-  const manifest = { type: "module", dependencies: { "mcp-baseline": resolved } };
+  const installed = { name: ours.name, version: ours.version, dependencies: ours.dependencies };
+  const manifest = { type: "module", dependencies };
   const packages = {
     "": manifest,
-    "node_modules/mcp-baseline": { version: ours.version, resolved, dependencies: ours.dependencies, bin: ours.bin },
+    "node_modules/mcp-baseline": { ...installed, resolved: dependencies["mcp-baseline"], bin: ours.bin },
+    "node_modules/packed": { ...installed, resolved: dependencies.packed },
     ...Object.fromEntries(Object.entries(all).filter(([, { dev }]) => !dev)),
   };
   const box = offlineSandbox({ "package.json": manifest, "package-lock.json": { lockfileVersion: 3, packages } });
@@ -73,10 +82,49 @@ async function install(sourceOf) {
   return box;
 }
 
-test.each(Object.keys(SOURCES))("installed from %s, it protects a client", { timeout: 600_000 }, async (source) => {
-  const box = await install(SOURCES[source]);
-  const shipped = readdirSync(box.path("node_modules/mcp-baseline")).filter((name) => name !== "README.md");
-  expect(shipped.toSorted()).toEqual(["LICENSE", "dist", "docs", "examples", "package.json", "schema"]);
+function filesIn(folder) {
+  const paths = readdirSync(folder, { recursive: true }).filter((path) => statSync(join(folder, path)).isFile());
+  return new Map(paths.map((path) => [path, readFileSync(join(folder, path), "utf8")]));
+}
+
+const linksOutOf = (files) =>
+  [...files]
+    .filter(([page]) => page.endsWith(".md"))
+    .flatMap(([page, text]) =>
+      [...text.replace(/`[^`]*`/g, "").matchAll(/\]\((?![a-z]+:)([^)#]+)/g)].map(([, link]) =>
+        join(dirname(page), link),
+      ),
+    )
+    .filter((target) => !files.has(target));
+
+/** Fetches the console's page and every script that it leads to, and gives how many those are. */
+async function loadConsole(box) {
+  const gateway = spawn("mcp-baseline", ["serve", "--port", "0"], { cwd: box.dir, env: box.env });
+  const closed = once(gateway, "close");
+  let output = "";
+  for (const stream of [gateway.stdout, gateway.stderr]) stream.on("data", (text) => (output += text));
+  try {
+    await expect.poll(() => output).toMatch(ORIGIN);
+    const addresses = new Set([ORIGIN.exec(output)[0]]);
+    for (const address of addresses) {
+      const response = await fetch(address);
+      expect([address, response.status]).toEqual([address, 200]);
+      for (const [, path] of (await response.text()).matchAll(/(?:src=|from )"([^"]+)"/g))
+        addresses.add(new URL(path, address).href);
+    }
+    return addresses.size;
+  } finally {
+    gateway.kill();
+    await closed;
+  }
+}
+
+test("a git URL and a tarball install the same files, and they protect a client", { timeout: 600_000 }, async () => {
+  const box = await installFromGitAndTarball();
+  const files = filesIn(box.path("node_modules/mcp-baseline"));
+  expect(filesIn(box.path("node_modules/packed"))).toEqual(files);
+  expect([...files.keys()].filter((path) => !SHIPPED.test(path))).toEqual([]);
+  expect(linksOutOf(files)).toEqual([]);
   expect((await inBox(box, "mcp-baseline", "demo")).stdout).toContain("-32004");
 
   box.write(".mcp.json", { mcpServers: { memory: { command: "node", args: [referenceServer("memory")] } } });
@@ -91,6 +139,8 @@ test.each(Object.keys(SOURCES))("installed from %s, it protects a client", { tim
   );
   expect((await client.callTool({ name: "search_nodes", arguments: { query: "a" } })).isError).toBeFalsy();
   await expect(client.callTool({ name: "search_nodes", arguments: { query: "a", more: 1 } })).rejects.toThrow("-32602");
+
+  expect(await loadConsole(box)).toBeGreaterThan(2);
 
   box.write("consumer.ts", PROGRAM);
   const compilerOptions = {
