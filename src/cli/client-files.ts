@@ -1,11 +1,11 @@
-// What init, wrap and unwrap share: which client configs they work on, and how they write one.
+// What init, wrap and unwrap share: which client configs they work on.
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { uniqueBy } from "../base/lists.js";
 import { type ClientFile, findClientFiles, type Folders, readClientFile } from "../clients/client-file.js";
-import { isInside, pathFrom } from "../clients/paths.js";
+import { isInside, shownFrom } from "../clients/paths.js";
 import { note } from "./output.js";
 
 export interface FoundFiles {
@@ -51,10 +51,8 @@ export function clientFilesFor(names: readonly string[], configFile: string): Fo
   );
 }
 
-/** A path as short as it can be said from here. */
 export function shown(path: string): string {
-  const relative = pathFrom(process.cwd(), path);
-  return relative.startsWith("../../") || relative.includes(":") ? path : relative;
+  return shownFrom(process.cwd(), path);
 }
 
 function foldersOf(configFile: string): Folders {

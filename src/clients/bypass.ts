@@ -1,40 +1,56 @@
 import { existsSync } from "node:fs";
-import { relative } from "node:path";
+import { dirname } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { commandLine } from "../base/words.js";
+import type { LockSource } from "../store/lock-source.js";
 import { type Entry, findClientFiles, isOff, readClientFile, userFilesIn } from "./client-file.js";
 import { isEnforced } from "./command.js";
+import { foldersUpToRoot } from "./git.js";
+import { isInside, shownFrom } from "./paths.js";
+
+export interface Whereabouts {
+  cwd: string;
+  home: string;
+}
 
 /** The entries through which a client reaches a server without the enforcer. It only reads. */
-export function bypassWarnings(projectFolder: string, serverNames: readonly string[], home: string): string[] {
-  const warnings: string[] = [];
-  const names = new Set(serverNames);
-  const entriesOf = (path: string): Entry[] => {
-    const file = attempt(() => readClientFile(path, { project: projectFolder, home }));
-    if (!(file instanceof Failure)) return file.entries.filter((entry) => !isOff(entry));
-    warnings.push(`cannot tell whether a client bypasses the enforcer: ${file.message}`);
+export function bypassWarnings(locks: LockSource, { cwd, home }: Whereabouts): string[] {
+  const folders = projectFolders(locks, { cwd, home });
+  const warnings = new Set<string>();
+  const entriesOf = (path: string, project: string): Entry[] => {
+    const file = attempt(() => readClientFile(path, { project, home }));
+    if (!(file instanceof Failure)) return file.entries.filter((entry) => !isOff(file, entry));
+    warnings.add(`cannot tell whether a client bypasses the enforcer: ${file.message}`);
     return [];
   };
+  // It wraps what it can, and says what the rest takes.
+  const wrap = (path: string): string => commandLine("wrap", shownFrom(cwd, path), ...locks.configFlags);
 
-  const projectFiles = findClientFiles([projectFolder]);
+  const projectFiles = findClientFiles(folders);
+  const names = new Set(Object.keys(locks.current().servers));
   for (const path of projectFiles) {
-    for (const { name, value } of entriesOf(path)) {
+    for (const { name, value } of entriesOf(path, locks.folder)) {
       names.add(name);
-      if (isEnforced(value)) continue;
-      const remedy = serverNames.includes(name) ? commandLine("wrap") : commandLine("wrap", "--dry-run");
-      const advice = serverNames.includes(name) ? "route it through with" : "see what it takes with";
-      warnings.push(`${name} in ${relative(projectFolder, path)} bypasses the enforcer; ${advice}: ${remedy}`);
+      if (!isEnforced(value))
+        warnings.add(`${name} in ${shownFrom(cwd, path)} bypasses the enforcer; route it through with: ${wrap(path)}`);
     }
   }
   // A user's other servers are their own business. One of the same name can take the place of the project's.
   for (const path of userFilesIn(home).filter((found) => existsSync(found) && !projectFiles.includes(found))) {
-    for (const { name, value, keys } of entriesOf(path)) {
+    for (const { name, value, keys } of folders.flatMap((folder) => entriesOf(path, folder))) {
       if (isEnforced(value) || !(names.has(name) || keys[0] === "projects")) continue;
-      warnings.push(
-        `${name} in ${path} bypasses the enforcer, and can shadow the project's entry; ` +
-          `remove it, or run: ${commandLine("wrap", path)}`,
+      warnings.add(
+        `${name} in ${path} bypasses the enforcer, and can shadow the project's entry; remove it, or run: ${wrap(path)}`,
       );
     }
   }
-  return warnings;
+  return [...warnings];
+}
+
+/** A client may be opened anywhere in the repository, wherever the lock and its config are kept. */
+function projectFolders({ folder, configFlags: [, configFile] }: LockSource, { cwd, home }: Whereabouts): string[] {
+  const ours = [folder, ...(configFile === undefined ? [] : [dirname(configFile)])];
+  const around = ours.flatMap(foldersUpToRoot);
+  if (around.some((at) => isInside(at, cwd) || isInside(cwd, at))) around.push(...foldersUpToRoot(cwd));
+  return [...new Set([...ours, ...around.filter((at) => at !== home)])];
 }

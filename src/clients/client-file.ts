@@ -5,7 +5,7 @@ import { Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, toObject, valueAt } from "../base/json.js";
 import { uniqueBy } from "../base/lists.js";
 import { readBytes, toText } from "../store/files.js";
-import { type Client, CLIENTS } from "./clients.js";
+import { type Client, CLIENTS, OFF_VALUES, type OffKey } from "./clients.js";
 import { parseJsonc } from "./jsonc.js";
 import { parseToml } from "./toml.js";
 
@@ -65,8 +65,15 @@ export function isToml(path: string): boolean {
   return /\.toml$/i.test(path);
 }
 
-export function isOff({ value }: Entry): boolean {
-  return value.enabled === false || value.disabled === true;
+/** The keys with which an entry's author meant to switch it off. */
+export function offKeysOf({ value }: Entry): OffKey[] {
+  return (Object.keys(OFF_VALUES) as OffKey[]).filter((key) => value[key] === OFF_VALUES[key]);
+}
+
+/** Of a file that no known client reads, the author's word is taken. */
+export function isOff({ path }: ClientFile, entry: Entry): boolean {
+  const client = clientByPath(path);
+  return offKeysOf(entry).some((key) => !client || client.offKeys?.includes(key));
 }
 
 function workspaceOf(path: string, client: Client, { project, home }: Folders): string | undefined {

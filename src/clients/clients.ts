@@ -3,6 +3,9 @@
 /** How a client's config refers to a variable. */
 export type Syntax = "${V}" | "$V" | "${env:V}" | "{env:V}" | "env_vars" | "none";
 
+export const OFF_VALUES = { enabled: false, disabled: true } as const;
+export type OffKey = keyof typeof OFF_VALUES;
+
 export interface Client {
   /** Tells apart two servers of one name. */
   id: string;
@@ -23,6 +26,8 @@ export interface Client {
   hasNoProjects?: true;
   /** The key for a Streamable HTTP address, if it is not `url`. */
   httpKey?: string;
+  /** What switches an entry off. A client ignores the switches of the others, and starts the server. */
+  offKeys?: readonly OffKey[];
 }
 
 const MCP_SERVERS = [["mcpServers"]];
@@ -72,6 +77,7 @@ export const CLIENTS: readonly Client[] = [
     userFiles: [".codex/config.toml"],
     roots: [["mcp_servers"]],
     syntax: "env_vars",
+    offKeys: ["enabled"],
   },
   {
     id: "gemini",
@@ -90,6 +96,7 @@ export const CLIENTS: readonly Client[] = [
     roots: MCP_SERVERS,
     syntax: "${env:V}",
     httpKey: "serverUrl",
+    offKeys: ["disabled"],
   },
   {
     id: "zed",
@@ -98,6 +105,7 @@ export const CLIENTS: readonly Client[] = [
     userFiles: inAppData("zed/settings.json"),
     roots: [["context_servers"]],
     syntax: "none",
+    offKeys: ["enabled"],
   },
   {
     id: "opencode",
@@ -108,6 +116,7 @@ export const CLIENTS: readonly Client[] = [
     syntax: "{env:V}",
     localType: "local",
     hasCommandList: true,
+    offKeys: ["enabled", "disabled"],
   },
   {
     id: "copilot",

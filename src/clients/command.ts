@@ -1,11 +1,12 @@
 // The command line of an entry, however its client or its author spelled it.
 import { parseArgsStringToArgv } from "string-argv";
-import { isObject, type Json, type JsonObject, toList, toObject } from "../base/json.js";
+import { isObject, type Json, type JsonObject, pickBy, toList, toObject } from "../base/json.js";
 
 export const LAUNCHER = "mcp-baseline";
 
 const INTERPRETER = /^(node|npx|bun|deno|python[\d.]*|uvx?|ruby|php|java|dotnet|docker|(ba|z)?sh|env)$/;
 const GATEWAY = /^http:\/\/(127\.0\.0\.1|localhost):8095\/mcp(\/|$)/;
+const HANDED_ON = /^\$?\{(env:)?\w+(:-)?\}$/;
 /** These are scripts on Windows, which the process launcher finds by itself. */
 const WINDOWS_SHIM = /^(npx|npm|pnpm|pnpx|yarn|bunx|bun|uvx|uv|pipx|node|docker|mcp-baseline)\.(cmd|exe)$/i;
 
@@ -30,7 +31,7 @@ export function programName(word: string): string {
 }
 
 /** The arguments that an entry gives to mcp-baseline, if that is what it starts. */
-export function enforcerArgsOf(entry: JsonObject): string[] | undefined {
+function enforcerArgsOf(entry: JsonObject): string[] | undefined {
   const words = wordsOf(entry);
   const isUs = (word: string): boolean =>
     /^mcp-baseline(@|$)/.test(programName(word)) || /mcp-baseline[\\/]dist[\\/]cli[\\/]main\.js$/.test(word);
@@ -47,12 +48,23 @@ export function wrappedServerOf(entry: JsonObject): string | undefined {
     : undefined;
 }
 
+/** The revision whose lock an entry enforces, unless it is the work tree's. */
+export function refOf(entry: JsonObject): string | undefined {
+  const args = (enforcerArgsOf(entry) ?? []).flatMap((word) => word.split(/(?<=^--ref)=/));
+  return args.find((_, at) => args[at - 1] === "--ref");
+}
+
 export function isEnforced(entry: JsonObject): boolean {
   return enforcerArgsOf(entry) !== undefined || GATEWAY.test(urlOf(entry) ?? "");
 }
 
 export function variablesOf(entry: JsonObject): JsonObject {
   return toObject(entry.env ?? entry.environment ?? toObject(entry.command).env);
+}
+
+/** The variables that an entry gives a value of its own, where others hand on the client's. */
+export function writtenVariablesOf(entry: JsonObject): JsonObject {
+  return pickBy(variablesOf(entry), (_, value) => typeof value !== "string" || !HANDED_ON.test(value));
 }
 
 export function urlOf({ httpUrl, serverUrl, url }: JsonObject): string | undefined {
@@ -79,8 +91,9 @@ function portable([program = "", ...args]: string[]): string[] {
   if (programName(program) === "cmd" && /^\/[ck]$/i.test(args[at] ?? "")) {
     const inner = args.slice(at + 1);
     const words = inner.length === 1 ? parseArgsStringToArgv(inner[0] ?? "") : inner;
-    // With an operator in it, the line does need the shell.
-    if (words.length > 0 && !words.some((word) => /^(&&?|\|\|?|\d?>.*)$|&&/.test(word))) return portable(words);
+    // With an operator or a %VARIABLE% in it, the line does need the shell.
+    if (words.length > 0 && !words.some((word) => /^(&&?|\|\|?|\d?>.*)$|&&|%[A-Z_]\w{2,}%/i.test(word)))
+      return portable(words);
   }
   return program === "" ? [] : [program.replace(WINDOWS_SHIM, "$1"), ...args];
 }

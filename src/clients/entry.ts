@@ -4,7 +4,7 @@ import { attempt, Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, mapValues, toList, toObject } from "../base/json.js";
 import type { Launch } from "../protocol/launch.js";
 import { readText } from "../store/files.js";
-import type { ClientFile, Entry } from "./client-file.js";
+import { type ClientFile, type Entry, offKeysOf } from "./client-file.js";
 import { programName, toTexts, urlOf, variablesOf, wordsOf } from "./command.js";
 import { isAnchored, pathFrom } from "./paths.js";
 import { type IsTaken, type Source, Sources } from "./sources.js";
@@ -20,7 +20,8 @@ export interface Imported {
 export const LOGIN_KEYS = ["oauth", "auth", "headersHelper", "authProviderType", "scopes", "oauth_resource"];
 
 /** `folder` is what our `cwd` is relative to. Throws a `Failure` that says why, if the entry cannot be imported. */
-export function importEntry(file: ClientFile, { name, value }: Entry, folder: string, isTaken: IsTaken): Imported {
+export function importEntry(file: ClientFile, entry: Entry, folder: string, isTaken: IsTaken): Imported {
+  const { name, value } = entry;
   const sources = new Sources(name, isTaken);
   const workspace = file.workspace ?? folder;
   const scopeFrom = (from: string): Scope => ({
@@ -30,7 +31,9 @@ export function importEntry(file: ClientFile, { name, value }: Entry, folder: st
   });
   const url = urlOf(value);
   const words = wordsOf(value);
-  const remarks: string[] = [];
+  const remarks = offKeysOf(entry).map(
+    (key) => `its "${key}" does not switch it off in ${file.client.name}; if it should not start, remove it`,
+  );
   let launch: Launch;
   if (words.length > 0 && (url === undefined || !/http|sse|remote/i.test(textOf(value.type)))) {
     const written = toTemplate(textOf(value.cwd) || ".", scopeFrom(workspace));

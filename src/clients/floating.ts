@@ -41,7 +41,7 @@ const LAUNCHERS: readonly Launcher[] = [
 ];
 
 /** Why a launch may run other code tomorrow, if it may. The caller names the server. */
-export function floatingLaunchWarning({ command, args }: Target): string | undefined {
+export function floatingLaunchWarning({ command, args }: Pick<Target, "command" | "args">): string | undefined {
   const [program = "", ...rest] = wordsOf({ command, args });
   const line = [programName(program), ...rest].join(" ");
   for (const launcher of LAUNCHERS) {

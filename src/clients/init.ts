@@ -10,11 +10,12 @@ import { withServers } from "../config/edit.js";
 import { CONFIG_FILE, STATE_FOLDER } from "../config/names.js";
 import { isInherited, type Launch, templatesOf } from "../protocol/launch.js";
 import type { FilePlan } from "../store/file-plan.js";
-import { ancestorsOf, readBytes, readText, toText } from "../store/files.js";
+import { readBytes, readText, toText } from "../store/files.js";
 import type { ClientFile } from "./client-file.js";
 import { emptyConfig, EXAMPLE_SERVER, serverBlock } from "./config-text.js";
-import { isInside, pathFrom } from "./paths.js";
+import { foldersUpToRoot } from "./git.js";
 import { newlineOf } from "./jsonc.js";
+import { isInside, pathFrom } from "./paths.js";
 import { type Match, type Survey, survey } from "./survey.js";
 import { WORKFLOWS, workflowText } from "./workflows.js";
 
@@ -23,13 +24,15 @@ export interface InitPlan extends Survey {
   root: string;
   config: Config;
   writes: FilePlan["writes"];
+  /** The workflows that were there already. */
+  keptWorkflows: string[];
   /** For an editor to read: git-ignored, and renewed by each `init`. */
   schema: FilePlan["writes"][number] | undefined;
 }
 
 export function planInit(configFile: string, files: readonly ClientFile[], action: string | undefined): InitPlan {
   const folder = dirname(configFile);
-  const root = ancestorsOf(folder).find((at) => existsSync(join(at, ".git"))) ?? folder;
+  const root = foldersUpToRoot(folder).at(-1) ?? folder;
   const shipped = packageFile("schema/config.json");
   // A path into a global install would name this machine, and be wrong in every other clone.
   const isInProject = isInside(root, shipped);
@@ -71,15 +74,18 @@ export function planInit(configFile: string, files: readonly ClientFile[], actio
       config.servers.filter(({ checks }) => checks.probe === "auto").map(({ settings }) => settings),
     ),
   };
-  const workflows = WORKFLOWS.map((name) => ({ name, path: join(root, `.github/workflows/mcp-${name}.yml`) }))
-    .filter(({ path }) => !existsSync(path))
-    .map(({ name, path }) => ({ path, text: workflowText(name, options) }));
+  const pathOf = (name: string): string => join(root, `.github/workflows/mcp-${name}.yml`);
+  const workflows = WORKFLOWS.filter((name) => !existsSync(pathOf(name))).map((name) => ({
+    path: pathOf(name),
+    text: workflowText(name, options),
+  }));
   return {
     ...found,
     matches,
     root,
     config,
     writes: [...(text === before ? [] : [{ path: configFile, text }]), ...attributeWrites(config), ...workflows],
+    keptWorkflows: WORKFLOWS.map(pathOf).filter((path) => existsSync(path)),
     schema: isInProject ? undefined : { path: schemaFile, text: readText(shipped) ?? "" },
   };
 }

@@ -5,6 +5,12 @@ export function pathFrom(folder: string, path: string): string {
   return relative(folder, path).replaceAll(sep, "/") || ".";
 }
 
+/** A path as short as it can be said from this folder. */
+export function shownFrom(folder: string, path: string): string {
+  const shown = pathFrom(folder, path);
+  return shown.startsWith("../../") || shown.includes(":") ? path : shown;
+}
+
 export function isInside(folder: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(pathFrom(folder, path)) && !isAbsolute(relative(folder, path));
 }

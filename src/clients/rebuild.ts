@@ -1,13 +1,13 @@
 // A server of our config as a client's entry, for an `unwrap` that has no backup.
 import { resolve } from "node:path";
 import { Failure } from "../base/failure.js";
-import { type JsonObject, mapValues, own } from "../base/json.js";
+import { type JsonObject, mapValues, omit, own } from "../base/json.js";
 import { referencesIn } from "../base/variables.js";
 import type { Project } from "../project/project.js";
-import type { Launch } from "../protocol/launch.js";
+import { type Launch, templatesOf } from "../protocol/launch.js";
 import type { ClientFile, Entry } from "./client-file.js";
 import type { Client } from "./clients.js";
-import { variablesOf, wrappedServerOf } from "./command.js";
+import { variablesOf, wrappedServerOf, writtenVariablesOf } from "./command.js";
 import { isAnchored, pathFrom } from "./paths.js";
 import { commandKeys } from "./rewrite.js";
 import { toReference } from "./syntax.js";
@@ -21,7 +21,9 @@ export function rebuild(project: Project, { client, workspace }: ClientFile, { v
   if (launch.oauth) throw inexpressible(client, "its oauth settings");
   const spell: Spell = (template) => inSyntax(template, client, variablesOf(value));
   if (launch.url !== undefined)
-    return client.syntax === "env_vars" ? codexRemote(launch, spell) : remote(launch, spell, client, value);
+    return client.syntax === "env_vars"
+      ? codexRemote(launch, spell, writtenVariablesOf(value))
+      : remote(launch, spell, client, value);
 
   const folder = resolve(project.lockFolder, launch.cwd);
   const path = isAnchored(launch.cwd)
@@ -30,12 +32,17 @@ export function rebuild(project: Project, { client, workspace }: ClientFile, { v
       ? folder
       : pathFrom(workspace, folder);
   const cwd = path === "." ? undefined : client.workspace && !isAnchored(path) ? `${client.workspace}/${path}` : path;
+  const given = writtenVariablesOf(value);
   const [forwarded, written] = split(
     launch.env,
-    (template, name) => client.syntax === "env_vars" && variableOf(template) === name,
+    (template, name) => client.syntax === "env_vars" && variableOf(template) === name && !Object.hasOwn(given, name),
   );
+  const spent = templatesOf(launch)
+    .flatMap(referencesIn)
+    .map(({ name }) => name);
+  const variables = { ...mapValues(written, spell), ...omit(given, ...spent) };
   return {
-    ...commandKeys(client, value, [launch.command ?? "", ...launch.args].map(spell), mapValues(written, spell)),
+    ...commandKeys(client, value, [launch.command ?? "", ...launch.args].map(spell), variables),
     env_vars: orAbsent(forwarded) && Object.keys(forwarded),
     cwd,
   };
@@ -51,10 +58,12 @@ function remote({ url = "", transport, headers }: Launch, spell: Spell, client: 
 }
 
 /** Codex has no references. It has keys that name variables instead. */
-function codexRemote({ url = "", headers }: Launch, spell: Spell): JsonObject {
-  const bearer = /^Bearer \$\{(\w+)\}$/.exec(headers.Authorization ?? "")?.[1];
+function codexRemote({ url = "", headers }: Launch, spell: Spell, given: JsonObject): JsonObject {
+  const unlessGiven = (name: string | undefined): string | undefined =>
+    Object.hasOwn(given, name ?? "") ? undefined : name;
+  const bearer = unlessGiven(/^Bearer \$\{(\w+)\}$/.exec(headers.Authorization ?? "")?.[1]);
   const [others] = split(headers, (_, name) => bearer === undefined || name !== "Authorization");
-  const [named, written] = split(others, (template) => variableOf(template) !== undefined);
+  const [named, written] = split(others, (template) => unlessGiven(variableOf(template)) !== undefined);
   return {
     url: spell(url),
     bearer_token_env_var: bearer,

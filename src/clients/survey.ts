@@ -45,7 +45,7 @@ export function survey(files: readonly ClientFile[], config: Config): Survey {
         result.enforced.push({ file, entry });
         continue;
       }
-      const imported = isOff(entry)
+      const imported = isOff(file, entry)
         ? new Failure("off", "it is switched off")
         : attempt(() => importEntry(file, entry, folder, isTaken));
       if (imported instanceof Failure) {

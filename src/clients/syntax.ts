@@ -54,7 +54,7 @@ function fromBraces(inner: string, scope: Scope): string {
   const alias = ALIASES.get(inner);
   if (alias !== undefined) return alias;
   if (inner.startsWith("input:")) return `\${${scope.inputVariable(inner.slice("input:".length), `\${${inner}}`)}}`;
-  const editorOnly = /^(command|config|workspaceFolder):|^(workspaceFolderBasename|execPath)$/.exec(inner)?.[0];
+  const editorOnly = /^(command|config|file|workspaceFolder):|^(workspaceFolderBasename|execPath)$/.exec(inner)?.[0];
   if (editorOnly !== undefined) throw onlyTheClientKnows(`\${${editorOnly.replace(":", ":…")}}`);
   const [, prefix, name, fallback = ""] = /^(env:)?([A-Za-z_]\w*)(:-.*)?$/s.exec(inner) ?? [];
   if (name === undefined || (prefix === undefined && scope.isForChild?.(name))) return `$\${${inner}}`;

@@ -1,16 +1,17 @@
 import { isSame, sha256 } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
+import type { JsonObject } from "../base/json.js";
 import type { Project } from "../project/project.js";
 import type { Backup } from "./backups.js";
 import { type ClientFile, parseClientFile } from "./client-file.js";
-import { wrappedServerOf } from "./command.js";
+import { wrappedServerOf, writtenVariablesOf } from "./command.js";
 import { rebuild } from "./rebuild.js";
 import { launchKeysOf, withLaunches } from "./rewrite.js";
 
 export interface UnwrapPlan {
   text: string;
   restored: string[];
-  /** No backup had these, as in a teammate's clone. They come from the config. */
+  /** No backup has these with their present values, as in a teammate's clone. They come from the config. */
   rebuilt: string[];
   left: { name: string; reason: string }[];
 }
@@ -41,7 +42,15 @@ export function originalText(file: ClientFile, backup: Backup | undefined): stri
   const launches = file.entries.flatMap((entry) => {
     const old = entries.find(({ keys }) => isSame(keys, entry.keys))?.value;
     const wasWrapped = old && wrappedServerOf(old) === undefined && wrappedServerOf(entry.value) !== undefined;
-    return wasWrapped ? [[entry, launchKeysOf(old)] as const] : [];
+    return wasWrapped && !hasNewValues(entry.value, old) ? [[entry, launchKeysOf(old)] as const] : [];
   });
   return withLaunches(file, launches);
+}
+
+/** Someone has written a value into the wrapped entry, such as a new token. The backup would undo that. */
+function hasNewValues(wrapped: JsonObject, old: JsonObject): boolean {
+  const before = JSON.stringify(old);
+  return Object.values(writtenVariablesOf(wrapped)).some(
+    (value) => !before.includes(JSON.stringify(value).replace(/^"|"$/g, "")),
+  );
 }

@@ -24,7 +24,7 @@ const FIND_CLI = {
   run: `command -v mcp-baseline && exit
 if [ -f package-lock.json ]; then npm ci --ignore-scripts; fi
 if [ ! -x node_modules/.bin/mcp-baseline ]; then
-  echo "Install mcp-baseline in a step before this one, or add it to the project's npm dependencies." >&2
+  echo "Install mcp-baseline in a step before this one, or add its tarball to the project's npm dependencies." >&2
   exit 2
 fi
 echo "$PWD/node_modules/.bin" >> "$GITHUB_PATH"

@@ -11,10 +11,11 @@ import type { Launch } from "../protocol/launch.js";
 import { ancestorsOf } from "../store/files.js";
 import { type Entry as LockEntry, type Lock, readEntry } from "../store/lock.js";
 import { type ClientFile, type Entry, userFilesIn } from "./client-file.js";
-import { enforcerArgsOf, LAUNCHER, variablesOf, wordsOf, wrappedServerOf } from "./command.js";
-import { isInside, pathFrom } from "./paths.js";
+import { LAUNCHER, refOf, variablesOf, wordsOf, wrappedServerOf } from "./command.js";
+import { floatingLaunchWarning } from "./floating.js";
 import { couldBeCommitted } from "./git.js";
 import { passingFor } from "./passing.js";
+import { isInside, pathFrom } from "./paths.js";
 import { commandKeys, launchKeysOf, withLaunches } from "./rewrite.js";
 import { type Match, survey } from "./survey.js";
 
@@ -48,13 +49,18 @@ export function planWrap(files: readonly ClientFile[], context: WrapContext): Wr
   const { matches, enforced, skipped } = survey(files, context.project.config);
   return files.map((file) => {
     const here = <T extends { file: ClientFile }>(places: T[]): T[] => places.filter((place) => place.file === file);
-    const wrapped = here(enforced).flatMap(({ entry }) => rewrap(file, entry, context));
+    const wrapped: Wrapping[] = [];
     const left: WrapPlan["left"] = here(skipped);
-    for (const match of here(matches)) {
-      const outcome = attempt(() => wrap(match, context));
-      if (outcome instanceof Failure) left.push({ entry: match.entry, reason: outcome.message });
+    const tryOn = (entry: Entry, step: () => Wrapping): void => {
+      const outcome = attempt(step);
+      if (outcome instanceof Failure) left.push({ entry, reason: outcome.message });
       else wrapped.push(outcome);
+    };
+    for (const { entry } of here(enforced)) {
+      const server = wrappedServerOf(entry.value);
+      if (server !== undefined) tryOn(entry, () => rewrap(file, entry, server, context));
     }
+    for (const match of here(matches)) tryOn(match.entry, () => wrap(match, context));
     return {
       file,
       text: withLaunches(
@@ -113,14 +119,13 @@ function differenceRemark(old: Launch, settings: Launch): string {
 }
 
 /** An entry that is wrapped already gets the ref, and variables that its server has come to need. */
-function rewrap(file: ClientFile, entry: Entry, context: WrapContext): Wrapping[] {
+function rewrap(file: ClientFile, entry: Entry, server: string, context: WrapContext): Wrapping {
   const { value } = entry;
-  const server = wrappedServerOf(value);
-  const locked = server === undefined ? undefined : readEntry(context.lock, server);
-  if (server === undefined || !locked || locked instanceof Failure) return [];
+  const locked = readEntry(context.lock, server);
+  if (locked instanceof Failure) throw locked;
+  if (!locked) throw new Failure("unknown-server", `it runs ${server}, which this project's lock does not have`);
   const before = wordsOf(value);
-  const hasRef = enforcerArgsOf(value)?.some((word) => /^--ref(=|$)/.test(word));
-  const ref = context.chosenRef ?? (hasRef ? undefined : context.defaultRef);
+  const ref = context.chosenRef ?? (refOf(value) === undefined ? context.defaultRef : undefined);
   const withoutRef = before.filter((word, at) => !/^--ref(=|$)/.test(word) && before[at - 1] !== "--ref");
   const words = ref === undefined ? before : [...withoutRef, ...(ref ? ["--ref", ref] : [])];
 
@@ -136,15 +141,19 @@ function rewrap(file: ClientFile, entry: Entry, context: WrapContext): Wrapping[
     ...commandKeys(file.client, value, [...shell, ...words], env),
     ...(missing.length > 0 && { env_vars: [...listed, ...missing] }),
   };
-  return [{ entry, server, launch: { ...launchKeysOf(value), ...edits }, isChanged, remarks: [] }];
+  const [command = "", ...args] = before;
+  const remarks = floatingLaunchWarning({ command, args })
+    ? [`${command} can download any package that is named ${LAUNCHER}; start the installed ${LAUNCHER} instead`]
+    : [];
+  return { entry, server, launch: { ...launchKeysOf(value), ...edits }, isChanged, remarks };
 }
 
 /** Wrapping a server that the enforcer would not serve breaks it. */
-function servable({ server, isNew, launch }: Match, { project: { flags }, lock }: WrapContext): LockEntry {
+function servable({ server, isNew, launch, file }: Match, { project: { flags }, lock }: WrapContext): LockEntry {
   if (isNew)
     throw new Failure(
       "unknown-server",
-      `the config does not have it; import it with: ${commandLine("init", ...flags)}`,
+      `the config does not have it; import it with: ${commandLine("init", "--from", file.path, ...flags)}`,
     );
   const locked = readEntry(lock, server);
   if (locked instanceof Failure) throw locked;

@@ -1,9 +1,13 @@
+import { parseArgsStringToArgv } from "string-argv";
 import { expect, test } from "vitest";
 import { bypassWarnings } from "../../dist/clients/bypass.js";
+import { fixedLock } from "../../dist/store/lock-source.js";
+import { pin } from "../support/client-project.js";
 import { Sandbox } from "../support/sandbox.js";
 
 const direct = { command: "node", args: ["server.js"] };
-const warningsIn = (box) => bypassWarnings(box.dir, ["files"], box.env.HOME);
+const warningsIn = (box) =>
+  bypassWarnings(fixedLock({ servers: { files: {} } }, box.dir), { cwd: box.dir, home: box.env.HOME });
 
 test("names the entries that are on and do not go through the enforcer", () => {
   const box = new Sandbox({
@@ -12,7 +16,6 @@ test("names the entries that are on and do not go through the enforcer", () => {
         files: direct,
         wrapped: { command: "cmd", args: ["/c", "mcp-baseline", "run", "files"] },
         gateway: { url: "http://127.0.0.1:8095/mcp" },
-        off: { ...direct, disabled: true },
         lookalike: { command: "node", args: ["server.js", "mcp-baseline"] },
       },
     },
@@ -24,6 +27,42 @@ test("names the entries that are on and do not go through the enforcer", () => {
     "other in .codex/config.toml",
   ]);
 });
+
+test("a switch that the entry's client does not know leaves it on", () => {
+  const servers = { disabled: { ...direct, disabled: true }, enabled: { ...direct, enabled: false } };
+  const box = new Sandbox({
+    ".mcp.json": { mcpServers: servers },
+    ".devin/mcp_config.json": { mcpServers: servers },
+    ".zed/settings.json": { context_servers: servers },
+    "opencode.json": { mcp: servers },
+  });
+  expect(warningsIn(box).map((warning) => warning.split(" bypasses")[0])).toEqual([
+    "disabled in .mcp.json",
+    "enabled in .mcp.json",
+    "enabled in .devin/mcp_config.json",
+    "disabled in .zed/settings.json",
+  ]);
+});
+
+test.each([
+  { config: "mcp-baseline.yaml", lock: "locks/mcp-lock.json", cwd: "." },
+  { config: "ops é/mcp-baseline.yaml", lock: "mcp-lock.json", cwd: "ops é" },
+])(
+  "status finds the root's entries with $config and $lock, and its advice mends them",
+  async ({ config, lock, cwd }) => {
+    const box = new Sandbox({
+      ".mcp.json": { mcpServers: { files: direct } },
+      [config]: { version: 1, lock, servers: { files: direct } },
+    });
+    box.git("init");
+    pin(box, { config });
+    const [, advice] = /files in \S*\.mcp\.json bypasses.*: mcp-baseline (.*)/.exec(
+      (await box.must(["status"], { cwd })).stderr,
+    );
+    await box.must(parseArgsStringToArgv(advice), { cwd });
+    expect((await box.must(["status"], { cwd })).stderr).not.toContain("bypasses");
+  },
+);
 
 test("of a user's own entries, names only those that reach into the project", () => {
   const box = new Sandbox({ ".home/.cursor/mcp.json": { mcpServers: { files: direct, personal: direct } } });

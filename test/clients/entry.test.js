@@ -25,6 +25,7 @@ test.each([
   [{ command: "C:\\Windows\\System32\\CMD.EXE", args: ["/d", "/s", "/c", 'npx.cmd a "b c"'] }, ["npx", "a", "b c"]],
   [{ command: "cmd /c npx", args: ["a"] }, ["npx", "a"]],
   [{ command: "cmd", args: ["/c", "cd x && a"] }, ["cmd", "/c", "cd x && a"]],
+  [{ command: "cmd", args: ["/c", "a", "%APPDATA%"] }, ["cmd", "/c", "a", "%APPDATA%"]],
   [{ command: "C:\\Program Files\\nodejs\\node.exe", args: [1] }, ["C:\\Program Files\\nodejs\\node.exe", "1"]],
   [{ command: "/Applications/My App/bin/server" }, ["/Applications/My App/bin/server"]],
   [{ command: "/usr/bin/node /srv/a.js" }, ["/usr/bin/node", "/srv/a.js"]],

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { serversOf } from "../support/client-project.js";
+import { pinnedProject, serversOf } from "../support/client-project.js";
 import { LOCAL, REMOTE, SAMPLES } from "../support/client-samples.js";
 import { Sandbox } from "../support/sandbox.js";
 
@@ -37,15 +37,27 @@ test("run again, it adds only what is new, and keeps every edit", async () => {
   expect(box.read(".gitattributes")).toMatch(/^\*\.png binary\nbaselines\/\*\* .*\nmcp-lock\.json .*\n$/);
 });
 
+test("run again, it says what it kept, and advises no update that would approve other servers' drift", async () => {
+  const box = await pinnedProject(mcpJson({ files: LOCAL }));
+  const again = await box.must(["init", "--action", "acme/mcp-baseline@v1"]);
+  expect(again.stderr).toMatch(/--action does not change a workflow that exists[^]*: mcp-baseline check\n/);
+  box.write(".cursor/mcp.json", { mcpServers: { hub: { command: "hub", args: ["${env:HUB}"] } } });
+  expect((await box.must(["init"])).stderr).toMatch(
+    /give their check step these secrets[^]* mcp-baseline update hub\n/,
+  );
+});
+
 test("each entry that cannot be imported is named, with the reason", async () => {
   const box = new Sandbox({
     ...mcpJson({
       "Café tools/v2": { command: "node" },
-      off: { command: "a", disabled: true },
       socket: { type: "ws", url: "wss://example.com" },
       header: { url: "https://example.com", headers: { "not a name": "x" } },
       nothing: null,
     }),
+    ".devin/mcp_config.json": {
+      mcpServers: { off: { command: "a", disabled: true }, vault: { command: "a", args: ["${file:/run/key}"] } },
+    },
     ".vscode/mcp.json": { servers: { editor: { command: "${command:python.path}" } } },
     ".cursor/mcp.json": { mcpServers: { "Café tools/v2": { command: "other" } } },
   });
@@ -60,6 +72,7 @@ test("each entry that cannot be imported is named, with the reason", async () =>
     /header .*header name/,
     /nothing .*neither a command/,
     /editor .*only its client/,
+    /vault .*only its client/,
   ])
     expect(stderr).toMatch(line);
 });

@@ -39,6 +39,29 @@ test("a token stays in a file that git ignores, under the name that the config g
   expect([hub.env, tracker.env]).toEqual([{ HUB_TOKEN: TOKEN }, { RENAMED: `${TOKEN}-2` }]);
 });
 
+test("unwrap keeps a token that was replaced, and a variable that was added, in a wrapped entry", async () => {
+  const codex = `[mcp_servers.hub]
+command = "hub"
+env = { HUB_TOKEN = "${TOKEN}", LEVEL = "debug" }
+[mcp_servers.tracker]
+url = "https://example.com/mcp"
+http_headers = { Authorization = "Bearer ${TOKEN}-2" }
+`;
+  const files = { ".mcp.json": { mcpServers }, ".codex/config.toml": codex };
+  const box = await pinnedProject({ ...files, ".gitignore": "*" });
+  box.git("init");
+  await box.must(["wrap"]);
+  for (const path of Object.keys(files)) box.write(path, box.read(path).replaceAll(TOKEN, "a-newer-secret"));
+  box.write(".mcp.json", box.read(".mcp.json").replace('"HUB_TOKEN"', '"MINE": "x", $&'));
+  await box.must(["unwrap"]);
+  const env = { HUB_TOKEN: "a-newer-secret", LEVEL: "debug" };
+  const headers = { Authorization: "Bearer a-newer-secret-2" };
+  expect(Object.keys(files).map((path) => entriesOf(box, path))).toMatchObject([
+    { hub: { command: "hub", env: { ...env, MINE: "x" } }, tracker: { headers } },
+    { hub: { command: "hub", env }, tracker: { http_headers: headers } },
+  ]);
+});
+
 test.each([".cursor/mcp.json", "Desktop/claude_desktop_config.json"])(
   "the user's %s keeps its token, and names the lock in full",
   async (name) => {

@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { parseArgsStringToArgv } from "string-argv";
 import { expect, test } from "vitest";
 import { entriesOf, pin, pinnedProject, serversOf } from "../support/client-project.js";
 import { LOCAL, REMOTE, SAMPLES } from "../support/client-samples.js";
@@ -80,6 +81,16 @@ test("unwrap keeps what was edited after wrap, also across a second wrap", async
   });
 });
 
+test("wrap names each entry that is not as it should be, with advice that works", async () => {
+  const box = await pinnedProject({ ".mcp.json": { mcpServers: { files: LOCAL } } });
+  const files = { command: "npx", args: ["-y", "mcp-baseline", "run", "files"] };
+  box.write("other é.json", { mcpServers: { files, gone: run("renamed"), tracker: REMOTE } });
+  const { stderr } = await box.must(["wrap", "other é.json"]);
+  expect(stderr).toMatch(/files: npx can download[^]*gone in .* it runs renamed, which/);
+  await box.must(parseArgsStringToArgv(/import it with: mcp-baseline (.*)/.exec(stderr)[1]));
+  expect(Object.keys(serversOf(box))).toEqual(["files", "tracker"]);
+});
+
 test("in a clone without backups, unwrap rebuilds entries that mean the same", async () => {
   const box = await pinnedProject(SAMPLES);
   const servers = serversOf(box);
@@ -116,7 +127,7 @@ test("--ref is added once the default branch holds a lock, and goes only when as
   await box.must(["wrap"]);
   expect(argsOf()).toEqual(["run", "files", "--ref", "origin/trunk"]);
   await box.must(["wrap", "--ref", "HEAD"]);
-  await box.must(["wrap"]);
+  expect((await box.must(["wrap"])).stderr).toContain("Clients use the lock in HEAD");
   expect(argsOf()).toEqual(["run", "files", "--ref", "HEAD"]);
   await box.must(["wrap", "--no-ref"]);
   expect(argsOf()).toEqual(["run", "files"]);

@@ -2,9 +2,12 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { Failure } from "../../base/failure.js";
 import { groupBy, uniqueBy } from "../../base/lists.js";
+import { packageFile } from "../../base/package.js";
 import { commandLine } from "../../base/words.js";
 import { floatingLaunchWarning } from "../../clients/floating.js";
+import { foldersUpToRoot } from "../../clients/git.js";
 import { type InitPlan, planInit, requiredVariables } from "../../clients/init.js";
+import { isInside } from "../../clients/paths.js";
 import { checkAction, secretName } from "../../clients/workflows.js";
 import { CONFIG_FILE } from "../../config/names.js";
 import { applyPlan } from "../../store/file-plan.js";
@@ -36,29 +39,35 @@ export function main({ from, action, config }: Args<"init">): ExitCode {
   reportServers(plan);
   for (const { path } of writes) print(`${existing.has(path) ? "Added to" : "Wrote"} ${shown(path)}`);
   if (writes.length === 0) print("Nothing is new, so no file changed.");
-  reportWhatIsLeft(plan, action);
+  reportWhatIsLeft(plan);
+  reportWorkflows(plan, action);
 
   const flags = config === undefined ? [] : ["--config", config];
-  const hasServers = plan.config.servers.length > 0;
-  if (hasServers) {
-    note(`\nNext, pin what the servers advertise:  ${commandLine("update", ...flags)}`);
-    note(
-      `Then put the enforcer in front of them: ${commandLine("wrap", ...(from.length > 0 ? files.map(({ path }) => shown(path)) : []), ...flags)}`,
-    );
-  } else {
-    note(
-      `\nNo server was found. Import another client config with --from, or list your servers in ${shown(configFile)}.`,
-    );
-    note(`Then pin them: ${commandLine("update", ...flags)}`);
-  }
-  return found.hasBroken || (files.length > 0 && !hasServers) ? EXIT.couldNotCheck : EXIT.ok;
+  if (found.hasBroken) note("\nMend the files that could not be read, and run this again.");
+  else note(`\n${nextSteps(plan, from.length > 0 ? files.map(({ path }) => shown(path)) : [], flags).join("\n")}`);
+  return found.hasBroken || (files.length > 0 && plan.config.servers.length === 0) ? EXIT.couldNotCheck : EXIT.ok;
+}
+
+function nextSteps({ config, matches }: InitPlan, files: string[], flags: string[]): string[] {
+  if (config.servers.length === 0)
+    return [
+      `No server was found. Import another client config with --from, or list your servers in ${shown(config.file)}.`,
+      `Then pin them: ${commandLine("update", ...flags)}`,
+    ];
+  // Once there is a lock, a bare `update` would also approve whatever the other servers have drifted to.
+  const hasLock = existsSync(config.lockFile);
+  const added = hasLock ? [...new Set(matches.filter(({ isNew }) => isNew).map(({ server }) => server))] : [];
+  const first =
+    hasLock && added.length === 0
+      ? `Next, compare the servers with the lock: ${commandLine("check", ...flags)}`
+      : `Next, pin what the servers advertise:   ${commandLine("update", ...added, ...flags)}`;
+  const wrap = `Then put the enforcer in front of them: ${commandLine("wrap", ...files, ...flags)}`;
+  return matches.length > 0 ? [first, wrap] : [first];
 }
 
 /** A config above the repository, or above a folder that is in none, belongs to another project. */
 function repositoryConfig(): string {
-  const folders = ancestorsOf(process.cwd());
-  const top = folders.findIndex((folder) => existsSync(join(folder, ".git")));
-  const candidates = folders.slice(0, top + 1).map((folder) => join(folder, CONFIG_FILE));
+  const candidates = foldersUpToRoot(process.cwd()).map((folder) => join(folder, CONFIG_FILE));
   return candidates.find((file) => existsSync(file)) ?? resolve(CONFIG_FILE);
 }
 
@@ -83,7 +92,7 @@ function reportServers({ matches, skipped }: InitPlan): void {
     note(`${entry.name} in ${shown(file.path)} differs from ${server} in the config, which is kept as it is`);
 }
 
-function reportWhatIsLeft({ matches, config, writes }: InitPlan, action: string | undefined): void {
+function reportWhatIsLeft({ matches, config }: InitPlan): void {
   const added = uniqueBy(
     matches.filter(({ isNew }) => isNew),
     ({ server }) => server,
@@ -109,6 +118,15 @@ function reportWhatIsLeft({ matches, config, writes }: InitPlan, action: string 
     note("\nSet these variables here, and as secrets in CI:");
     for (const { line } of uniqueBy(variables, ({ name }) => name)) note(line);
   }
-  if (action === undefined && writes.some(({ path }) => path.endsWith(".yml")))
-    note("\nThe workflows run the installed mcp-baseline: add a step that installs it on the runner.");
+}
+
+function reportWorkflows({ keptWorkflows, matches, root }: InitPlan, action: string | undefined): void {
+  const kept = keptWorkflows.map(shown).join(" and ");
+  const added = matches.filter(({ isNew }) => isNew).map(({ launch }) => launch);
+  if (kept !== "" && action !== undefined)
+    warn(`--action does not change a workflow that exists; delete ${kept}, and run this again`);
+  else if (kept !== "" && requiredVariables(added).length > 0)
+    note("The workflows are kept as they are: give their check step these secrets under env.");
+  else if (kept === "" && action === undefined && !isInside(root, packageFile("package.json")))
+    note(`\nThe workflows fail until CI can install mcp-baseline. Two ways: ${packageFile("docs/commands.md")}#in-ci`);
 }

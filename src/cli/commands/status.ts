@@ -26,7 +26,7 @@ export async function main(args: Args<"status">): Promise<ExitCode> {
     ...toStanding(name, readEntry(locks.current(), name, locks.configFlags), readRecords(state, name), runtime),
   }));
   const revision = await locks.revision?.();
-  const warnings = bypassWarnings(locks.folder, names, homedir());
+  const warnings = bypassWarnings(locks, { cwd: process.cwd(), home: homedir() });
 
   if (args.format === "json") {
     const servers = standings.map(({ name, status, approved, source, drift, advice }) => ({

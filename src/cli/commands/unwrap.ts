@@ -23,7 +23,8 @@ export function main(args: Args<"unwrap">): ExitCode {
       removeBackup(project.lockFolder, file.path);
     }
     for (const name of restored) print(`Restored ${name} in ${place}`);
-    for (const name of rebuilt) print(`Rebuilt ${name} in ${place} from the config, since there is no backup of it`);
+    for (const name of rebuilt)
+      print(`Rebuilt ${name} in ${place} from the config, since no backup has it as it is now`);
     for (const { name, reason } of left) note(`error: ${name} in ${place} stays wrapped: ${reason}`);
   }
   note(

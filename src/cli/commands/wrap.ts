@@ -3,10 +3,11 @@ import { delimiter, join, resolve } from "node:path";
 import { isSame, sha256 } from "../../base/canonical.js";
 import { Failure } from "../../base/failure.js";
 import { isObject, type Json, keysOfBoth, mapValues, own, toObject } from "../../base/json.js";
+import { groupBy } from "../../base/lists.js";
 import { packageFile } from "../../base/package.js";
 import { commandLine, shellWord } from "../../base/words.js";
 import { readBackup, writeBackup } from "../../clients/backups.js";
-import { LAUNCHER } from "../../clients/command.js";
+import { LAUNCHER, refOf } from "../../clients/command.js";
 import { remoteDefaultBranch } from "../../clients/git.js";
 import { launchKeysOf } from "../../clients/rewrite.js";
 import { originalText } from "../../clients/unwrap.js";
@@ -43,16 +44,20 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
   }
   for (const plan of plans) report(plan, args["dry-run"]);
 
-  const servers = [...new Set(plans.flatMap(({ wrapped }) => wrapped.map(({ server }) => server)))];
-  if (servers.length > 0) {
-    warnIfNotInstalled();
-    if (merged) warnOfUnmerged(servers, merged);
-    else if (!args["no-ref"]) {
-      note("For now, clients use the lock in the work tree, where any update counts at once.");
-      note(
-        `Once it is merged and fetched, make only merged approvals count: ${commandLine("wrap", ...args.files, ...project.flags)}`,
-      );
-    }
+  const byRef = groupBy(
+    plans.flatMap(({ wrapped }) => wrapped),
+    ({ launch }) => refOf(launch) ?? "",
+  );
+  if (byRef.size > 0) warnIfNotInstalled();
+  for (const [ref, wrappings] of byRef) {
+    if (ref !== "") note(`Clients use the lock in ${ref}: an approval counts once it is there.`);
+    if (ref === merged?.ref) warnOfUnmerged(new Set(wrappings.map(({ server }) => server)), merged);
+  }
+  if (byRef.has("") && !args["no-ref"]) {
+    note("For now, clients use the lock in the work tree, where any update counts at once.");
+    note(
+      `Once it is merged into origin's default branch and fetched, make only merged approvals count: ${commandLine("wrap", ...args.files, ...project.flags)}`,
+    );
   }
   note(changed.length === 0 ? "No file changed." : nextStep(args, project, merged?.ref));
   return hasBroken ? EXIT.couldNotCheck : EXIT.ok;
@@ -78,7 +83,7 @@ async function mergedLock({ config, lockFolder }: Project, asked: string | undef
   }
 }
 
-function warnOfUnmerged(servers: readonly string[], { ref, lock }: Merged): void {
+function warnOfUnmerged(servers: ReadonlySet<string>, { ref, lock }: Merged): void {
   for (const server of servers) {
     const { digest, posture } = toObject(own(lock.servers, server));
     if (digest === undefined && posture !== "discovery")
