@@ -11,6 +11,9 @@ const ABOUT_A_SECRET =
 const KNOWN_TOKEN =
   /(?<![\w-])(gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k[-_]|ntn_|secret_|hf_|npm_|tvly-|figd_|lin_api_|sbp_|AKIA|AIza|eyJ)(?=[\w.-]*[A-Z])[\w.-]{16,}/g;
 const NO_SECRET = /^(|true|false|yes|no|none|on|off|0|1|oauth2?)$/i;
+/** Base64 can start with a slash too, but then seldom with a word. */
+const PATH = /^(\.{1,2}\/|\/[A-Z]?[a-z\d_.-]*(\/|$)|~|\w:[\\/])/;
+const MYSQL_PASSWORD = /(?<=^[\w.-]+:)\S+(?=@(tcp|unix)\()/;
 const SCHEME = /^((?:Bearer|Basic|Token) +)?(.*)$/is;
 /** `NAME=value`, `--flag=value`, `--env=NAME=value` or `Header: value`, but neither `name==1.0` nor `image:tag`. */
 const PAIR = /^((?:--?[\w-]+=)?(?=([\w.-]+))(?:[\w.-]+(?:=(?!=)|: )|(?:[A-Z]|x-|authorization)[\w-]*:(?!\/\/)))(.+)$/s;
@@ -41,15 +44,22 @@ function inValue(text: string, name: string, replace: Replace): string {
   if (/^\s*\{/.test(text)) return inJson(text, replace);
   if (/^[\w.-]+=[^;]*;/.test(text)) return text.replace(/[^;]+/g, (part) => inValue(part, "", replace));
   const [, head, key = "", rest = ""] = PAIR.exec(text) ?? [];
-  if (head !== undefined && !/^\s*\S+\s/.test(rest.replace(SCHEME, "$2"))) return head + inValue(rest, key, replace);
+  if (head !== undefined && isOneValue(head, key, rest)) return head + inValue(rest, key, replace);
+  if (MYSQL_PASSWORD.test(text)) return text.replace(MYSQL_PASSWORD, (word) => inValue(word, "password", replace));
   return /\s/.test(text) ? inScript(text, replace) : text;
+}
+
+/** A password or a cookie may hold spaces. After `NAME=value`, or before another flag, a space starts the next word. */
+function isOneValue(head: string, key: string, rest: string): boolean {
+  if (!/^\s*\S+\s/.test(rest.replace(SCHEME, "$2"))) return true;
+  return isSecretName(key) && /^-|:\s*$/.test(head) && !/\s-|\$\{/.test(rest);
 }
 
 function isToken(value: string, name: string, scheme: string): boolean {
   // `$NAME` is a variable for a shell further on.
   if (NO_SECRET.test(value) || /(?<!\$)\$\{|^\$[A-Z_]+$/.test(value)) return false;
   if (looksRandom(value)) return !/(^|_)(id|sha|commit|rev|ref|project|tenant)$/.test(toWords(name));
-  const isPath = /^(\.{0,2}\/|~|\w:[\\/])/.test(value) && !/passw/i.test(name);
+  const isPath = PATH.test(value) && !/passw/i.test(name);
   return !isPath && (isSecretName(name) || (/^Bearer/i.test(scheme) && !value.includes(" ")));
 }
 
@@ -57,7 +67,7 @@ function isToken(value: string, name: string, scheme: string): boolean {
 function inAddress(address: string, replace: Replace): string {
   const ifRandom = (part: string): string => (looksRandom(part) ? replace(part, "token") : part);
   return address
-    .replace(/(?<=:\/\/[^/:@]*:)[^/]+(?=@)/, (password) => inValue(password, "password", replace))
+    .replace(/(?<=:\/\/[^/:@[]*:)([^/]+|(?!\d+[/?#])[^@]+)(?=@)/, (password) => inValue(password, "password", replace))
     .replace(/(?<=:\/\/)[^/:@]+(?=[:@])/, ifRandom)
     .replace(
       /(?<=[?&;])([\w.-]+)=([^&#;]+)/g,

@@ -5,8 +5,11 @@ import type { Project } from "../project/project.js";
 import type { Backup } from "./backups.js";
 import { type ClientFile, parseClientFile } from "./client-file.js";
 import { wrappedServerOf, writtenVariablesOf } from "./command.js";
+import { couldBeCommitted } from "./git.js";
+import { isInside } from "./paths.js";
 import { rebuild } from "./rebuild.js";
 import { launchKeysOf, withLaunches } from "./rewrite.js";
+import { survey } from "./survey.js";
 
 export interface UnwrapPlan {
   text: string;
@@ -14,12 +17,14 @@ export interface UnwrapPlan {
   /** No backup has these with their present values, as in a teammate's clone. They come from the config. */
   rebuilt: string[];
   left: { name: string; reason: string }[];
+  /** These get their tokens back, in a file that git can take. */
+  exposed: string[];
 }
 
 export function planUnwrap(project: Project, file: ClientFile, backup: Backup | undefined): UnwrapPlan {
   const original = parseClientFile(originalText(file, backup), file.path, file.folders);
   const remaining = original.entries.filter(({ value }) => wrappedServerOf(value) !== undefined);
-  const plan: UnwrapPlan = { text: "", restored: [], rebuilt: [], left: [] };
+  const plan: UnwrapPlan = { text: "", restored: [], rebuilt: [], left: [], exposed: [] };
   const launches = remaining.flatMap((entry) => {
     const launch = attempt(() => rebuild(project, file, entry));
     if (launch instanceof Failure) plan.left.push({ name: entry.name, reason: launch.message });
@@ -31,6 +36,11 @@ export function planUnwrap(project: Project, file: ClientFile, backup: Backup | 
       ({ name, value }) => wrappedServerOf(value) !== undefined && !remaining.some((entry) => entry.name === name),
     )
     .map(({ name }) => name);
+  if (plan.restored.length > 0 && couldBeCommitted(file.path, isInside(project.root, file.path)))
+    plan.exposed = survey([original], project.config)
+      .matches.filter(({ sources }) => [...sources.values()].some(({ kind }) => kind === "token"))
+      .map(({ entry }) => entry.name)
+      .filter((name) => plan.restored.includes(name));
   return { ...plan, text: withLaunches(original, launches) };
 }
 

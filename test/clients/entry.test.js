@@ -79,6 +79,11 @@ test.each([
   [WORD, withEnv({ DATABASE_URL: `postgres://me:${WORD}@db/app` })],
   [WORD, withEnv({ CONNECTION: `Server=db;User Id=me;Password=${WORD};Encrypt=true` })],
   [WORD, withEnv({ OPENAPI_MCP_HEADERS: `{"Authorization": "Bearer ${WORD}", "Version": "2022"}` })],
+  ["a/b+c", withEnv({ DATABASE_URL: "postgres://me:a/b+c@db/app" })],
+  [WORD, withEnv({ DSN: `me:${WORD}@tcp(db:3306)/app` })],
+  ["/Kq7MD/bPxRfiCY", withEnv({ AWS_SECRET_ACCESS_KEY: "/Kq7MD/bPxRfiCY" })],
+  ["correct horse", withArgs("--password=correct horse")],
+  ["a=1; b=2", withArgs("--header", "Cookie: a=1; b=2")],
   [RANDOM, withEnv({ ANYTHING: RANDOM })],
   [KNOWN, withEnv({ NOTE: `use ${KNOWN}, please` })],
   [WORD, withArgs("--api-key", WORD)],
@@ -119,6 +124,7 @@ test("a token that is a variable's default leaves too", () => {
 test.each([
   withEnv({ MAX_TOKENS: "4096", AUTH_MODE: "basic", TOKEN_FILE: "token.txt", USE_AUTH: "true", KEYBOARD: "us" }),
   withEnv({ GOOGLE_APPLICATION_CREDENTIALS: "/etc/key.json", TENANT_ID: "123e4567-e89b-12d3-a456-426614174000" }),
+  withEnv({ SSH_KEY: "/Users/me/.ssh/id", REGISTRY: "http://host:4873/@scope/a", V6: "http://[::1]:80/@a" }),
   withArgs("--no-auth", "serve", "@scope/server-sequential-thinking@2025.11.25", "/home/me/a1b2c3d4e5f6a7b8c9d0/x"),
   withArgs(
     `image@sha256:${"a1".repeat(32)}`,

@@ -26,6 +26,10 @@ test("a token leaves a file that git would take, once its variable is set", asyn
   expect(box.git("diff", "--cached") + JSON.stringify(outputs)).not.toContain(TOKEN);
   const [backup] = readdirSync(box.path(".mcp-baseline/backups")).filter((name) => name.endsWith(".json"));
   expect(statSync(box.path(".mcp-baseline/backups", backup)).mode & 0o777).toBe(0o600);
+  expect((await box.must(["unwrap"])).stderr.match(/^warning: \w+(?=.* holds its token again)/gm)).toEqual([
+    "warning: hub",
+    "warning: tracker",
+  ]);
 });
 
 test("a token stays in a file that git ignores, under the name that the config gives it", async () => {

@@ -5,7 +5,7 @@ import { planUnwrap } from "../../clients/unwrap.js";
 import { writeAtomically } from "../../store/files.js";
 import { clientFilesFor, shown } from "../client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { note, print } from "../output.js";
+import { note, print, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
 
@@ -16,7 +16,7 @@ export function main(args: Args<"unwrap">): ExitCode {
     file,
     ...planUnwrap(project, file, readBackup(project.lockFolder, file.path)),
   }));
-  for (const { file, text, restored, rebuilt, left } of plans) {
+  for (const { file, text, restored, rebuilt, left, exposed } of plans) {
     const place = shown(file.path);
     if (text !== file.text) {
       writeAtomically(realpathSync(file.path), text);
@@ -25,6 +25,8 @@ export function main(args: Args<"unwrap">): ExitCode {
     for (const name of restored) print(`Restored ${name} in ${place}`);
     for (const name of rebuilt)
       print(`Rebuilt ${name} in ${place} from the config, since no backup has it as it is now`);
+    for (const name of exposed)
+      warn(`${name} in ${place} holds its token again; take that out before you commit the file`);
     for (const { name, reason } of left) note(`error: ${name} in ${place} stays wrapped: ${reason}`);
   }
   note(
