@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from "node:child_process";
+import { Failure } from "../base/failure.js";
 import { load } from "../base/lazy.js";
 import { within } from "../base/time.js";
 import type { Environment } from "../base/variables.js";
@@ -26,6 +27,11 @@ export class ProcessTree {
     // On Windows npx is a .cmd file, which only cross-spawn can start safely.
     const start = IS_WINDOWS ? (load("cross-spawn") as typeof spawn) : spawn;
     this.child = start(command, args, { cwd, env, detached: !IS_WINDOWS, windowsHide: true });
+    // Out of file descriptors, Node gives a child without pipes, and reports the error only later.
+    if (!this.child.stdin) {
+      this.child.on("error", () => {});
+      throw new Failure("spawn", `could not start ${command}: too many files are open; raise the limit (ulimit -n)`);
+    }
     this.#closed = new Promise((resolve) => this.child.once("close", () => resolve(true)));
     living.add(this);
   }

@@ -74,7 +74,7 @@ function start(program: Program): ProcessTree {
   try {
     return new ProcessTree(program);
   } catch (error) {
-    throw toSpawnFailure(program.command, error);
+    throw error instanceof Failure ? error : toSpawnFailure(program.command, error);
   }
 }
 
