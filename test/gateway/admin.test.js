@@ -1,3 +1,4 @@
+import { connect } from "node:net";
 import { hostname } from "node:os";
 import { expect, test } from "vitest";
 import { SECRETS, serve, TOKENS } from "../support/gateway.js";
@@ -124,4 +125,20 @@ test("a broken lock is reported and changes nothing, and metrics tell what is cl
   );
   expect(text).toContain('event="lock-error"');
   expect(gateway.child.output.stderr + sandbox.read(".mcp-baseline/audit.jsonl")).not.toContain("secret-0123");
+});
+
+test("an action takes a body that is absent, as from curl -X POST, or chunked, but not a large one", async () => {
+  const { gateway } = await gatewayFor(described("Second."));
+  const post = async (path, rest) => {
+    const socket = connect(new URL(gateway.origin).port, "127.0.0.1");
+    socket.write(
+      `POST /admin/${path} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\nauthorization: Bearer ${SECRETS.developer}\r\n${rest}`,
+    );
+    return (await socket.toArray()).join("");
+  };
+  for (const path of ["servers/s/quarantine", "servers/s/release", "schemas/clear", "reload"])
+    expect(await post(path, "\r\n")).toContain("200 OK");
+  const chunked = 'transfer-encoding: chunked\r\n\r\n10\r\n{"reason":"Why"}\r\n0\r\n\r\n';
+  expect(await post("servers/s/quarantine", chunked)).toContain('"reason": "Why"');
+  expect(await gateway.act("servers/s/quarantine", { reason: "x".repeat(17_000) })).toMatchObject({ status: 413 });
 });

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
+import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { toFileText } from "../../base/canonical.js";
 import { attempt, Failure, toFailure } from "../../base/failure.js";
@@ -9,6 +9,7 @@ import { isObject, type JsonObject } from "../../base/json.js";
 import { parseJson } from "../../base/json-text.js";
 import { type Role, targetOf } from "../../config/settings.js";
 import type { Guard } from "../../enforcer/guard.js";
+import { readBody } from "../../protocol/http-client.js";
 import { renderChangesHtml } from "../../report/html.js";
 import { recentAudit } from "../../store/audit-log.js";
 import { toStoredSnapshot } from "../../store/snapshot.js";
@@ -25,11 +26,16 @@ export interface AdminParts {
   overviews: Overviews;
 }
 
-type Env = { Variables: { bearer: Bearer } };
+type Env = { Bindings: HttpBindings; Variables: { bearer: Bearer } };
 
 const MOST_BODY_BYTES = 16 * 1024;
 const MOST_AUDIT_LINES = 1000;
-const STATUS_OF: Record<string, ContentfulStatusCode> = { usage: 400, "not-found": 404, conflict: 409 };
+const STATUS_OF: Record<string, ContentfulStatusCode> = {
+  usage: 400,
+  "not-found": 404,
+  conflict: 409,
+  "too-large": 413,
+};
 
 export function needsRole(access: Access, roleFor: (method: string) => Role): MiddlewareHandler<Env> {
   return async (context, next) => {
@@ -66,12 +72,6 @@ export function adminRoutes({ access, fleet, catalog, overviews }: AdminParts): 
 
   return new Hono<Env>()
     .use(needsRole(access, (method) => (method === "GET" || method === "HEAD" ? "viewer" : "developer")))
-    .use(
-      bodyLimit({
-        maxSize: MOST_BODY_BYTES,
-        onError: (context) => reply(context, { error: "the body is past the limit of 16 KiB" }, 413),
-      }),
-    )
     .get("/servers", async (context) => {
       await Promise.all(catalog.members.map((member) => member.ready()));
       const { name, role } = context.get("bearer");
@@ -149,9 +149,11 @@ function reply(context: Context, fields: object, status: ContentfulStatusCode = 
   });
 }
 
-async function bodyOf(context: Context): Promise<JsonObject> {
-  const text = (await context.req.text()).trim() || "{}";
-  const parsed = attempt(() => parseJson(text));
+async function bodyOf(context: Context<Env>): Promise<JsonObject> {
+  const text = await readBody(context.env.incoming, MOST_BODY_BYTES).catch(() => {
+    throw new Failure("too-large", "the body is past the limit of 16 KiB");
+  });
+  const parsed = attempt(() => parseJson(text || "{}"));
   if (parsed instanceof Failure || parsed.hasDuplicateKey || !isObject(parsed.value))
     throw new Failure("usage", "the body must be one JSON object");
   return parsed.value;
