@@ -35,6 +35,8 @@ export class Access {
   readonly #isExposed: boolean;
   #tokens: (Bearer & { hash: Buffer })[] = [];
   #roles = new Set<Role>();
+  /** By id, the name of the first token with that secret. */
+  readonly #owners = new Map<string, string>();
 
   constructor(runtime: Runtime, isExposed: boolean) {
     this.#runtime = runtime;
@@ -72,6 +74,7 @@ export class Access {
     const { tokens = [] } = gateway;
     this.#roles = new Set(tokens.map(({ role }) => role));
     this.#tokens = [];
+    this.#owners.clear();
     if (this.usesConsoleSecret) this.#add("console", "viewer", this.consoleSecret);
     return tokens.flatMap(({ name, role, secret }) => {
       const fault = attempt(() => this.#add(name, role, expand(secret, this.#runtime.env).trim()));
@@ -103,12 +106,14 @@ export class Access {
         `its secret is shorter than ${SHORTEST_SECRET} characters; make one with: openssl rand -hex 32`,
       );
     const hash = hashOf(secret);
-    const twin = this.#tokens.find((token) => token.hash.equals(hash));
-    if (twin) {
-      this.#tokens = this.#tokens.filter((token) => token !== twin);
-      throw new Failure("weak-token", `it has the same secret as "${twin.name}"; give each its own`);
+    const id = hash.toString("hex");
+    const twin = this.#owners.get(id);
+    if (twin !== undefined) {
+      this.#tokens = this.#tokens.filter((token) => token.id !== id);
+      throw new Failure("weak-token", `it has the same secret as "${twin}"; give each its own`);
     }
-    this.#tokens.push({ name, role, hash, id: hash.toString("hex") });
+    this.#owners.set(id, name);
+    this.#tokens.push({ name, role, hash, id });
     return undefined;
   }
 }

@@ -21,6 +21,7 @@ test("any Host is served, but still no other Origin", () => {
 test.each([
   ["drops its tokens", undefined, true],
   ["names an unset variable", { tokens: [{ name: "agent", role: "agent", secret: "${UNSET}" }] }, false],
+  ["gives three tokens one secret", { tokens: ["a", "b", "c"].map((name) => ({ ...TOKENS.tokens[0], name })) }, false],
   ["has a key from a later release", { ...TOKENS, allowedNetworks: [] }, false],
 ])("a later lock that %s opens nothing", (_how, gateway, isExposed) => {
   const sandbox = new Sandbox({ "lock.json": { lockfileVersion: 1, servers: {}, gateway: TOKENS } });
