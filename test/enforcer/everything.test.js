@@ -1,7 +1,8 @@
 import * as types from "@modelcontextprotocol/sdk/types.js";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { cliTransport, newClient, stdioTransport } from "../support/clients.js";
+import { cliTransport, httpTransport, newClient, stdioTransport } from "../support/clients.js";
+import { serve } from "../support/gateway.js";
 import { referenceServer, Sandbox } from "../support/sandbox.js";
 
 const EVERYTHING = { command: process.execPath, args: [referenceServer("everything")] };
@@ -119,19 +120,22 @@ async function tour(kind, transport) {
   return JSON.parse(JSON.stringify(got).replace(/\d+:\d\d:\d\d(\s[AP]M)?/g, "TIME"));
 }
 
-test("clients of both versions get from the everything server what they get without the enforcer", async () => {
+test("clients of both versions get from the everything server through run and the gateway what they get directly", async () => {
   const sandbox = new Sandbox();
   sandbox.configure({ s: EVERYTHING });
   await sandbox.must(["update"]);
+  const gateway = await serve(sandbox);
   const tours = await Promise.all(
     ["v1", "v2"].map((kind) =>
       Promise.all([
         tour(kind, stdioTransport(kind, { ...EVERYTHING, stderr: "ignore" })),
         tour(kind, cliTransport(kind, sandbox, ["run", "s"])),
+        tour(kind, httpTransport(kind, `${gateway.origin}/mcp/s`)),
       ]),
     ),
   );
-  for (const [direct, enforced] of tours) {
+  for (const [direct, enforced, throughGateway] of tours) {
+    expect(throughGateway).toEqual(direct);
     expect(enforced).toEqual(direct);
     expect(Object.keys(enforced.calls)).toHaveLength(19);
     expect(enforced).toMatchObject({

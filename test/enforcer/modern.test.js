@@ -1,17 +1,20 @@
 import { expect, test } from "vitest";
 import { ASKING_SERVER, NOTE } from "../support/asking-server.js";
 import { cliTransport, connectThroughRun, httpTransport, stdioTransport } from "../support/clients.js";
+import { serve } from "../support/gateway.js";
 import { pinnedLive } from "../support/guarded.js";
 import { listen } from "../support/http-servers.js";
 import { askingHandler, hears, modernTour } from "../support/modern-tour.js";
 
-test("retries for input, subscriptions and list_changed work over stdio as they do without the enforcer", async () => {
+test("retries for input, subscriptions and list_changed work through run and the gateway as they do directly", async () => {
   const launch = { command: process.execPath, args: [ASKING_SERVER] };
   const sandbox = await pinnedLive(launch);
-  const [direct, enforced] = await Promise.all([
+  const [direct, enforced, throughGateway] = await Promise.all([
     modernTour(stdioTransport("modern", launch)),
     modernTour(cliTransport("auto", sandbox, ["run", "s"]), "auto"),
+    serve(sandbox).then(({ origin }) => modernTour(httpTransport("modern", `${origin}/mcp/s`))),
   ]);
+  expect(throughGateway).toEqual(direct);
   expect(enforced).toEqual(direct);
   expect(enforced.deployed.content[0].text).toMatch(/north.*sure.*file:.*So\./);
   expect(enforced.left).toEqual(["locate", "deploy", "touch"]);
