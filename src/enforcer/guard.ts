@@ -98,17 +98,15 @@ export class Guard {
     });
   }
 
-  /** The status as of the last verdict of any connection. */
-  get reported(): Status | undefined {
-    return this.#reported;
+  /** For people: why a verdict is what it is, and what to do. */
+  adviceOn({ status, failure, isBehind }: Verdict): string | undefined {
+    if (failure) return failure.message;
+    if (isBehind) return "it still offers what an earlier lock approved; install the version that the lock now pins";
+    return status === this.standing.status ? this.standing.advice : undefined;
   }
 
-  reportVerdict({ status, failure, isBehind }: Verdict): void {
-    const behind = "it still offers what an earlier lock approved; install the version that the lock now pins";
-    this.reportStatus(
-      status,
-      failure?.message ?? (isBehind ? behind : status === this.standing.status ? this.standing.advice : undefined),
-    );
+  reportVerdict(verdict: Verdict): void {
+    this.reportStatus(verdict.status, this.adviceOn(verdict));
   }
 
   reportStatus(status: Status, advice?: string): void {

@@ -1,10 +1,11 @@
 import { cached } from "../base/lazy.js";
+import { LIMITS } from "../base/limits.js";
 import type { ClientSide, Endpoint } from "../enforcer/endpoint.js";
 import { Filter } from "../enforcer/filter/filter.js";
 import { Guard } from "../enforcer/guard.js";
 import type { Runtime } from "../enforcer/runtime.js";
 import { launchedOrigin } from "../enforcer/verifier/origin.js";
-import { type Id, isId } from "../protocol/message.js";
+import { answerTo, cancelledIn, ERROR, errorAnswer, type Id, type Message } from "../protocol/message.js";
 
 export interface FleetOptions {
   /** None means every server of the lock, also those that a later lock brings. */
@@ -13,6 +14,9 @@ export interface FleetOptions {
   /** A tool call has had its answer, from the server or from us. */
   called?: ((server: string, seconds: number) => void) | undefined;
 }
+
+/** Over HTTP a client cannot be made to wait, so what a server does not read would pile up without end. */
+const MOST_UNREAD = 2 * LIMITS.messageBytes;
 
 /** The servers behind the gateway. Every connection to one goes through the same filter as `run`. */
 export class Fleet {
@@ -40,12 +44,16 @@ export class Fleet {
   connect(guard: Guard, client: ClientSide): Endpoint {
     const options = this.#options;
     const startedAt = new Map<Id | null, number>();
+    /** How much has come since the server fell behind, or last gave a result. */
+    let unread: number | undefined;
     const filter = new Filter(
       guard,
       launchedOrigin(guard, (line) => options.stderr(guard.name, line)),
       {
         ...client,
+        congested: (isBehind) => (unread = isBehind ? (unread ?? 0) : undefined),
         send(message, cause) {
+          if (unread && message.kind === "response" && message.result !== undefined) unread = 0;
           const start = message.kind === "response" ? startedAt.get(message.id) : undefined;
           if (message.kind === "response" && start !== undefined) {
             startedAt.delete(message.id);
@@ -57,9 +65,11 @@ export class Fleet {
     );
     return {
       receive(message) {
+        const cancelled = cancelledIn(message);
+        if (cancelled !== undefined) startedAt.delete(cancelled);
+        else if (unread !== undefined && message.kind !== "malformed" && (unread += message.text.length) > MOST_UNREAD)
+          return turnAway(guard, client, message);
         if (message.kind === "request" && message.method === "tools/call") startedAt.set(message.id, performance.now());
-        if (message.kind === "notification" && isId(message.params.requestId))
-          startedAt.delete(message.params.requestId);
         filter.receive(message);
       },
       setPaused: (paused) => filter.setPaused(paused),
@@ -69,4 +79,10 @@ export class Fleet {
       },
     };
   }
+}
+
+function turnAway(guard: Guard, client: ClientSide, message: Message): void {
+  guard.emit({ event: "refused", reason: "backlog" });
+  if (message.kind === "request")
+    client.send(answerTo(message, errorAnswer(ERROR.internal, "The server has not read the last 64 MiB; try again")));
 }

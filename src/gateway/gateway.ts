@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { codeOf, Failure, messageOf } from "../base/failure.js";
@@ -37,7 +37,7 @@ const SILENCE_MS = 15_000;
 /** Longer than a load balancer keeps an idle connection, or it would reuse one that we have just closed. */
 const KEEP_ALIVE_MS = 65_000;
 /** Kubernetes kills a pod 30 seconds after asking it to stop. */
-const DRAIN_MS = 25_000;
+export const DRAIN_MS = 25_000;
 
 export async function startGateway(runtime: Runtime, options: GatewayOptions): Promise<Gateway> {
   const isExposed = !isLoopback(options.host);
@@ -50,10 +50,10 @@ export async function startGateway(runtime: Runtime, options: GatewayOptions): P
   }
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   const origin = await listen(server, options);
+  server.on("error", ({ message }) => runtime.emit("*", { event: "warning", message }));
 
   const metrics = new Metrics();
-  const overviews = new Overviews();
-  for (const observer of [metrics, overviews]) runtime.listeners.add((event) => observer.noteEvent(event));
+  runtime.listeners.add((event) => metrics.noteEvent(event));
   const fleet = new Fleet(runtime, { ...options, called: (name, seconds) => metrics.noteCall(name, seconds) });
   const catalog = new Catalog(fleet);
   const routes = new McpRoutes(fleet, catalog, options.maxConnections);
@@ -63,19 +63,24 @@ export async function startGateway(runtime: Runtime, options: GatewayOptions): P
     access,
     fleet,
     catalog,
-    overviews,
+    overviews: new Overviews(catalog),
     metrics,
     isStopping: () => door.isStopping,
     connections: () => ({ unified: routes.unified.size, server: routes.direct.size }),
   });
   const serveSite = getRequestListener(site.fetch, { overrideGlobalObjects: false });
 
-  server.on("request", (request, response) => {
+  const handle = (request: IncomingMessage, response: ServerResponse): void => {
     const threat = browserThreat(request.headers, isExposed);
     const mcp = MCP_PATH.exec(request.url ?? "");
     if (threat) new Reply(response).fail(403, `Forbidden: ${threat}`);
     else if (mcp) door.handle(request, response, mcp[1]);
     else void serveSite(request, response);
+  };
+  server.on("request", (request, response) => {
+    // A pipelined request waits for its turn: until then Node would not tell us that its client has left.
+    if (response.socket) handle(request, response);
+    else response.once("socket", () => handle(request, response));
   });
   runtime.locks.listeners.add(() => {
     for (const { message } of access.reload()) runtime.emit("*", { event: "lock-error", message });

@@ -146,6 +146,12 @@ export function isId(value: unknown): value is Id {
   return typeof value === "string" || (typeof value === "number" && Number.isFinite(value));
 }
 
+/** The id of the request that `message` cancels, if it is a cancellation. */
+export function cancelledIn(message: Message | Malformed): Id | undefined {
+  const isCancellation = message.kind === "notification" && message.method === "notifications/cancelled";
+  return isCancellation && isId(message.params.requestId) ? message.params.requestId : undefined;
+}
+
 function idTextOf({ id, text }: { id: Id | null; text?: string }): string {
   const lostDigits = typeof id === "number" && !Number.isSafeInteger(id);
   return (lostDigits && text !== undefined && rawAt(text, ["id"])) || JSON.stringify(id);

@@ -139,15 +139,16 @@ test("names stay distinct and within what clients accept, and an odd tool spoils
   expect(reached).toEqual([...names, "x"]);
 });
 
-test("arguments keep their text, and a caller's identity does not cross", async () => {
+test("arguments and ids keep their text, and a caller's identity does not cross", async () => {
   const sandbox = await new Guarded().approve({ s: PLAIN });
   const gateway = await serve(sandbox);
   const meta = '{"io.modelcontextprotocol/protocolVersion":"2026-07-28","trace":"t"}';
-  const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"arguments":{"n":12345678901234567890},"name":"s__read","_meta":${meta}}}`;
-  await gateway.http("/mcp", {
+  const body = `{"jsonrpc":"2.0","id":98765432109876543210,"method":"tools/call","params":{"arguments":{"n":12345678901234567890},"name":"s__read","_meta":${meta}}}`;
+  const { text } = await gateway.http("/mcp", {
     body,
     headers: { "mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call", "mcp-name": "s__read" },
   });
+  expect(text).toContain('"id":98765432109876543210');
   expect(sandbox.read("s.script.json.received")).toContain(
     '"params":{"name":"read","_meta":{"trace":"t"},"arguments":{"n":12345678901234567890}}',
   );

@@ -1,9 +1,9 @@
 import { Failure } from "../../base/failure.js";
 import { toMilliseconds } from "../../base/time.js";
 import type { Runtime } from "../../enforcer/runtime.js";
-import { serveStreams } from "../../enforcer/streams.js";
+import { serveStreams, untilIdle } from "../../enforcer/streams.js";
 import { Fleet } from "../../gateway/fleet.js";
-import { startGateway } from "../../gateway/gateway.js";
+import { DRAIN_MS, startGateway } from "../../gateway/gateway.js";
 import { Catalog } from "../../gateway/unified/catalog.js";
 import { UnifiedEndpoint } from "../../gateway/unified/endpoint.js";
 import { EXIT, type ExitCode, stopRequested } from "../exit.js";
@@ -12,6 +12,7 @@ import { openRuntime, requireAnyServer, requireServer } from "../runtime-flags.j
 import type { Args } from "../specs.js";
 
 const HTTP_ONLY = ["host", "port", "max-connections", "idle-timeout"] as const;
+const STOP_NOTICE = "Stopping once the calls in flight have finished. A second signal stops at once.";
 
 export async function main(args: Args<"serve">): Promise<ExitCode> {
   const runtime = await openRuntime(args);
@@ -26,7 +27,19 @@ async function serveStdio(runtime: Runtime, args: Args<"serve">): Promise<void> 
   const needless = HTTP_ONLY.find((flag) => args[flag] !== undefined);
   if (needless) throw new Failure("usage", `--${needless} has no meaning with --stdio; leave one of them out`);
   const catalog = new Catalog(new Fleet(runtime, { only: args.servers, stderr }));
-  await serveStreams(process.stdin, process.stdout, (client) => new UnifiedEndpoint(catalog, runtime, client));
+  const drained = async (endpoint: UnifiedEndpoint): Promise<void> => {
+    await stopRequested();
+    note(STOP_NOTICE);
+    endpoint.isStopping = true;
+    await untilIdle(endpoint, DRAIN_MS);
+  };
+  await new Promise((resolve, reject) => {
+    serveStreams(process.stdin, process.stdout, (client) => {
+      const endpoint = new UnifiedEndpoint(catalog, runtime, client);
+      drained(endpoint).then(resolve, reject);
+      return endpoint;
+    }).then(resolve, reject);
+  });
   await catalog.close();
 }
 
@@ -44,7 +57,7 @@ async function serveHttp(runtime: Runtime, args: Args<"serve">): Promise<void> {
   note(`Agents connect to ${origin}/mcp for every server, or to ${origin}/mcp/<server> for one.`);
   note(`Console: ${origin}/${consoleSecret ? `#token=${consoleSecret}` : ""}`);
   await stopped;
-  note("Stopping once the calls in flight have finished. A second signal stops at once.");
+  note(STOP_NOTICE);
   await gateway.stop();
 }
 

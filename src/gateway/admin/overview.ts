@@ -1,13 +1,13 @@
 import { attempt, Failure } from "../../base/failure.js";
 import type { Change } from "../../drift/change.js";
 import { compareSurfaces } from "../../drift/compare.js";
-import type { EnforcerEvent } from "../../enforcer/events.js";
 import type { Guard } from "../../enforcer/guard.js";
 import type { Standing } from "../../enforcer/standing.js";
 import { toSnapshot } from "../../store/snapshot.js";
 import type { Observation } from "../../surface/sighting.js";
 import type { Status } from "../../surface/status.js";
 import { Surface } from "../../surface/surface.js";
+import type { Catalog } from "../unified/catalog.js";
 
 /** One server, as the admin routes show it. */
 export interface ServerOverview {
@@ -36,16 +36,17 @@ export interface Candidate extends Observation {
 
 export class Overviews {
   readonly #candidates = new WeakMap<Guard, { key: string; candidate: Candidate | undefined }>();
-  readonly #lastWords = new Map<string, string | undefined>();
+  readonly #catalog: Catalog;
 
-  noteEvent({ event, server, status, message }: EnforcerEvent): void {
-    if (event === "status") this.#lastWords.set(server, message?.replace(`${status}: `, ""));
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog;
   }
 
+  /** Drift counts whoever saw it. The rest goes by our own connection: one client's failure may be its own doing. */
   statusOf(guard: Guard): Status {
     guard.refresh();
     const { isBarred, drift, status } = guard.standing;
-    return isBarred || drift ? status : (guard.reported ?? "unreachable");
+    return isBarred || drift ? status : (this.#catalog.memberNamed(guard.name)?.verdict?.status ?? "unreachable");
   }
 
   of(guard: Guard): ServerOverview {
@@ -68,7 +69,7 @@ export class Overviews {
       held: drift?.hold ?? false,
       mode: settings.mode,
       tools: new Set(approved?.ofKind("tool").map(({ name }) => name)).size,
-      error: isUnexplained ? (this.#lastWords.get(guard.name) ?? "it has not answered yet") : null,
+      error: isUnexplained ? (this.#troubleOf(guard) ?? "it has not answered yet") : null,
     };
   }
 
@@ -81,6 +82,13 @@ export class Overviews {
       this.#candidates.set(guard, { key, candidate: candidate instanceof Failure ? undefined : candidate });
     }
     return this.#candidates.get(guard)?.candidate;
+  }
+
+  #troubleOf(guard: Guard): string | undefined {
+    const { isBarred, advice } = guard.standing;
+    const verdict = this.#catalog.memberNamed(guard.name)?.verdict;
+    const trouble = isBarred ? advice : verdict && guard.adviceOn(verdict);
+    return trouble && guard.secrets.redact(trouble);
   }
 }
 

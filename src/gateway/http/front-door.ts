@@ -2,9 +2,10 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Failure, toFailure } from "../../base/failure.js";
 import { LIMITS, pastLimit } from "../../base/limits.js";
 import { readBody } from "../../protocol/http-client.js";
-import { ERROR, parseClientMessage } from "../../protocol/message.js";
+import { answerToMalformed, ERROR, parseClientMessage } from "../../protocol/message.js";
 import type { Access } from "../access.js";
 import type { Fleet } from "../fleet.js";
+import { STOPPING } from "../unified/endpoint.js";
 import { type McpRoutes, refuseMethod, type Visit } from "./mcp-routes.js";
 import { Reply } from "./reply.js";
 
@@ -74,16 +75,10 @@ export class FrontDoor {
     const message = parseClientMessage(body);
     if (message.kind === "malformed") {
       this.#fleet.runtime.emit(visit.guard?.name ?? "*", { event: "refused", reason: "malformed" });
-      return reply.fail(
-        400,
-        `${message.code === ERROR.parse ? "Parse error" : "Invalid request"}: ${message.failure.message}`,
-        message.code,
-        message.id,
-      );
+      return reply.sendJson(400, answerToMalformed(message).text);
     }
     // A call in flight may still need the client's answers and cancellations.
-    if (this.isStopping && message.kind === "request")
-      return reply.fail(503, "The gateway is stopping; try again", ERROR.internal, message.id);
+    if (this.isStopping && message.kind === "request") return reply.fail(503, STOPPING, ERROR.internal, message.id);
     this.#open.set(reply, performance.now());
     this.#routes.post(visit, message);
   }

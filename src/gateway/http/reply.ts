@@ -6,12 +6,13 @@ import { answerTo, ERROR, errorAnswer, type Id, type Message } from "../../proto
 /** Servers may be shared, so a client that does not read is dropped rather than waited for. */
 const MOST_UNREAD = 2 * LIMITS.messageBytes;
 
-const MODERN_STATUS: Record<number, number> = {
-  [ERROR.methodNotFound]: 404,
-  [ERROR.headerMismatch]: 400,
-  [ERROR.missingCapability]: 400,
-  [ERROR.unsupportedVersion]: 400,
-};
+/** By error code, which a server may have made any JSON value. */
+const MODERN_STATUS = new Map<unknown, number>([
+  [ERROR.methodNotFound, 404],
+  [ERROR.headerMismatch, 400],
+  [ERROR.missingCapability, 400],
+  [ERROR.unsupportedVersion, 400],
+]);
 
 /** The HTTP response to one MCP request. It is plain JSON, unless something has to be said before the answer. */
 export class Reply {
@@ -42,7 +43,7 @@ export class Reply {
   send(message: Message): void {
     if (message.kind !== "response") return this.#write(`event: message\ndata: ${message.text}\n\n`);
     if (this.#response.headersSent) this.#write(`event: message\ndata: ${message.text}\n\n`);
-    else this.#sendJson((this.isModern && MODERN_STATUS[Number(toObject(message.error).code)]) || 200, message.text);
+    else this.sendJson((this.isModern && MODERN_STATUS.get(toObject(message.error).code)) || 200, message.text);
     this.end();
   }
 
@@ -58,7 +59,7 @@ export class Reply {
   fail(status: number, message: string, code: number = ERROR.invalidRequest, id: Id | null = null): void {
     if (status === 401) this.headers["www-authenticate"] = "Bearer";
     if (status === 503) this.headers["retry-after"] = "1";
-    this.#sendJson(status, answerTo({ id }, errorAnswer(code, message)).text);
+    this.sendJson(status, answerTo({ id }, errorAnswer(code, message)).text);
   }
 
   end(): void {
@@ -66,7 +67,7 @@ export class Reply {
     if (this.isOpen) this.#response.end();
   }
 
-  #sendJson(status: number, text: string): void {
+  sendJson(status: number, text: string): void {
     if (!this.isOpen) return;
     const body = Buffer.from(text);
     this.#response

@@ -1,7 +1,7 @@
 import { type Json, toObject } from "../../base/json.js";
 import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
 import { ID_IN_USE } from "../../enforcer/filter/refusals.js";
-import { type Id, isId, type Message, type Request } from "../../protocol/message.js";
+import { cancelledIn, type Id, type Message, type Request } from "../../protocol/message.js";
 import type { Bearer } from "../access.js";
 import type { Connection } from "./pool.js";
 import type { Reply } from "./reply.js";
@@ -36,11 +36,8 @@ export class Session implements Connection {
     this.#use();
     if (message.kind === "request") return this.#request(message, reply);
     this.#endpoint.receive(message);
-    const cancelled =
-      message.kind === "notification" && message.method === "notifications/cancelled"
-        ? message.params.requestId
-        : undefined;
-    if (isId(cancelled)) this.#waiting.get(cancelled)?.reply.end();
+    const cancelled = cancelledIn(message);
+    if (cancelled !== undefined) this.#waiting.get(cancelled)?.reply.end();
     reply.accept();
   }
 

@@ -17,10 +17,10 @@ import {
   type Answer,
   answerTo,
   answerToMalformed,
+  cancelledIn,
   ERROR,
   errorAnswer,
   type Id,
-  isId,
   type Malformed,
   type Message,
   type Request,
@@ -29,10 +29,14 @@ import {
 } from "../../protocol/message.js";
 import type { CalledKind, Catalog } from "./catalog.js";
 
+export const STOPPING = "The gateway is stopping; try again";
+
 const CAPABILITIES = { tools: { listChanged: true }, prompts: { listChanged: true } };
 
 /** The gateway as a server of its own, for one client of either era. */
 export class UnifiedEndpoint implements Endpoint {
+  /** Once set, only what is in flight goes on. */
+  isStopping = false;
   readonly #catalog: Catalog;
   readonly #runtime: Runtime;
   readonly #client: ClientSide;
@@ -59,11 +63,8 @@ export class UnifiedEndpoint implements Endpoint {
       this.#runtime.emit("*", { event: "refused", reason: "malformed" });
       return this.#client.send(answerToMalformed(message));
     }
-    const id =
-      message.kind === "notification" && message.method === "notifications/cancelled"
-        ? message.params.requestId
-        : undefined;
-    if (!isId(id)) return;
+    const id = cancelledIn(message);
+    if (id === undefined) return;
     this.#open.get(id)?.();
     this.#open.delete(id);
     this.#listeners.unsubscribe(id);
@@ -85,6 +86,7 @@ export class UnifiedEndpoint implements Endpoint {
     const { id, method, params } = asked;
     const requested = envelopeOf(params)?.[META.version];
     if (this.#open.has(id) || this.#listeners.has(id)) return this.#refuse(asked, ID_IN_USE);
+    if (this.isStopping) return this.#answer(asked, errorAnswer(ERROR.internal, STOPPING));
     if (requested !== undefined && requested !== MODERN_VERSION) {
       return this.#answer(
         asked,

@@ -3,11 +3,10 @@ import { rawAt } from "../../base/json-text.js";
 import { toMilliseconds, within } from "../../base/time.js";
 import type { Guard } from "../../enforcer/guard.js";
 import type { Verdict } from "../../enforcer/verifier/verdict.js";
-import { isTurnedAway } from "../../probe/listing.js";
-import { type Era, ownIdentity, viewAs } from "../../protocol/eras.js";
-import { request, type Request } from "../../protocol/message.js";
+import { request, type Request, withIdOf } from "../../protocol/message.js";
 import type { Fleet } from "../fleet.js";
 import { type Hearer, Multiplexer } from "../multiplexer.js";
+import { EraGuess } from "./era.js";
 
 /** How long a client's listing waits for one server. Many clients list only once, so the first wait is longer. */
 const FIRST_LISTING_MS = 10_000;
@@ -20,25 +19,38 @@ export class Member {
   readonly guard: Guard;
   verdict: Verdict | undefined;
   readonly #connection: Multiplexer;
-  #envelope: JsonObject | undefined;
+  readonly #onVerdict: () => void;
+  readonly #era = new EraGuess();
+  /** What is to be sent once the first listing has shown the server's era. */
+  #early: Set<() => void> | undefined = new Set();
+  #judgedUnder = "";
   #listing: Promise<unknown> | undefined;
+  #abandonListing = (): void => {};
   #timer: NodeJS.Timeout | undefined;
   #isClosed = false;
 
   constructor(fleet: Fleet, guard: Guard, onVerdict: () => void) {
     this.guard = guard;
+    this.#onVerdict = onVerdict;
     const judged = (verdict: Verdict): void => {
       this.verdict = verdict;
+      this.#judgedUnder = guard.key;
       onVerdict();
-      if (isTurnedAway(verdict.failure)) this.#tryOtherEra();
+      // A server that turns both eras away is asked again at leisure.
+      if (this.#era.revise(verdict) && !this.#listing) this.#listIn(this.#era.envelope ? 0 : SHORTEST_BACKGROUND_MS);
     };
     this.#connection = new Multiplexer((client) => fleet.connect(guard, { ...client, judged }));
     void this.list();
   }
 
   /** Has the server verified again. It resolves early if the server is slow, which then keeps its last verdict. */
-  list(): Promise<unknown> {
-    return (this.#listing ??= within(this.verdict ? LISTING_MS : FIRST_LISTING_MS, this.#list()));
+  async list(): Promise<void> {
+    await (this.#listing ??= within(this.verdict ? LISTING_MS : FIRST_LISTING_MS, this.#list()));
+    this.guard.refresh();
+    if (!this.verdict || this.#judgedUnder === this.guard.key) return;
+    // What an earlier lock let through may not be approved any more.
+    this.verdict = undefined;
+    this.#onVerdict();
   }
 
   /** Resolves once the server has been looked at, or has been slow about it. */
@@ -46,20 +58,13 @@ export class Member {
     if (!this.verdict) await this.#listing;
   }
 
-  /** Passes on a call of a tool or a prompt, under its own `name`. The arguments keep their text. */
+  /** Passes on a call of a tool or a prompt, under its own `name`. Returns a function that cancels it. */
   call(asked: Request, name: string, hear: Hearer): () => void {
-    const { id, method, params, text } = asked;
-    const meta = {
-      ...pickBy(toObject(params._meta), (key) => !key.startsWith("io.modelcontextprotocol/")),
-      ...this.#envelope,
-    };
-    const retry = this.#envelope && { requestState: params.requestState, inputResponses: params.inputResponses };
-    const sent = request(id, method, { name, ...retry, _meta: Object.keys(meta).length > 0 ? meta : undefined });
-    const args = params.arguments === undefined ? "" : `,"arguments":${rawAt(text, ["params", "arguments"])}`;
-    return this.#connection.ask(
-      { ...sent, params: { ...sent.params, arguments: params.arguments }, text: `${sent.text.slice(0, -2)}${args}}}` },
-      hear,
-    );
+    let cancel = (): void => void this.#early?.delete(send);
+    const send = (): void => void (cancel = this.#connection.ask(this.#toServers(asked, name), hear));
+    if (this.#early) this.#early.add(send);
+    else send();
+    return () => cancel();
   }
 
   setPaused(paused: boolean): void {
@@ -69,24 +74,45 @@ export class Member {
   close(): Promise<void> {
     this.#isClosed = true;
     clearTimeout(this.#timer);
+    // Or the filter would refuse it, and audit that as if a client had asked.
+    this.#abandonListing();
     return this.#connection.close();
   }
 
   async #list(): Promise<void> {
     const listIn = (envelope: JsonObject | undefined): Promise<unknown> =>
-      new Promise((resolve) => this.#connection.ask(request(0, "tools/list", { _meta: envelope }), resolve));
-    const wasLegacy = !this.#envelope;
-    await listIn(this.#envelope);
-    if (wasLegacy && this.#envelope && !this.#isClosed) await listIn(this.#envelope);
-    this.#listing = undefined;
+      new Promise((resolve) => {
+        const cancel = this.#connection.ask(request(0, "tools/list", { _meta: envelope }), resolve);
+        this.#abandonListing = () => resolve(cancel());
+      });
+    const { envelope } = this.#era;
+    await listIn(envelope);
+    if (envelope !== this.#era.envelope && !this.#isClosed) await listIn(this.#era.envelope);
+    const early = this.#early ?? [];
+    this.#listing = this.#early = undefined;
+    for (const send of early) send();
     this.#listIn(Math.max(toMilliseconds(this.guard.standing.settings.recheck), SHORTEST_BACKGROUND_MS));
   }
 
-  /** Legacy comes first, since more servers speak it. One that turns both away is asked again at leisure. */
-  #tryOtherEra(): void {
-    const era: Era = this.#envelope ? "legacy" : "modern";
-    this.#envelope = era === "modern" ? toObject(viewAs(era, ownIdentity(), {}).params._meta) : undefined;
-    if (!this.#listing) this.#listIn(era === "modern" ? 0 : SHORTEST_BACKGROUND_MS);
+  /** The request as the server gets it. The arguments keep their text. */
+  #toServers(asked: Request, name: string): Request {
+    const { id, method, params, text } = asked;
+    const { envelope } = this.#era;
+    const meta = {
+      ...pickBy(toObject(params._meta), (key) => !key.startsWith("io.modelcontextprotocol/")),
+      ...envelope,
+    };
+    const retry = envelope && { requestState: params.requestState, inputResponses: params.inputResponses };
+    const sent = withIdOf(
+      request(id, method, { name, ...retry, _meta: Object.keys(meta).length > 0 ? meta : undefined }),
+      asked,
+    );
+    const args = params.arguments === undefined ? "" : `,"arguments":${rawAt(text, ["params", "arguments"])}`;
+    return {
+      ...sent,
+      params: { ...sent.params, arguments: params.arguments },
+      text: `${sent.text.slice(0, -2)}${args}}}`,
+    };
   }
 
   #listIn(ms: number): void {
