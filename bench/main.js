@@ -11,7 +11,8 @@ if (!asked.every((group) => GROUPS.includes(group))) {
   console.error(`The groups are: ${GROUPS.join(", ")}`);
   process.exit(2);
 }
-process.on("exit", cleanUp).on("SIGINT", () => process.exit(130));
+process.on("exit", cleanUp);
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(2));
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0].model}\n`);
 printRow(["Work", "Ours", "Beside", "Ratio", "Target", ""]);

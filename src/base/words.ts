@@ -1,7 +1,12 @@
 import { load } from "./lazy.js";
 
+/** Not `toLocaleString`: loading its locale data would add a twentieth to the time of `check`. */
+export function withCommas(amount: number): string {
+  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${withCommas(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function shorten(text: string, length: number): string {

@@ -18,6 +18,7 @@ export function findUndeclared(
   additions: Json[] = [],
 ): Undeclared | undefined {
   if (typeof value !== "object" || value === null || schemas.length === 0) return undefined;
+  if (isFlatAndDeclared(value, toObject(schemas[0]))) return undefined;
   const applying = new Set<JsonObject>();
   const lenient = new Set<JsonObject>();
   for (const schema of schemas) collect(compiled, schema, value, applying, lenient);
@@ -40,6 +41,11 @@ export function findUndeclared(
     if (found) return found;
   }
   return undefined;
+}
+
+/** Most calls are this simple, and need no look at the other schemas that apply. */
+function isFlatAndDeclared(value: Json, schema: JsonObject): boolean {
+  return isObject(value) && Object.keys(value).every((key) => typeof value[key] !== "object" && declares(schema, key));
 }
 
 /** Gathers the schemas that apply to `value`. `lenient` ones declare names, but a free-form alternative keeps them from closing. */

@@ -1,6 +1,6 @@
 // What every format says about a server as a whole, and about the report as a whole.
 import { groupBy } from "../base/lists.js";
-import { count } from "../base/words.js";
+import { count, withCommas } from "../base/words.js";
 import { type Change, isAtLeast, rankOf, SEVERITIES } from "../drift/change.js";
 import { type Status, STATUSES } from "../surface/status.js";
 import type { Occasion, Report, ServerReport } from "./report.js";
@@ -90,6 +90,6 @@ export function tally({ servers, problems = [], notChecked = 0 }: Report, occasi
 function countEach(order: string[], groups: Map<string, unknown[]>): string {
   return order
     .filter((key) => groups.has(key))
-    .map((key) => `${groups.get(key)?.length.toLocaleString("en-US")} ${key}`)
+    .map((key) => `${withCommas(groups.get(key)?.length ?? 0)} ${key}`)
     .join(", ");
 }
