@@ -42,7 +42,7 @@ export default async function* () {
     await client.close();
     return ms;
   };
-  yield figure("run, from start to first listing", await inTurns(21, ...sides("filesystem").map(firstListing)), {
+  yield figure("run, from start to first listing", await inTurns(31, ...sides("filesystem").map(firstListing)), {
     unit: "ms",
     atMost: 1.3,
   });
@@ -52,7 +52,7 @@ export default async function* () {
     "crowded.json",
     JSON.stringify({ ...lock, servers: { ...copies(100, lock.servers.filesystem), ...lock.servers } }, null, 2),
   );
-  const crowded = await inTurns(21, ...sides("filesystem", [], ["--lock", "crowded.json"]).map(firstListing));
+  const crowded = await inTurns(31, ...sides("filesystem", [], ["--lock", "crowded.json"]).map(firstListing));
   yield figure("The same, with 100 other servers in the lock", crowded, { unit: "ms", atMost: 1.8 });
 
   // The server sends a file's text twice, as content and as structured content.

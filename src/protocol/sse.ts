@@ -72,6 +72,7 @@ export class SseChannel implements Channel {
       signal: this.#life.signal,
     });
     response.resume();
+    if (response.statusCode === 404) throw new Failure("session-expired", "the server has ended the session");
     if (!isSuccess(response)) throw new HttpFailure(response.statusCode ?? 0);
   }
 }

@@ -71,6 +71,15 @@ test("an expired session is replaced unnoticed, but verified before the call is 
   expect(await client.call("add")).toMatchObject(refusedAs("changed"));
 });
 
+test("so is the session of an SSE server that forgets it and keeps the stream open", async () => {
+  const sse = () => sseHandler(() => createLegacyServer({ tools: [tool("add")] }));
+  const remote = await deployed(sse());
+  const client = rawRun(await pinnedLive({ url: remote.url, transport: "sse" }), "s");
+  await client.open();
+  remote.handler = sse();
+  expect(await client.call("add")).toMatchObject(SERVED);
+});
+
 test.each([
   ["legacy", legacy],
   ["modern", modernHandler],

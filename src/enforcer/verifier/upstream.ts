@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { digestOf } from "../../base/canonical.js";
 import type { Failure } from "../../base/failure.js";
 import type { JsonObject } from "../../base/json.js";
@@ -8,6 +9,7 @@ import { META, type View } from "../../protocol/eras.js";
 import { launchOf } from "../../protocol/launch.js";
 import { type Id, type Message, notification, request } from "../../protocol/message.js";
 import { Peer, type PeerEvents } from "../../protocol/peer.js";
+import { type Advertised, type Sighting, toSighting } from "../../surface/sighting.js";
 import { Backoff } from "./backoff.js";
 
 export interface UpstreamEvents extends PeerEvents {
@@ -29,6 +31,7 @@ export class Upstream {
   #handshake: { view: View; opening: Promise<JsonObject> } | undefined;
   /** The result of `initialize`, once it has come. */
   opening: JsonObject | undefined;
+  #last: { advertised: readonly Advertised[]; settings: Settings; sighting: Sighting } | undefined;
   #subscription: { id: number; view: View } | undefined;
 
   constructor(dial: Dial, settings: Settings, events: UpstreamEvents) {
@@ -62,6 +65,13 @@ export class Upstream {
       return readListing(this.peer, view);
     };
     return this.peer.withTimeout(timeout, listing());
+  }
+
+  /** Nearly every listing repeats the last one, and normalising it is most of our work on it. */
+  sight(advertised: readonly Advertised[], settings: Settings, redact: (text: string) => string): Sighting {
+    if (this.#last?.settings !== settings || !isDeepStrictEqual(this.#last.advertised, advertised))
+      this.#last = { advertised, settings, sighting: toSighting(advertised, settings, redact) };
+    return this.#last.sighting;
   }
 
   #shakeHands(view: View): Promise<JsonObject> {

@@ -5,7 +5,7 @@ import type { Dial } from "../../protocol/channel.js";
 import type { View } from "../../protocol/eras.js";
 import { ERROR } from "../../protocol/message.js";
 import { isRpcError } from "../../protocol/peer.js";
-import { type Sighting, toSighting } from "../../surface/sighting.js";
+import type { Sighting } from "../../surface/sighting.js";
 import { Backoff } from "./backoff.js";
 import type { Guard } from "../guard.js";
 import { UpgradeWatch } from "./upgrade.js";
@@ -170,7 +170,7 @@ export class Verifier {
     if (upstream instanceof Failure) throw upstream;
     const { opening, advertised } = await upstream.list(view, settings.timeout);
     const changesHeard = upstream.peer.listChanges;
-    const sighting = toSighting(advertised, settings, this.#guard.secrets.redact);
+    const sighting = upstream.sight(advertised, settings, this.#guard.secrets.redact);
     // An approval that has just arrived must be seen before the server is held for it.
     this.#guard.refresh();
     if (key !== this.#guard.key) return undefined;
