@@ -13,6 +13,8 @@ for (const [command, external] of Object.entries(EXTERNAL)) {
     platform: "node",
     external,
     preserveEntrySignatures: false,
+    // Its comments would name paths of the machine that built it.
+    experimental: { attachDebugInfo: "none" },
     // Every file stays two folders below the package's root, which is how base/package.ts finds it.
     output: { dir: "dist", entryFileNames: "cli/[name].js", chunkFileNames: `chunks/${command}-[name].js` },
   });
