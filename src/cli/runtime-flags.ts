@@ -3,11 +3,12 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
+import { ancestorsOf } from "../base/paths.js";
 import { commandLine } from "../base/words.js";
 import { CONFIG_FILE, isServerName, LOCK_FILE, STATE_FOLDER, unknownServer } from "../config/names.js";
 import type { EnforcerEvent } from "../enforcer/events.js";
 import { Runtime } from "../enforcer/runtime.js";
-import { ancestorsOf, readText } from "../store/files.js";
+import { readText } from "../store/files.js";
 import { lockInFile, lockInRevision } from "../store/lock-source.js";
 import { noteUnlessBehind } from "./output.js";
 

@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { sha256 } from "../base/canonical.js";
 import { Failure } from "../base/failure.js";
 import { toObject } from "../base/json.js";
+import { pathFrom } from "../base/paths.js";
 import { STATE_FOLDER } from "../config/names.js";
 import { parseJsonFile, readText, refuseSymlinks, writeAtomically } from "../store/files.js";
 import { prepareStateFolder } from "../store/state.js";
-import { pathFrom } from "./paths.js";
 
 export interface Backup {
   original: string;

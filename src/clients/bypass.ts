@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
+import { isInside, shownFrom } from "../base/paths.js";
 import { commandLine } from "../base/words.js";
 import type { LockSource } from "../store/lock-source.js";
 import { type Entry, findClientFiles, isOff, readClientFile, userFilesIn } from "./client-file.js";
 import { isEnforced } from "./command.js";
 import { foldersUpToRoot } from "./git.js";
-import { isInside, shownFrom } from "./paths.js";
 
 export interface Whereabouts {
   cwd: string;

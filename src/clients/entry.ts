@@ -2,11 +2,11 @@
 import { resolve } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, mapValues, toList, toObject } from "../base/json.js";
+import { isAnchored, pathFrom } from "../base/paths.js";
 import type { Launch } from "../protocol/launch.js";
 import { readText } from "../store/files.js";
 import { type ClientFile, type Entry, offKeysOf } from "./client-file.js";
 import { programName, toTexts, urlOf, variablesOf, wordsOf } from "./command.js";
-import { isAnchored, pathFrom } from "./paths.js";
 import { type IsTaken, type Source, Sources } from "./sources.js";
 import { type Scope, toTemplate } from "./syntax.js";
 

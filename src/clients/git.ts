@@ -1,14 +1,13 @@
 // What setting up asks of git. Nothing is fetched, and a folder outside any repository is an ordinary answer.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { ancestorsOf } from "../store/files.js";
+import { basename, dirname } from "node:path";
+import { ancestorsOf } from "../base/paths.js";
+import { rootAround } from "../store/files.js";
 
 /** A folder and those above it, up to the root of its repository. Outside any, the folder alone. */
 export function foldersUpToRoot(folder: string): string[] {
   const folders = ancestorsOf(folder);
-  const root = folders.findIndex((at) => existsSync(join(at, ".git")));
-  return folders.slice(0, Math.max(root, 0) + 1);
+  return folders.slice(0, folders.indexOf(rootAround(folder)) + 1);
 }
 
 /** Such as origin/main. A repository that was pushed, not cloned, has no origin/HEAD. */

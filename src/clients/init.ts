@@ -4,18 +4,17 @@ import { dirname, join } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { uniqueBy } from "../base/lists.js";
 import { packageFile } from "../base/package.js";
+import { isInside, pathFrom } from "../base/paths.js";
 import { referencesIn } from "../base/variables.js";
 import { type Config, parseConfig } from "../config/config.js";
 import { withServers } from "../config/edit.js";
 import { CONFIG_FILE, STATE_FOLDER } from "../config/names.js";
 import { isInherited, type Launch, templatesOf } from "../protocol/launch.js";
 import type { FilePlan } from "../store/file-plan.js";
-import { readBytes, readText, toText } from "../store/files.js";
+import { readBytes, readText, rootAround, toText } from "../store/files.js";
 import type { ClientFile } from "./client-file.js";
 import { emptyConfig, EXAMPLE_SERVER, serverBlock } from "./config-text.js";
-import { foldersUpToRoot } from "./git.js";
 import { newlineOf } from "./jsonc.js";
-import { isInside, pathFrom } from "./paths.js";
 import { type Match, type Survey, survey } from "./survey.js";
 import { WORKFLOWS, workflowText } from "./workflows.js";
 
@@ -32,7 +31,7 @@ export interface InitPlan extends Survey {
 
 export function planInit(configFile: string, files: readonly ClientFile[], action: string | undefined): InitPlan {
   const folder = dirname(configFile);
-  const root = foldersUpToRoot(folder).at(-1) ?? folder;
+  const root = rootAround(folder);
   const shipped = packageFile("schema/config.json");
   // A path into a global install would name this machine, and be wrong in every other clone.
   const isInProject = isInside(root, shipped);

@@ -2,13 +2,13 @@
 import { resolve } from "node:path";
 import { Failure } from "../base/failure.js";
 import { type JsonObject, mapValues, omit, own } from "../base/json.js";
+import { isAnchored, pathFrom } from "../base/paths.js";
 import { referencesIn } from "../base/variables.js";
 import type { Project } from "../project/project.js";
 import { type Launch, templatesOf } from "../protocol/launch.js";
 import type { ClientFile, Entry } from "./client-file.js";
 import type { Client } from "./clients.js";
 import { variablesOf, wrappedServerOf, writtenVariablesOf } from "./command.js";
-import { isAnchored, pathFrom } from "./paths.js";
 import { commandKeys } from "./rewrite.js";
 import { toReference } from "./syntax.js";
 

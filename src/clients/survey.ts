@@ -2,13 +2,13 @@
 import { dirname, resolve } from "node:path";
 import { canonical } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
+import { isAnchored, pathFrom } from "../base/paths.js";
 import { referencesIn } from "../base/variables.js";
 import type { Config } from "../config/config.js";
 import { type Launch, launchOf, templatesOf } from "../protocol/launch.js";
 import { type ClientFile, type Entry, isOff } from "./client-file.js";
 import { isEnforced } from "./command.js";
 import { type Imported, importEntry } from "./entry.js";
-import { isAnchored, pathFrom } from "./paths.js";
 
 interface Place {
   file: ClientFile;

@@ -1,6 +1,7 @@
-import { dirname, relative, resolve, sep, win32 } from "node:path";
+import { dirname, resolve } from "node:path";
 import { byCodeUnits } from "../base/canonical.js";
 import { isObject, toObject } from "../base/json.js";
+import { isAnchored, isInside, pathFrom } from "../base/paths.js";
 import { ConfigDocument } from "./document.js";
 import { formatMistakes, type Mistake } from "./formats.js";
 import { meaningMistakes } from "./mistakes.js";
@@ -65,10 +66,7 @@ function toConfig(written: WrittenConfig, file: string): Config {
       ...written.defaults,
       ...server,
     };
-    const isAnchored = win32.isAbsolute(settings.cwd) || settings.cwd.startsWith("${");
-    const cwd = isAnchored
-      ? settings.cwd
-      : relative(dirname(lockFile), resolve(folder, settings.cwd)).replaceAll(sep, "/") || ".";
+    const cwd = isAnchored(settings.cwd) ? settings.cwd : pathFrom(dirname(lockFile), resolve(folder, settings.cwd));
     return { name, settings: { ...settings, cwd }, checks: { clients, probe, partial, rejected, tests } };
   });
   return {
@@ -83,7 +81,7 @@ function toConfig(written: WrittenConfig, file: string): Config {
 /** `update` overwrites the lock and removes files under the baselines, so neither may hold anything else. */
 function pathMistakes({ file, lockFile, baselinesFolder }: Config): Mistake[] {
   if (lockFile === file) return [{ path: ["lock"], message: "must not be the config itself" }];
-  const holdsOthers = [file, lockFile].some((path) => !relative(baselinesFolder, path).startsWith(".."));
+  const holdsOthers = [file, lockFile].some((path) => isInside(baselinesFolder, path));
   return holdsOthers
     ? [{ path: ["baselines"], message: "must be a folder of its own, without the config or the lock in it" }]
     : [];

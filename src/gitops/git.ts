@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { relative, resolve, sep } from "node:path";
 import { type SimpleGit, simpleGit } from "simple-git";
 import { Failure, messageOf } from "../base/failure.js";
+import { ancestorsOf, isInside } from "../base/paths.js";
 import type { Environment } from "../base/variables.js";
-import { ancestorsOf } from "../store/files.js";
 
 export interface CallOptions {
   input?: string | undefined;
@@ -41,10 +41,9 @@ export class Git {
 
   /** A path as git spells it. */
   pathOf(absolute: string): string {
-    const path = relative(this.root, absolute).replaceAll(sep, "/");
-    if (path.split("/")[0] === ".." || isAbsolute(path))
+    if (!isInside(this.root, absolute))
       throw new Failure("outside-repository", `${absolute} is outside the git repository at ${this.root}; move it in`);
-    return path;
+    return relative(this.root, absolute).replaceAll(sep, "/");
   }
 
   async run(args: readonly string[], options: CallOptions = {}): Promise<string> {

@@ -2,7 +2,8 @@ import { basename, dirname, join } from "node:path";
 import { Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
-import { ancestorsOf, diskFailure, type FileTree, toText } from "../store/files.js";
+import { ancestorsOf } from "../base/paths.js";
+import { diskFailure, type FileTree, toText } from "../store/files.js";
 import type { Git } from "./git.js";
 
 interface TreeEntry {

@@ -1,6 +1,7 @@
 // The `within` and `host` keywords. A server may read a value differently than we do; where it could, we say so.
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve, sep } from "node:path";
 import { toMatcher } from "../base/glob.js";
+import { isInside } from "../base/paths.js";
 
 /** `undefined` means that it cannot be decided. */
 export type Truth = boolean | undefined;
@@ -13,10 +14,7 @@ const WINDOWS_ONLY = /\\|^[a-z]:/i;
 export function isWithin(path: string, folders: readonly string[], cwd: string): Truth {
   if (path === "" || OPEN_TO_READING.test(path) || (sep === "/" && WINDOWS_ONLY.test(path))) return undefined;
   const liesIn = (spell: (path: string) => string): boolean =>
-    folders.some((folder) => {
-      const steps = relative(spell(resolve(cwd, folder)), spell(resolve(cwd, path)));
-      return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
-    });
+    folders.some((folder) => isInside(spell(resolve(cwd, folder)), spell(resolve(cwd, path))));
   if (liesIn((same) => same)) return true;
   // Whether "DOCS" is "docs" depends on the disk.
   return liesIn((any) => any.normalize("NFC").toLowerCase()) ? undefined : false;

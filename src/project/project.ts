@@ -1,13 +1,14 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
+import { ancestorsOf, pathFrom } from "../base/paths.js";
 import { commandLine } from "../base/words.js";
 import { type Config, parseConfig, type ServerConfig } from "../config/config.js";
 import { CONFIG_FILE } from "../config/names.js";
 import { type Baseline, readBaseline } from "../store/baselines.js";
 import { applyPlan, type FilePlan } from "../store/file-plan.js";
-import { ancestorsOf, diskTree, type FileTree, refuseSymlinks } from "../store/files.js";
+import { diskTree, type FileTree, refuseSymlinks, rootAround } from "../store/files.js";
 import { type Lock, parseLock } from "../store/lock.js";
 import { exclusively } from "../store/mutex.js";
 import { toSelector } from "../surface/sighting.js";
@@ -48,9 +49,7 @@ export function openProject(
   const text = tree.read(configFile);
   if (text === undefined) throw new Failure("no-config", `${configFile} does not exist`);
   const config = parseConfig(text, configFile);
-  const folder = dirname(configFile);
-  const root = ancestorsOf(folder).find((at) => existsSync(join(at, ".git"))) ?? folder;
-  return { config, tree, root, lockFolder: dirname(config.lockFile), flags };
+  return { config, tree, root: rootAround(dirname(configFile)), lockFolder: dirname(config.lockFile), flags };
 }
 
 /** Plans and writes a change to the project on disk. It is read again first, since another command may have changed it. */
@@ -103,5 +102,5 @@ export function storedLock({ config, tree, flags }: Project): Lock {
 
 /** A path from the project's root, with forward slashes. */
 export function fromRoot({ root }: Project, path: string): string {
-  return relative(root, path).replaceAll(sep, "/");
+  return pathFrom(root, path);
 }

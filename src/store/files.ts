@@ -1,9 +1,20 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { attempt, codeOf, Failure, messageOf } from "../base/failure.js";
 import type { Json } from "../base/json.js";
 import { parseJson } from "../base/json-text.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
+import { ancestorsOf } from "../base/paths.js";
 
 /** Files by absolute path: the disk, or one git revision. */
 export interface FileTree {
@@ -109,9 +120,9 @@ export function isTemporary(name: string): boolean {
   return /^\..+\.\d+\.tmp$/.test(name);
 }
 
-/** `folder` and each folder above it. */
-export function ancestorsOf(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
+/** The root of the git repository that holds `folder`. Outside any, the folder itself. */
+export function rootAround(folder: string): string {
+  return ancestorsOf(folder).find((at) => existsSync(join(at, ".git"))) ?? folder;
 }
 
 /** Changes whenever the file does, also by a rename or a symlink swap. */

@@ -1,7 +1,8 @@
 import { existsSync, lstatSync } from "node:fs";
-import { resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { toFileText } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
+import { isInside } from "../../base/paths.js";
 import { commandLine } from "../../base/words.js";
 import { checkProject } from "../../project/check.js";
 import { fromRoot, type Project } from "../../project/project.js";
@@ -42,7 +43,7 @@ function refuseToReplace({ config }: Project, save: string): void {
   const path = resolve(save);
   const refusal = (rule: string): Failure =>
     new Failure("usage", `--save ${rule}; name another file, such as snapshot.json`);
-  if ([config.file, config.lockFile, config.baselinesFolder].some((own) => (path + sep).startsWith(own + sep)))
+  if ([config.file, config.lockFile, config.baselinesFolder].some((own) => isInside(own, path)))
     throw refusal("must not write the config, the lock or a baseline");
   if (save === "-" || (existsSync(path) && !lstatSync(path).isFile()))
     throw refusal("writes a plain file, not a folder, a link, a device or stdout");

@@ -1,4 +1,4 @@
-import { isAbsolute, relative, sep, win32 } from "node:path";
+import { dirname, isAbsolute, relative, sep, win32 } from "node:path";
 
 /** With forward slashes, so that it is the same on every system. */
 export function pathFrom(folder: string, path: string): string {
@@ -11,11 +11,18 @@ export function shownFrom(folder: string, path: string): string {
   return shown.startsWith("../../") || shown.includes(":") ? path : shown;
 }
 
+/** A folder is inside itself. The disk is not read, so no link is followed. */
 export function isInside(folder: string, path: string): boolean {
-  return !/^\.\.(\/|$)/.test(pathFrom(folder, path)) && !isAbsolute(relative(folder, path));
+  const steps = relative(folder, path);
+  return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
 }
 
 /** Whether a `cwd` means the same from any folder. */
 export function isAnchored(cwd: string): boolean {
   return win32.isAbsolute(cwd) || cwd.startsWith("${");
+}
+
+/** `folder` and each folder above it. */
+export function ancestorsOf(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
 }
