@@ -83,16 +83,6 @@ export async function lockInRevision(path: string, ref: string, configFile?: str
   const label = `${basename(path)} at ${ref}`;
   const configFlags = toConfigFlags(path, configFile);
   const git = (...args: string[]): Promise<Buffer> => gitIn(dirname(path), args);
-  const resolveRef = async (): Promise<string> => {
-    // Anyone who can push could make a tag "origin/main" or "main", and git would prefer it to the branch.
-    for (const name of ref === "HEAD" ? [ref] : [`refs/remotes/${ref}`, `refs/heads/${ref}`, ref]) {
-      const commit = await git("rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`).catch(
-        () => undefined,
-      );
-      if (commit) return commit.toString().trim();
-    }
-    throw new Failure("bad-ref", `git finds no revision "${ref}" from ${dirname(path)}; fetch it, or correct --ref`);
-  };
   const loadAt = async (at: string): Promise<Lock> => {
     const bytes = await git("cat-file", "blob", `${at}:./${basename(path)}`).catch(() => {
       throw new Failure("no-lock", `${ref} holds no ${basename(path)}; merge the lock and fetch, or leave out --ref`);
@@ -100,14 +90,14 @@ export async function lockInRevision(path: string, ref: string, configFile?: str
     return parseLock(toText(bytes, label), label, configFlags);
   };
 
-  let commit = await resolveRef();
+  let commit = await commitOf(ref, dirname(path));
   let lock = await loadAt(commit);
   let failure: Failure | undefined;
   let looking: Promise<Failure | undefined> = Promise.resolve(undefined);
   const look = async (): Promise<Failure | undefined> => {
     const before = { commit, message: failure?.message };
     try {
-      commit = await resolveRef();
+      commit = await commitOf(ref, dirname(path));
       if (commit !== before.commit || failure) lock = await loadAt(commit);
       failure = undefined;
     } catch (error) {
@@ -146,6 +136,24 @@ function keepReloading(source: WeakRef<LockSource>): void {
 
 function toConfigFlags(lockFile: string, configFile = join(dirname(lockFile), CONFIG_FILE)): string[] {
   return existsSync(configFile) ? ["--config", configFile] : [];
+}
+
+/** Anyone who can push can make a tag, which git would prefer to a branch. So branches are looked up first, and exactly. */
+async function commitOf(ref: string, folder: string): Promise<string> {
+  const ask = (...args: string[]): Promise<string | undefined> =>
+    gitIn(folder, args).then(
+      (answer) => answer.toString().trim(),
+      () => undefined,
+    );
+  // Not rev-parse, which would take a tag named "refs/remotes/main" where there is no such branch.
+  const tipOf = (branch: string): Promise<string | undefined> => ask("show-ref", "--verify", "--hash", branch);
+  const [name = "", steps = ""] = ref.split(/([~^].*)/s);
+  const tip =
+    name === "HEAD" ? undefined : ((await tipOf(`refs/remotes/${name}`)) ?? (await tipOf(`refs/heads/${name}`)));
+  if (tip && !steps) return tip;
+  const commit = await ask("rev-parse", "--verify", "--quiet", "--end-of-options", `${tip ?? name}${steps}^{commit}`);
+  if (commit) return commit;
+  throw new Failure("bad-ref", `git finds no revision "${ref}" from ${folder}; fetch it, or correct --ref`);
 }
 
 async function gitIn(cwd: string, args: string[]): Promise<Buffer> {

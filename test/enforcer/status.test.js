@@ -74,14 +74,17 @@ test("an entry that cannot be read exits 2, and the printed command repairs it",
   await sandbox.must(["status"]);
 });
 
-test("--ref names the branch's commit, even when a tag has the same name", async () => {
+test("--ref names the branch's commit, even when a tag has its name, or one that git would take for it", async () => {
   const sandbox = await guarded(OLD);
   const commit = () => (sandbox.git("add", "."), sandbox.git("commit", "-m", "Pin"), sandbox.git("rev-parse", "HEAD"));
   sandbox.git("init", "-b", "main");
   const merged = commit();
   sandbox.git("switch", "-c", "unreviewed");
   await sandbox.approve({ s: NEW });
-  sandbox.git("tag", "main", commit());
-  const { stdout } = await sandbox.must(["status", "--ref", "main", "--format", "json"]);
-  expect(JSON.parse(stdout).revision).toMatchObject({ ref: "main", commit: merged });
+  const unreviewed = commit();
+  for (const tag of ["main", "refs/remotes/main", "refs/heads/main"]) sandbox.git("tag", tag, unreviewed);
+  for (const ref of ["main", "main~0", merged]) {
+    const { stdout } = await sandbox.must(["status", "--ref", ref, "--format", "json"]);
+    expect(JSON.parse(stdout).revision).toMatchObject({ ref, commit: merged });
+  }
 });
