@@ -48,7 +48,7 @@ test("surfaces, changes and policy are worked out without I/O", () => {
 test("only entry points touch the process's arguments, environment, streams and exit code", () => {
   const isEntry = (path) => ["cli", "action", "runtime"].includes(layerOf(path));
   const touching = SOURCES.filter(({ text }) =>
-    /\bprocess\.(argv|env|std(in|out|err)|exit|cwd)\b|\bconsole\.\w+\(/.test(text),
+    /\bprocess\.(argv|env|std(in|out|err)|exit(Code)?|cwd)\b|\bconsole\.\w+\(/.test(text),
   );
   expect(touching.map(({ path }) => path).filter((path) => !isEntry(path))).toEqual([]);
 });

@@ -1,4 +1,4 @@
-export function median(values) {
+function median(values) {
   const sorted = values.toSorted((first, second) => first - second);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }

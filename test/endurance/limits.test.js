@@ -1,7 +1,9 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { statusesIn, UNSTARTED } from "../support/projects.js";
+import { listen } from "../support/http-servers.js";
+import { namesIn, probeServer, statusesIn, UNSTARTED } from "../support/projects.js";
 import { ROOT, Sandbox } from "../support/sandbox.js";
 
 const MIB = 2 ** 20;
@@ -47,6 +49,27 @@ test("at each limit, a server is pinned and verified", async () => {
   await sandbox.must(["update"], UNDER_MEMORY_CAP);
   const { code, stdout } = await sandbox.cli(["check", "--format", "json"], UNDER_MEMORY_CAP);
   expect([code, Object.values(statusesIn(JSON.parse(stdout)))]).toEqual([0, LIMITS.map(() => "verified")]);
+});
+
+test.each([
+  ["application/json", (message) => message],
+  ["text/event-stream", (message) => `data: ${message}\n\n`],
+])("a remote server's %s answer may be 32 MiB, and no byte more", async (type, frame) => {
+  const { origin } = await listen(async (request, response) => {
+    const { id, method } = request.method === "POST" ? await json(request) : {};
+    if (id === undefined) return response.writeHead(202).end();
+    const message = (fields) => JSON.stringify({ jsonrpc: "2.0", id, ...fields });
+    const listing = (padding) => message({ result: { tools: [{ name: "a" }], padding } });
+    const answers = {
+      initialize: () => message({ result: { protocolVersion: "2025-11-25", capabilities: { tools: {} } } }),
+      "tools/list": () => listing("x".repeat(Number(request.url.slice(1)) - listing("").length)),
+    };
+    const answer = answers[method]?.() ?? message({ error: { code: -32601, message: "Method not found" } });
+    response.writeHead(200, { "content-type": type }).end(frame(answer));
+  });
+  const probeOf = (bytes) => probeServer(new Sandbox(), { url: `${origin}/${bytes}` });
+  expect(namesIn(await probeOf(32 * MIB))).toEqual(["a"]);
+  expect(await probeOf(32 * MIB + 1)).toMatchObject({ code: "limit", message: expect.stringContaining("32 MiB") });
 });
 
 test.each([

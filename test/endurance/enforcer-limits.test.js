@@ -1,0 +1,70 @@
+// The limits as a client of `run` meets them, to the byte and under a memory cap.
+import { expect, test } from "vitest";
+import { rawRun } from "../support/clients.js";
+import { guarded, refusedAs, SERVED } from "../support/guarded.js";
+import { tool } from "../support/sandbox.js";
+
+const MESSAGE_BYTES = 32 * 2 ** 20;
+const ID = 7;
+const TOOLS = [
+  tool("any", { inputSchema: { type: "object" } }),
+  tool("match", { inputSchema: { type: "object", properties: { text: { type: "string", pattern: "^(a+)+$" } } } }),
+];
+const SHORT_ANSWER = { "tools/call": { result: { content: [{ type: "text", text: "Done." }] } } };
+
+const line = (fields) => JSON.stringify({ jsonrpc: "2.0", id: ID, ...fields });
+const callWith = (value) => line({ method: "tools/call", params: { name: "any", arguments: { value } } });
+const resultWith = (text) => line({ result: { content: [{ type: "text", text }] } });
+const ofBytes = (bytes, toLine) => toLine("x".repeat(bytes - toLine("").length));
+const nested = (levels) => (levels === 0 ? 0 : [nested(levels - 1)]);
+// The message, its params and the arguments are three levels.
+const ofDepth = (levels) => callWith(nested(levels - 3));
+
+async function opened(on = SHORT_ANSWER) {
+  const sandbox = await guarded({ tools: TOOLS });
+  const client = rawRun(sandbox, "s", { nodeArgs: ["--max-old-space-size=256"] });
+  await client.open();
+  sandbox.turn({ tools: TOOLS, on });
+  return { sandbox, client };
+}
+
+test.each([
+  ["32 MiB", MESSAGE_BYTES, (bytes) => ofBytes(bytes, callWith), null],
+  ["128 levels", 128, ofDepth, ID],
+])(
+  "a call of %s reaches the server whole, and one more is refused by name",
+  async (words, limit, callOf, refusedId) => {
+    const { sandbox, client } = await opened();
+    expect((await client.exchange(refusedId, callOf(limit + 1))).error).toMatchObject({
+      code: -32600,
+      message: expect.stringContaining(`past the limit of ${words}`),
+    });
+    expect(await client.exchange(ID, callOf(limit))).toMatchObject(SERVED);
+    expect(sandbox.calls().map((call) => JSON.stringify(call) === callOf(limit))).toEqual([true]);
+  },
+);
+
+test("a result of 32 MiB reaches the client whole", async () => {
+  const result = ofBytes(MESSAGE_BYTES, resultWith);
+  const { client } = await opened({ "tools/call": { send: [result], silent: true } });
+  expect(JSON.stringify(await client.exchange(ID, callWith(0))) === result).toBe(true);
+});
+
+test("one byte more fails the call, and stderr names the limit", async () => {
+  const { client } = await opened({ "tools/call": { send: [ofBytes(MESSAGE_BYTES + 1, resultWith)], silent: true } });
+  expect(await client.exchange(ID, callWith(0))).toMatchObject(refusedAs("unreachable"));
+  expect(await client.child.finished).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("past the limit of 32 MiB"),
+  });
+});
+
+test("a call that takes over 250 ms to validate is refused by name, and the next is checked as usual", async () => {
+  const { sandbox, client } = await opened();
+  expect((await client.call("match", { text: `${"a".repeat(60)}!` })).error).toMatchObject({
+    code: -32602,
+    message: expect.stringContaining("250 ms"),
+  });
+  expect(await client.call("match", { text: "a".repeat(60) })).toMatchObject(SERVED);
+  expect(sandbox.calls()).toHaveLength(1);
+});
