@@ -74,8 +74,9 @@ export class Git {
   /** The id of the commit that a user's `ref` names. From here on only ids reach git, so none is read as an option. */
   async findCommit(ref: string): Promise<string | undefined> {
     if (/[\n\0]/.test(ref)) return undefined;
-    // Anyone who can push could make a tag "origin/main", and git would prefer it to the remote's branch.
-    for (const name of ref.includes("/") ? [`refs/remotes/${ref}`, ref] : [ref]) {
+    // Anyone who can push could make a tag "main" or "origin/main", and git would prefer it to the branch.
+    const branch = ref.includes("/") ? [`refs/remotes/${ref}`, `refs/heads/${ref}`] : [`refs/heads/${ref}`];
+    for (const name of ref.startsWith("HEAD") ? [ref] : [...branch, ref]) {
       const answer = await this.run(["cat-file", "--batch-check=%(objectname)"], { input: `${name}^{commit}\n` });
       if (/^[0-9a-f]+$/.test(answer)) return answer;
     }

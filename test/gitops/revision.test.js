@@ -34,13 +34,15 @@ test("no symbolic link is followed, at a file or on the way to it", async () => 
   expect(() => tree.list(folders[1])).toThrow("symbolic link");
 });
 
-test("a ref is never an option, and a tag cannot stand in for a remote's branch", async () => {
+test("a ref is never an option, and a tag cannot stand in for a branch", async () => {
   const repository = new Repository();
   const merged = repository.commit("Merged");
   repository.git("update-ref", "refs/remotes/origin/main", merged);
-  repository.git("tag", "origin/main", repository.commit("Not merged"));
+  repository.git("branch", "approved", merged);
+  const unmerged = repository.commit("Not merged");
+  for (const name of ["origin/main", "approved"]) repository.git("tag", name, unmerged);
   const git = await gitOf(repository);
-  expect(await git.findCommit("origin/main")).toBe(merged);
+  for (const name of ["origin/main", "approved"]) expect(await git.findCommit(name)).toBe(merged);
   for (const ref of ["--all", "--output=written", "HEAD\nHEAD", "HEAD^{tree}", "nothing"])
     expect(await git.findCommit(ref)).toBeUndefined();
 });
