@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import type { Environment } from "../base/variables.js";
+import { configFlagsOf } from "../config/names.js";
 import { Git } from "../gitops/git.js";
 import type { Place } from "../gitops/project-at.js";
 import { findConfig } from "../project/project.js";
@@ -11,5 +12,5 @@ export async function placeOf(
 ): Promise<Place> {
   const configFile = findConfig(process.cwd(), config);
   const git = await Git.around(dirname(configFile), env);
-  return { git, configFile, flags: config === undefined ? [] : ["--config", config] };
+  return { git, configFile, flags: configFlagsOf(config) };
 }

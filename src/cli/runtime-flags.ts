@@ -19,10 +19,7 @@ export interface RuntimeFlags {
   config: string | undefined;
 }
 
-export async function openRuntime(
-  args: RuntimeFlags,
-  onEvent: (event: EnforcerEvent) => void = noteEvent,
-): Promise<Runtime> {
+export async function openRuntime(args: RuntimeFlags): Promise<Runtime> {
   const { lockFile, configFile } = await findLock(args);
   const stateDir = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
   const locks =
@@ -31,7 +28,7 @@ export async function openRuntime(
     locks,
     stateDir: stateDir ?? join(dirname(lockFile), STATE_FOLDER),
     env: process.env,
-    onEvent,
+    onEvent: noteEvent,
     // A client starts `run` in a folder of its own choosing, and a person reads the advice somewhere else.
     flags: [...locks.flags, ...(stateDir ? ["--state-dir", stateDir] : [])],
   });
@@ -55,7 +52,7 @@ export function requireAnyServer({ locks }: Runtime): string[] {
   return names;
 }
 
-export function noteEvent({ server, message }: EnforcerEvent): void {
+function noteEvent({ server, message }: EnforcerEvent): void {
   if (message) noteUnlessBehind(`mcp-baseline: ${server === "*" ? "" : `${server}: `}${message}`);
 }
 

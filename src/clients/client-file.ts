@@ -4,7 +4,7 @@ import { join, sep } from "node:path";
 import { Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, toObject, valueAt } from "../base/json.js";
 import { uniqueBy } from "../base/lists.js";
-import { readBytes, toText } from "../store/files.js";
+import { readText } from "../store/files.js";
 import { type Client, CLIENTS, OFF_VALUES, type OffKey } from "./clients.js";
 import { parseJsonc } from "./jsonc.js";
 import { parseToml } from "./toml.js";
@@ -46,9 +46,9 @@ export function userFilesIn(home: string): string[] {
 }
 
 export function readClientFile(path: string, folders: Folders): ClientFile {
-  const bytes = readBytes(path);
-  if (!bytes) throw new Failure("no-file", `${path} does not exist`);
-  return parseClientFile(toText(bytes, path, { keepBom: true }), path, folders);
+  const text = readText(path, { keepBom: true });
+  if (text === undefined) throw new Failure("no-file", `${path} does not exist`);
+  return parseClientFile(text, path, folders);
 }
 
 export function parseClientFile(text: string, path: string, folders: Folders): ClientFile {

@@ -6,15 +6,15 @@ import { uniqueBy } from "../base/lists.js";
 import { packageFile } from "../base/package.js";
 import { isInside, pathFrom } from "../base/paths.js";
 import { referencesIn } from "../base/variables.js";
+import { newlineOf } from "../base/words.js";
 import { type Config, parseConfig } from "../config/config.js";
 import { withServers } from "../config/edit.js";
 import { CONFIG_FILE, STATE_FOLDER } from "../config/names.js";
 import { isInherited, type Launch, templatesOf } from "../protocol/launch.js";
 import type { FilePlan } from "../store/file-plan.js";
-import { readBytes, readText, rootAround, toText } from "../store/files.js";
+import { readText, rootAround } from "../store/files.js";
 import type { ClientFile } from "./client-file.js";
 import { emptyConfig, EXAMPLE_SERVER, serverBlock } from "./config-text.js";
-import { newlineOf } from "./jsonc.js";
 import { type Match, type Survey, survey } from "./survey.js";
 import { WORKFLOWS, workflowText } from "./workflows.js";
 
@@ -36,7 +36,7 @@ export function planInit(configFile: string, files: readonly ClientFile[], actio
   // A path into a global install would name this machine, and be wrong in every other clone.
   const isInProject = isInside(root, shipped);
   const schemaFile = isInProject ? shipped : join(folder, STATE_FOLDER, "schema.json");
-  const before = textWithBom(configFile);
+  const before = readText(configFile, { keepBom: true });
   let text = before ?? emptyConfig(pathFrom(folder, schemaFile).replace(/^(?!\.\.\/)/, "./"));
 
   const found = survey(files, parseConfig(text, configFile));
@@ -105,7 +105,7 @@ export function requiredVariables(launches: readonly Launch[]): string[] {
 function attributeWrites({ file, baselinesFolder, lockFile }: Config): FilePlan["writes"] {
   const folder = dirname(file);
   const path = join(folder, ".gitattributes");
-  const before = textWithBom(path) ?? "";
+  const before = readText(path, { keepBom: true }) ?? "";
   const present = before.split("\n").map((line) => line.trim().split(/\s/)[0]?.replace(/^\//, ""));
   const rules: [string, string, string][] = [
     [baselinesFolder, "/**", "text eol=lf"],
@@ -118,9 +118,4 @@ function attributeWrites({ file, baselinesFolder, lockFile }: Config): FilePlan[
     .map((words) => words.join(" ") + newlineOf(before));
   const separator = /[^\n]$/.test(before) ? newlineOf(before) : "";
   return lines.length === 0 ? [] : [{ path, text: before + separator + lines.join("") }];
-}
-
-function textWithBom(path: string): string | undefined {
-  const bytes = readBytes(path);
-  return bytes && toText(bytes, path, { keepBom: true });
 }

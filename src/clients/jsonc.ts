@@ -3,6 +3,7 @@ import { getNodeValue, type Node, parseTree, printParseErrorCode, visit } from "
 import { Failure } from "../base/failure.js";
 import { isObject, type Json } from "../base/json.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
+import { newlineOf } from "../base/words.js";
 
 export function parseJsonc(text: string, path: string): Json {
   const fail = (line: number, fault: string): never => {
@@ -45,10 +46,6 @@ export function withJsoncMember(text: string, keys: readonly string[], key: stri
     .join("");
   if (value !== undefined) return splice(text, member.offset, endOf(member), comments + written);
   return remove(text, object, member, comments);
-}
-
-export function newlineOf(text: string): string {
-  return text.includes("\r\n") ? "\r\n" : "\n";
 }
 
 function append(text: string, object: Node, written: string, lineStart: string | undefined): string {

@@ -2,7 +2,7 @@
 import { parse, TomlError } from "smol-toml";
 import { Failure } from "../base/failure.js";
 import { isObject, type Json, toObject, valueAt } from "../base/json.js";
-import { newlineOf } from "./jsonc.js";
+import { newlineOf } from "../base/words.js";
 
 /** A table's header, a key with its value, or a line with neither. */
 interface Statement {

@@ -4,6 +4,7 @@ import { isSame } from "../base/canonical.js";
 import { Failure } from "../base/failure.js";
 import { escapeInvisible } from "../base/invisible.js";
 import { type JsonObject, toObject } from "../base/json.js";
+import { newlineOf } from "../base/words.js";
 import { ConfigDocument } from "./document.js";
 
 /** Sets a server's `quarantined`, or removes it. */
@@ -90,7 +91,7 @@ function removePair(text: string, map: YAMLMap | undefined, key: string): string
 }
 
 function insertLines(text: string, after: number, lines: readonly string[]): string {
-  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+  const newline = newlineOf(text);
   const at = lineEnd(text, after);
   return text.slice(0, at) + lines.map((line) => newline + line).join("") + text.slice(at);
 }

@@ -7,7 +7,8 @@ import { packageFile } from "../base/package.js";
 import type { Environment } from "../base/variables.js";
 import { commandLine } from "../base/words.js";
 import { CONFIG_FILE } from "../config/names.js";
-import { notification } from "../protocol/message.js";
+import { shakeHands } from "../probe/listing.js";
+import { viewAs } from "../protocol/eras.js";
 import { Peer, RpcFailure } from "../protocol/peer.js";
 import { ProcessTree, type Program } from "../protocol/process-tree.js";
 import { openStdio } from "../protocol/stdio.js";
@@ -55,8 +56,7 @@ export class Stage {
     const program = this.#program(["run", SERVER]);
     this.#agent = new Peer((events) => openStdio(program, events, { redact: String }), { message() {}, skipped() {} });
     const clientInfo = { name: "demo-agent", version: "1.0.0" };
-    await this.#agent.request("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
-    this.#agent.send(notification("notifications/initialized"));
+    await shakeHands(this.#agent, viewAs("legacy", clientInfo, {}));
   }
 
   async call(args: JsonObject, expectedError?: number): Promise<void> {

@@ -1,8 +1,6 @@
+import { ERROR } from "../protocol/message.js";
 import type { Stage } from "./stage.js";
 import { RELEASES } from "./weather.js";
-
-const INVALID_PARAMS = -32602;
-const NOT_APPROVED = -32004;
 
 export async function tellStory(stage: Stage, heading: (text: string) => void): Promise<void> {
   heading("1. You pin what a weather server advertises.");
@@ -12,11 +10,11 @@ export async function tellStory(stage: Stage, heading: (text: string) => void): 
   heading("2. An agent calls it through the enforcer. Only what fits the approved schema gets through.");
   await stage.connect();
   await stage.call({ city: "Lisbon" });
-  await stage.call({ city: "Lisbon", days: "abc" }, INVALID_PARAMS);
+  await stage.call({ city: "Lisbon", days: "abc" }, ERROR.invalidParams);
 
   heading("3. In mid-session the server turns. Its description looks the same, but the enforcer closes it.");
   stage.release(RELEASES.poisoned());
-  await stage.call({ city: "Lisbon" }, NOT_APPROVED);
+  await stage.call({ city: "Lisbon" }, ERROR.notApproved);
 
   heading("4. CI fails, and shows what the model would have read.");
   await stage.command(["check"], 1);

@@ -1,7 +1,7 @@
 import { parseConfig, serverNamed } from "../config/config.js";
 import { withQuarantine } from "../config/edit.js";
 import type { FilePlan } from "../store/file-plan.js";
-import { readBytes, toText } from "../store/files.js";
+import { readText } from "../store/files.js";
 import { compileLock, lastApprovedOf, planLock } from "./compile.js";
 import { changeProject, type Project } from "./project.js";
 
@@ -12,7 +12,7 @@ export function setQuarantine(project: Project, name: string, reason: string | u
 
 function planQuarantine(project: Project, name: string, reason: string | undefined): FilePlan {
   const { file } = project.config;
-  const text = toText(readBytes(file) ?? new Uint8Array(), file, { keepBom: true });
+  const text = readText(file, { keepBom: true }) ?? "";
   const isAsWanted = serverNamed(project.config, name).settings.quarantined === reason;
   const edited = isAsWanted ? text : withQuarantine(text, file, name, reason);
   const after: Project = { ...project, config: parseConfig(edited, file) };

@@ -8,7 +8,7 @@ import type { Channel, ChannelEvents } from "./channel.js";
 import { envelopeOf, isProtocolVersion } from "./eras.js";
 import { HttpClient, HttpFailure, isEventStream, isSuccess, readBody, type Remote } from "./http-client.js";
 import { mirroredHeaders } from "./http-headers.js";
-import { type Id, isId, type Message, parseServerMessage, type Request, withIdOf } from "./message.js";
+import { cancelledIn, type Id, type Message, parseServerMessage, type Request, withIdOf } from "./message.js";
 
 const RECONNECT_MS = 1000;
 const LONGEST_RECONNECT_MS = 30_000;
@@ -45,12 +45,8 @@ export class HttpChannel implements Channel {
   }
 
   send(message: Message, inputSchema?: Json): void {
-    if (
-      message.kind === "notification" &&
-      message.method === "notifications/cancelled" &&
-      this.#cancel(message.params.requestId)
-    )
-      return;
+    const cancelled = cancelledIn(message);
+    if (cancelled !== undefined && this.#cancel(cancelled)) return;
     const abort = new AbortController();
     if (message.kind === "request") this.#open.set(message.id, { message, abort });
     this.#track(abort, message.text.length);
@@ -180,8 +176,8 @@ export class HttpChannel implements Channel {
   }
 
   /** Whether ending the response stream was all the cancellation that the request's era needs. */
-  #cancel(id: Json | undefined): boolean {
-    const open = isId(id) ? this.#open.get(id) : undefined;
+  #cancel(id: Id): boolean {
+    const open = this.#open.get(id);
     if (!open) return false;
     this.#open.delete(open.message.id);
     open.abort.abort();

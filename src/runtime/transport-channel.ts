@@ -2,7 +2,7 @@ import { Failure, toFailure } from "../base/failure.js";
 import { toObject } from "../base/json.js";
 import type { Channel, ChannelEvents } from "../protocol/channel.js";
 import { eraOf, isProtocolVersion } from "../protocol/eras.js";
-import { type Id, isId, type Message, parseServerMessage, type Request } from "../protocol/message.js";
+import { cancelledIn, type Id, type Message, parseServerMessage, type Request } from "../protocol/message.js";
 
 /** What we use of a client transport, in either version of the SDK. */
 export interface SdkTransport {
@@ -42,12 +42,8 @@ export class TransportChannel implements Channel {
   }
 
   send(message: Message): void {
-    if (
-      message.kind === "notification" &&
-      message.method === "notifications/cancelled" &&
-      this.#endStream(message.params.requestId)
-    )
-      return;
+    const cancelled = cancelledIn(message);
+    if (cancelled !== undefined && this.#endStream(cancelled)) return;
     const options = message.kind === "request" ? this.#track(message) : undefined;
     const sent = this.#turn
       .then(() => this.#transport.send(JSON.parse(message.text), options))
@@ -75,8 +71,7 @@ export class TransportChannel implements Channel {
       : this.#optionsFor(id);
   }
 
-  #endStream(id: unknown): boolean {
-    if (!isId(id)) return false;
+  #endStream(id: Id): boolean {
     const stream = this.#open.get(id)?.stream;
     this.#open.delete(id);
     stream?.abort();

@@ -53,16 +53,17 @@ export function refuseSymlinks(root: string, path: string, checked = new Set<str
   }
 }
 
-export function readBytes(path: string): Buffer | undefined {
+function readBytes(path: string): Buffer | undefined {
   return orAbsent(path, () => {
     if (statSync(path).size > LIMITS.fileBytes) throw pastLimit("fileBytes");
     return readFileSync(path);
   });
 }
 
-export function readText(path: string): string | undefined {
+/** `keepBom` is for a file that will be edited and written back. */
+export function readText(path: string, options?: { keepBom: boolean }): string | undefined {
   const bytes = readBytes(path);
-  return bytes && toText(bytes, path);
+  return bytes && toText(bytes, path, options);
 }
 
 export function toText(bytes: Uint8Array, path: string, { keepBom = false } = {}): string {

@@ -9,7 +9,7 @@ import { floatingLaunchWarning } from "../../clients/floating.js";
 import { foldersUpToRoot } from "../../clients/git.js";
 import { type InitPlan, planInit, requiredVariables } from "../../clients/init.js";
 import { checkAction, secretName } from "../../clients/workflows.js";
-import { CONFIG_FILE } from "../../config/names.js";
+import { CONFIG_FILE, configFlagsOf } from "../../config/names.js";
 import { applyPlan } from "../../store/file-plan.js";
 import { prepareStateFolder } from "../../store/state.js";
 import { namedClientFiles, projectClientFiles, shown } from "../client-files.js";
@@ -41,7 +41,7 @@ export function main({ from, action, config }: Args<"init">): ExitCode {
   reportWhatIsLeft(plan);
   reportWorkflows(plan, action);
 
-  const flags = config === undefined ? [] : ["--config", config];
+  const flags = configFlagsOf(config);
   if (found.hasBroken) note("\nMend the files that could not be read, and run this again.");
   else note(`\n${nextSteps(plan, from.length > 0 ? files.map(({ path }) => shown(path)) : [], flags).join("\n")}`);
   return found.hasBroken || (files.length > 0 && plan.config.servers.length === 0) ? EXIT.couldNotCheck : EXIT.ok;

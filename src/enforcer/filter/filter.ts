@@ -6,10 +6,10 @@ import {
   type Answer,
   answerTo,
   answerToMalformed,
+  cancelledIn,
   ERROR,
   errorAnswer,
   type Id,
-  isId,
   type Malformed,
   type Message,
   type Notification,
@@ -155,12 +155,13 @@ export class Filter implements Endpoint {
   }
 
   #notification(message: Notification): void {
-    const { method, params } = message;
-    if (method === "notifications/cancelled" && isId(params.requestId)) {
-      this.#gate.withdraw(params.requestId);
-      this.#discovering.delete(params.requestId);
-      this.#listeners.unsubscribe(params.requestId);
-      this.#relay.cancel(params.requestId, message);
+    const { method } = message;
+    const cancelled = cancelledIn(message);
+    if (cancelled !== undefined) {
+      this.#gate.withdraw(cancelled);
+      this.#discovering.delete(cancelled);
+      this.#listeners.unsubscribe(cancelled);
+      this.#relay.cancel(cancelled, message);
       this.#noteCongestion();
     } else if (!method.startsWith("notifications/") || !this.#guard.admits(method)) {
       // Some servers would run a call that has no id, and nobody would hear that it was refused.
