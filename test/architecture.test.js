@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { expect, test } from "vitest";
-import { ROOT } from "./support/sandbox.js";
+import { ROOT } from "./support/workspace.js";
 
 const LAYERS = [...readFileSync(join(ROOT, "docs/architecture.md"), "utf8").matchAll(/^\| `(?!src)(\w+)\/` /gm)].map(
   ([, folder]) => folder,

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Failure } from "../base/failure.js";
 import type { ExitCode } from "../cli/exit.js";
 import { note, warn } from "../cli/output.js";
-import { placeOf } from "../cli/place.js";
+import { locateProject } from "../cli/project-location.js";
 import { exitCodeOfDiff } from "../gitops/diff.js";
 import { toGitHubAccess } from "../gitops/github-access.js";
 import { GitHub } from "../gitops/github.js";
@@ -17,7 +17,7 @@ interface WorkflowEvent {
 
 export async function run({ config, failOn, env }: Inputs): Promise<ExitCode> {
   const candidate = candidateIn(JSON.parse(readFileSync(runnerVariable("GITHUB_EVENT_PATH"), "utf8")) as WorkflowEvent);
-  const { report, warnings } = await reviewCandidate(await placeOf({ config }, env), candidate);
+  const { report, warnings } = await reviewCandidate(await locateProject({ config }, env), candidate);
   for (const warning of warnings) warn(warning);
   await publish(report, "diff", failOn);
   try {

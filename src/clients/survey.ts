@@ -10,12 +10,12 @@ import { type ClientFile, type Entry, isOff } from "./client-file.js";
 import { isEnforced } from "./command.js";
 import { type Imported, importEntry } from "./entry.js";
 
-interface Place {
+interface EntryLocation {
   file: ClientFile;
   entry: Entry;
 }
 
-export interface Match extends Place, Imported {
+export interface Match extends EntryLocation, Imported {
   server: string;
   /** The config has no such server yet. */
   isNew: boolean;
@@ -25,8 +25,8 @@ export interface Match extends Place, Imported {
 
 export interface Survey {
   matches: Match[];
-  enforced: Place[];
-  skipped: (Place & { reason: string })[];
+  enforced: EntryLocation[];
+  skipped: (EntryLocation & { reason: string })[];
 }
 
 export function survey(files: readonly ClientFile[], config: Config): Survey {

@@ -4,7 +4,7 @@ import { isObject, type JsonObject, pickBy, segmentsOf, textsIn, toList, toObjec
 import { referencesIn } from "../base/variables.js";
 import { compileCondition } from "../policy/conditions.js";
 import { ACTIONS } from "../policy/rules.js";
-import { toMaskPattern } from "../surface/sighting.js";
+import { toMaskPattern } from "../surface/observed.js";
 import type { Mistake } from "./formats.js";
 import { isServerName } from "./names.js";
 

@@ -5,7 +5,7 @@ import type { ArgumentMode } from "../policy/arguments.js";
 import type { Rule } from "../policy/rules.js";
 import type { Launch } from "../protocol/launch.js";
 import { FEATURES } from "../protocol/passthrough.js";
-import type { Mask, Selection } from "../surface/sighting.js";
+import type { Mask, Selection } from "../surface/observed.js";
 
 /** What the runtime needs to know of a server. Its lock entry stores this. */
 export interface Settings extends Launch, Selection {

@@ -10,8 +10,8 @@ import { folderOf, templatesOf } from "../protocol/launch.js";
 import { admitsMethod } from "../protocol/passthrough.js";
 import { type Entry, type Lock, readEntry } from "../store/lock.js";
 import { toStoredSnapshot } from "../store/snapshot.js";
-import type { Shelf } from "../store/state.js";
-import type { Observation } from "../surface/sighting.js";
+import type { RecordKind } from "../store/state.js";
+import type { Observation } from "../surface/observed.js";
 import type { Status } from "../surface/status.js";
 import { Surface } from "../surface/surface.js";
 import type { EventFields } from "./events.js";
@@ -194,12 +194,12 @@ export class Guard {
     this.secrets.addReferences(templatesOf(settings), env);
     if (!isEntry(entry) || records instanceof Failure) return;
     // Left on disk, these would come back to life when a branch with the old entry is checked out.
-    const outlived: [Shelf, unknown][] = [
+    const outlived: [RecordKind, unknown][] = [
       ["drift", records.drift && records.drift.entry !== entry.id],
       ["approvals", records.approval && records.approval.entry !== entry.id],
       ["pins", records.pin && entry.approved],
     ];
-    for (const [shelf, isOutlived] of outlived) if (isOutlived) attempt(() => state.remove(shelf, this.name));
+    for (const [kind, isOutlived] of outlived) if (isOutlived) attempt(() => state.remove(kind, this.name));
   }
 
   #settle(records: Records | Failure): void {

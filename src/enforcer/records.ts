@@ -1,6 +1,6 @@
 import { attempt, Failure } from "../base/failure.js";
 import { isObject, type JsonObject } from "../base/json.js";
-import type { Shelf, StateStore } from "../store/state.js";
+import type { RecordKind, StateStore } from "../store/state.js";
 import { type StoredSurface, Surface } from "../surface/surface.js";
 
 export interface DriftRecord {
@@ -15,7 +15,7 @@ export interface DriftRecord {
   hold: boolean;
 }
 
-interface Deed {
+interface Attribution {
   at: string;
   actor?: string | undefined;
 }
@@ -24,22 +24,22 @@ interface Deed {
 export interface Records {
   drift?: DriftRecord | undefined;
   /** Trust on first use. */
-  pin?: (Deed & { surface: Surface }) | undefined;
+  pin?: (Attribution & { surface: Surface }) | undefined;
   /** An emergency approval, good for one lock entry. */
-  approval?: (Deed & { entry: string; surface: Surface }) | undefined;
-  quarantine?: (Deed & { reason: string }) | undefined;
+  approval?: (Attribution & { entry: string; surface: Surface }) | undefined;
+  quarantine?: (Attribution & { reason: string }) | undefined;
 }
 
-const SHELVES: Shelf[] = ["drift", "pins", "approvals", "quarantines"];
+const RECORD_KINDS: RecordKind[] = ["drift", "pins", "approvals", "quarantines"];
 
 export function recordsStamp(state: StateStore, server: string): string {
-  return SHELVES.map((shelf) => state.stamp(shelf, server)).join();
+  return RECORD_KINDS.map((kind) => state.stamp(kind, server)).join();
 }
 
 /** A record that cannot be read may be a hold or a quarantine, so it is a failure and not an absence. */
 export function readRecords(state: StateStore, server: string): Records | Failure {
-  const read = (shelf: Shelf, shape: Record<string, string>): JsonObject | undefined => {
-    const record = state.read(shelf, server);
+  const read = (kind: RecordKind, shape: Record<string, string>): JsonObject | undefined => {
+    const record = state.read(kind, server);
     if (record === undefined) return undefined;
     if (
       !isObject(record) ||
@@ -48,7 +48,7 @@ export function readRecords(state: StateStore, server: string): Records | Failur
     ) {
       throw new Failure(
         "broken-file",
-        `${state.pathOf(shelf, server)} is damaged, or from a newer release; upgrade mcp-baseline, or delete it`,
+        `${state.pathOf(kind, server)} is damaged, or from a newer release; upgrade mcp-baseline, or delete it`,
       );
     }
     return record;
@@ -72,17 +72,17 @@ export function toRecord(fields: object): object {
 
 /** Lifts a hold and a local quarantine. Returns whether there was either. */
 export function clearHolds(state: StateStore, server: string): boolean {
-  return clearShelves(state, server, ["drift", "quarantines"]);
+  return clearRecords(state, server, ["drift", "quarantines"]);
 }
 
 /** Drops a first-use pin and a local approval. Returns whether there was either. */
 export function clearPins(state: StateStore, server: string): boolean {
-  return clearShelves(state, server, ["pins", "approvals"]);
+  return clearRecords(state, server, ["pins", "approvals"]);
 }
 
-function clearShelves(state: StateStore, server: string, shelves: Shelf[]): boolean {
-  const present = shelves.filter((shelf) => attempt(() => state.read(shelf, server)) !== undefined);
-  for (const shelf of present) state.remove(shelf, server);
+function clearRecords(state: StateStore, server: string, kinds: RecordKind[]): boolean {
+  const present = kinds.filter((kind) => attempt(() => state.read(kind, server)) !== undefined);
+  for (const kind of present) state.remove(kind, server);
   return present.length > 0;
 }
 

@@ -3,7 +3,7 @@ import { commandLine } from "../base/words.js";
 import { DEFAULT_SETTINGS, type Settings } from "../config/settings.js";
 import type { LockSource } from "../store/lock-source.js";
 import type { Entry } from "../store/lock.js";
-import { toSelector } from "../surface/sighting.js";
+import { toSelector } from "../surface/observed.js";
 import type { Status } from "../surface/status.js";
 import type { Surface } from "../surface/surface.js";
 import type { DriftRecord, Records } from "./records.js";

@@ -7,16 +7,16 @@ import type { Runtime } from "../enforcer/runtime.js";
 import { untilIdle } from "../enforcer/streams.js";
 import { Access } from "./access.js";
 import { Overviews } from "./admin/overview.js";
-import { Fleet, type FleetOptions } from "./fleet.js";
+import { Servers, type ServersOptions } from "./servers.js";
 import { FrontDoor } from "./http/front-door.js";
 import { McpRoutes } from "./http/mcp-routes.js";
 import { browserThreat, isLoopback } from "./http/origins.js";
 import { Reply } from "./http/reply.js";
 import { Metrics } from "./metrics.js";
-import { createSite } from "./site.js";
-import { Catalog } from "./unified/catalog.js";
+import { createWebApp } from "./web-app.js";
+import { UnifiedSurface } from "./unified/unified-surface.js";
 
-export interface GatewayOptions extends Omit<FleetOptions, "called"> {
+export interface GatewayOptions extends Omit<ServersOptions, "called"> {
   host: string;
   port: number;
   maxConnections: number;
@@ -54,28 +54,28 @@ export async function startGateway(runtime: Runtime, options: GatewayOptions): P
 
   const metrics = new Metrics();
   runtime.listeners.add((event) => metrics.noteEvent(event));
-  const fleet = new Fleet(runtime, { ...options, called: (name, seconds) => metrics.noteCall(name, seconds) });
-  const catalog = new Catalog(fleet);
-  const routes = new McpRoutes(fleet, catalog, options.maxConnections);
+  const servers = new Servers(runtime, { ...options, called: (name, seconds) => metrics.noteCall(name, seconds) });
+  const unified = new UnifiedSurface(servers);
+  const routes = new McpRoutes(servers, unified, options.maxConnections);
   const pools = [routes.unified, routes.direct];
-  const door = new FrontDoor(access, fleet, routes);
-  const site = createSite({
+  const door = new FrontDoor(access, servers, routes);
+  const webApp = createWebApp({
     access,
-    fleet,
-    catalog,
-    overviews: new Overviews(catalog),
+    servers,
+    unified,
+    overviews: new Overviews(unified),
     metrics,
     isStopping: () => door.isStopping,
     connections: () => ({ unified: routes.unified.size, server: routes.direct.size }),
   });
-  const serveSite = getRequestListener(site.fetch, { overrideGlobalObjects: false });
+  const serveWebApp = getRequestListener(webApp.fetch, { overrideGlobalObjects: false });
 
   const handle = (request: IncomingMessage, response: ServerResponse): void => {
     const threat = browserThreat(request.headers, isExposed);
     const mcp = MCP_PATH.exec(request.url ?? "");
     if (threat) new Reply(response).fail(403, `Forbidden: ${threat}`);
     else if (mcp) door.handle(request, response, mcp[1]);
-    else void serveSite(request, response);
+    else void serveWebApp(request, response);
   };
   server.on("request", (request, response) => {
     // A pipelined request waits for its turn: until then Node would not tell us that its client has left.
@@ -100,7 +100,7 @@ export async function startGateway(runtime: Runtime, options: GatewayOptions): P
       await untilIdle(door, DRAIN_MS);
       clearInterval(tick);
       server.close();
-      await Promise.all([catalog.close(), ...pools.map((pool) => pool.close())]);
+      await Promise.all([unified.close(), ...pools.map((pool) => pool.close())]);
       server.closeAllConnections();
     },
   };

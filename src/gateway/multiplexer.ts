@@ -14,11 +14,11 @@ import {
 } from "../protocol/message.js";
 
 /** Hears what the server says about one request. A response is the last of it. */
-export type Hearer = (message: Message) => void;
+export type MessageHandler = (message: Message) => void;
 
 interface Caller {
   asked: Request;
-  hear: Hearer;
+  onMessage: MessageHandler;
   /** Whether a log message can be about no other caller's request. */
   ownsLogs: boolean;
 }
@@ -39,10 +39,10 @@ export class Multiplexer {
   }
 
   /** Returns a function that cancels the request. */
-  ask(asked: Request, hear: Hearer): () => void {
+  ask(asked: Request, onMessage: MessageHandler): () => void {
     const id = this.#nextId++;
     const meta = toObject(asked.params._meta);
-    const caller = { asked, hear, ownsLogs: false };
+    const caller = { asked, onMessage, ownsLogs: false };
     this.#callers.set(id, caller);
     if (meta[META.logLevel] !== undefined) this.#startLogging(caller);
     const sent = withIdOf(asked, { id });
@@ -80,7 +80,7 @@ export class Multiplexer {
     if (!caller) return;
     this.#callers.delete(message.id);
     this.#logging.delete(caller);
-    caller.hear(withIdOf(message, caller.asked));
+    caller.onMessage(withIdOf(message, caller.asked));
   }
 
   #routeNotification(message: Notification): void {
@@ -89,13 +89,13 @@ export class Multiplexer {
     if (method === "notifications/progress") {
       const caller = this.#callers.get(params.progressToken);
       const token = toObject(caller?.asked.params._meta).progressToken;
-      if (token !== undefined) caller?.hear(withParam(message, "progressToken", token));
+      if (token !== undefined) caller?.onMessage(withParam(message, "progressToken", token));
     } else if (method === "notifications/message") {
-      for (const caller of this.#logging) if (caller.ownsLogs) caller.hear(message);
+      for (const caller of this.#logging) if (caller.ownsLogs) caller.onMessage(message);
     } else {
       const caller = this.#callers.get(meta[META.subscription]);
       if (caller?.asked.method === "subscriptions/listen")
-        caller.hear(withParam(message, "_meta", { ...meta, [META.subscription]: caller.asked.id }));
+        caller.onMessage(withParam(message, "_meta", { ...meta, [META.subscription]: caller.asked.id }));
     }
   }
 }

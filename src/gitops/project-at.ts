@@ -5,7 +5,7 @@ import type { Git } from "./git.js";
 import { readRevision } from "./revision.js";
 
 /** Where a project's config is, in whichever revision. */
-export interface Place {
+export interface ProjectLocation {
   git: Git;
   configFile: string;
   /** What a printed command needs in order to find this config. */
@@ -13,8 +13,12 @@ export interface Place {
 }
 
 /** The project as a commit has it, or nothing if the commit has no config. `label` names the commit in errors. */
-export async function projectAt(place: Place, commit: string, label: string): Promise<Project | undefined> {
-  const { git, configFile, flags } = place;
+export async function projectAt(
+  location: ProjectLocation,
+  commit: string,
+  label: string,
+): Promise<Project | undefined> {
+  const { git, configFile, flags } = location;
   try {
     const text = (await readRevision(git, commit, [configFile])).read(configFile);
     if (text === undefined) return undefined;

@@ -3,7 +3,7 @@ import type { Snapshot } from "../store/snapshot.js";
 import type { Git } from "./git.js";
 import { credentialsIn } from "./github-access.js";
 import type { GitHub } from "./github.js";
-import { type Place, projectAt } from "./project-at.js";
+import { type ProjectLocation, projectAt } from "./project-at.js";
 import { BRANCH_ROOT } from "./proposal-plan.js";
 import { type Outcome, Proposer, type Scene } from "./proposer.js";
 import { Remote } from "./remote.js";
@@ -18,8 +18,12 @@ export interface ProposeOptions {
 const HEADS = "refs/heads/";
 
 /** Deals with each server of `snapshot` in turn. It starts none, and takes all but definitions from the base branch. */
-export async function* propose(place: Place, snapshot: Snapshot, options: ProposeOptions): AsyncGenerator<Outcome> {
-  const scene = await survey(place, options);
+export async function* propose(
+  location: ProjectLocation,
+  snapshot: Snapshot,
+  options: ProposeOptions,
+): AsyncGenerator<Outcome> {
+  const scene = await survey(location, options);
   const servers = new Map(scene.project.config.servers.map((server) => [server.name, server]));
   for (const [name, observed] of snapshot) {
     const server = servers.get(name);
@@ -37,17 +41,17 @@ export async function* propose(place: Place, snapshot: Snapshot, options: Propos
   }
 }
 
-async function survey(place: Place, { base, github }: ProposeOptions): Promise<Scene> {
-  const { git } = place;
+async function survey(location: ProjectLocation, { base, github }: ProposeOptions): Promise<Scene> {
+  const { git } = location;
   const name = base ?? (await currentBranch(git));
   const remote = new Remote(git, credentialsIn(git.env));
   const refs = await remote.list(HEADS + name, `${HEADS}${BRANCH_ROOT}/*`);
   const commit = refs.get(HEADS + name);
   if (!commit) throw new Failure("bad-ref", `the remote has no branch "${name}"; push it, or name another with --base`);
   await remote.fetch([commit]);
-  const project = await projectAt(place, commit, `the remote's branch ${name}`);
+  const project = await projectAt(location, commit, `the remote's branch ${name}`);
   if (!project) {
-    const config = git.pathOf(place.configFile);
+    const config = git.pathOf(location.configFile);
     throw new Failure("no-config", `the remote's branch ${name} has no ${config}; commit and push it first`);
   }
   const tips = new Map([...refs].map(([ref, tip]) => [ref.slice(HEADS.length), tip]));

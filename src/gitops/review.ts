@@ -10,7 +10,7 @@ import { type Commit, readCommits } from "./commit.js";
 import { diffProjects, staleStartWarnings } from "./diff.js";
 import { credentialsIn } from "./github-access.js";
 import type { GitHub } from "./github.js";
-import { type Place, projectAt } from "./project-at.js";
+import { type ProjectLocation, projectAt } from "./project-at.js";
 import { Remote } from "./remote.js";
 
 /** Two commit ids: what would be merged, and into what. A merge queue's candidate has no number. */
@@ -26,10 +26,10 @@ export interface Review {
 }
 
 /** What merging would approve, and what `verify` would then say. */
-export async function reviewCandidate(place: Place, candidate: Candidate): Promise<Review> {
-  const { base, head } = await sidesOf(place, candidate);
+export async function reviewCandidate(location: ProjectLocation, candidate: Candidate): Promise<Review> {
+  const { base, head } = await sidesOf(location, candidate);
   const open = (commit: string, label: string): Promise<Project | Failure | undefined> =>
-    projectAt(place, commit, label).catch((error: unknown) => {
+    projectAt(location, commit, label).catch((error: unknown) => {
       if (error instanceof Failure && error.code !== "git") return error;
       throw error;
     });
@@ -37,7 +37,7 @@ export async function reviewCandidate(place: Place, candidate: Candidate): Promi
   if (after instanceof Failure) return { report: { version: 1, servers: [], problems: [after.message] }, warnings: [] };
   const { problems, warnings } = after
     ? verifyProject(after)
-    : { problems: [`there is no ${place.git.pathOf(place.configFile)} in this pull request`], warnings: [] };
+    : { problems: [`there is no ${location.git.pathOf(location.configFile)} in this pull request`], warnings: [] };
   // A pull request that mends a broken config must be able to pass.
   if (before instanceof Failure) warnings.push(`everything is shown as new, because ${before.message}`);
   else warnings.push(...staleStartWarnings(before, "the base"));
@@ -62,7 +62,7 @@ export async function keepCommentCurrent(
 }
 
 /** GitHub's trial merge against its first parent shows the pull request alone, even where the base has moved on. */
-async function sidesOf({ git }: Place, { number, head, base }: Candidate): Promise<Candidate> {
+async function sidesOf({ git }: ProjectLocation, { number, head, base }: Candidate): Promise<Candidate> {
   const remote = new Remote(git, credentialsIn(git.env));
   const asMerge = async (id: string | undefined): Promise<Commit | undefined> => {
     if (id) await remote.fetch([id]);

@@ -7,7 +7,7 @@ import { HttpFailure } from "../protocol/http-client.js";
 import { ERROR, notification } from "../protocol/message.js";
 import { isRpcError, type Peer, RpcFailure } from "../protocol/peer.js";
 import { LISTED_KINDS, type ListedKind } from "../surface/definition.js";
-import type { Advertised } from "../surface/sighting.js";
+import type { Advertised } from "../surface/observed.js";
 
 export const LISTS = {
   tool: { method: "tools/list", field: "tools", capability: "tools" },

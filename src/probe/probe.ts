@@ -10,7 +10,7 @@ import { templatesOf, toDial } from "../protocol/launch.js";
 import { answerTo, ERROR, errorAnswer, type Request } from "../protocol/message.js";
 import { admittedCapabilities } from "../protocol/passthrough.js";
 import { isRpcError, Peer } from "../protocol/peer.js";
-import { type Observation, toSighting, unionOf } from "../surface/sighting.js";
+import { type Observation, toObservedSurface, unionOf } from "../surface/observed.js";
 import { isTurnedAway, type Listing, readListing, shakeHands } from "./listing.js";
 
 export interface ProbeContext {
@@ -63,7 +63,7 @@ export async function probe(
       const modern = settings.transport === "sse" ? undefined : viewIn("modern");
       listings.push(...(await listEachEra(session, viewIn("legacy"), modern, patienceMs)));
     }
-    return unionOf(listings.map(({ advertised }) => toSighting(advertised, settings, secrets.redact)));
+    return unionOf(listings.map(({ advertised }) => toObservedSurface(advertised, settings, secrets.redact)));
   } catch (error) {
     const { code, message } = toFailure(error);
     return new Failure(code, shorten(secrets.redact(message), 5000));

@@ -8,7 +8,7 @@ import { compareSurfaces } from "../drift/compare.js";
 import type { Report, ReportedChange, ServerReport } from "../report/report.js";
 import { baselinePaths } from "../store/baselines.js";
 import type { Observed } from "../store/snapshot.js";
-import type { Observation } from "../surface/sighting.js";
+import type { Observation } from "../surface/observed.js";
 import { Surface } from "../surface/surface.js";
 import { candidateOf } from "./candidate.js";
 import { approvedOf, fromRoot, type Project } from "./project.js";

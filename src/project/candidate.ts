@@ -4,7 +4,7 @@ import { commandLine } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
 import { targetOf } from "../config/settings.js";
 import type { Observed } from "../store/snapshot.js";
-import { type Observation, toSelector } from "../surface/sighting.js";
+import { type Observation, toSelector } from "../surface/observed.js";
 import { approvedOf, type Project } from "./project.js";
 
 /** What the baseline would be after approving `observed`. Throws the reason if there is nothing to approve. */

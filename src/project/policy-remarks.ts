@@ -15,7 +15,7 @@ import type { CompiledRule } from "../policy/rules.js";
 import { folderOf } from "../protocol/launch.js";
 import type { Definition } from "../surface/definition.js";
 import { someSchema } from "../surface/schema-walk.js";
-import { toSelector } from "../surface/sighting.js";
+import { toSelector } from "../surface/observed.js";
 import type { Surface } from "../surface/surface.js";
 
 /** The outcome of one step of `verify`. It is empty if the step found nothing. */

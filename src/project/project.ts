@@ -11,7 +11,7 @@ import { applyPlan, type FilePlan } from "../store/file-plan.js";
 import { diskTree, type FileTree, refuseSymlinks, rootAround } from "../store/files.js";
 import { type Lock, parseLock } from "../store/lock.js";
 import { exclusively } from "../store/mutex.js";
-import { toSelector } from "../surface/sighting.js";
+import { toSelector } from "../surface/observed.js";
 import type { Surface } from "../surface/surface.js";
 
 /** A config with its baselines and its lock, on disk or in a revision. Baselines are read once: to see newer ones, open it again. */

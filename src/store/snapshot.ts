@@ -4,7 +4,7 @@ import { commandLine } from "../base/words.js";
 import { describeMistake, formatMistakes } from "../config/formats.js";
 import type { Target } from "../config/settings.js";
 import type { Named } from "../surface/definition.js";
-import type { Observation } from "../surface/sighting.js";
+import type { Observation } from "../surface/observed.js";
 import { type StoredSurface, Surface } from "../surface/surface.js";
 import { parseJsonFile, readText } from "./files.js";
 

@@ -7,19 +7,19 @@ import type { Json } from "../base/json.js";
 import { toFileName } from "./file-names.js";
 import { diskFailure, parseJsonFile, readText, stampOf, writeAtomically } from "./files.js";
 
-export type Shelf = "drift" | "pins" | "approvals" | "quarantines" | "snapshots";
+export type RecordKind = "drift" | "pins" | "approvals" | "quarantines" | "snapshots";
 
 /** Every method throws a `Failure` when the disk does not do what it was asked. */
 export interface StateStore {
-  read(shelf: Shelf, server: string): Json | undefined;
-  write(shelf: Shelf, server: string, record: object): void;
+  read(kind: RecordKind, server: string): Json | undefined;
+  write(kind: RecordKind, server: string, record: object): void;
   /** Writes unless the record exists. Of several processes, the first wins. */
-  create(shelf: Shelf, server: string, record: object): void;
-  remove(shelf: Shelf, server: string): void;
+  create(kind: RecordKind, server: string, record: object): void;
+  remove(kind: RecordKind, server: string): void;
   /** Changes whenever the record does. */
-  stamp(shelf: Shelf, server: string): string;
+  stamp(kind: RecordKind, server: string): string;
   /** Where the record is on disk, if it is. */
-  pathOf(shelf: Shelf, server: string): string | undefined;
+  pathOf(kind: RecordKind, server: string): string | undefined;
 }
 
 /** Makes the folder on first use, private and hidden from git. */
@@ -33,21 +33,21 @@ export function prepareStateFolder(folder: string): void {
 }
 
 export function stateInFolder(folder: string): StateStore {
-  const pathOf = (shelf: Shelf, server: string): string => join(folder, shelf, `${toFileName(server)}.json`);
+  const pathOf = (kind: RecordKind, server: string): string => join(folder, kind, `${toFileName(server)}.json`);
   return {
     pathOf,
-    stamp: (shelf, server) => stampOf(pathOf(shelf, server)),
-    read(shelf, server) {
-      const path = pathOf(shelf, server);
+    stamp: (kind, server) => stampOf(pathOf(kind, server)),
+    read(kind, server) {
+      const path = pathOf(kind, server);
       const text = readText(path);
       return text === undefined ? undefined : parseJsonFile(text, path, "delete it to start afresh");
     },
-    write(shelf, server, record) {
+    write(kind, server, record) {
       prepareStateFolder(folder);
-      writeAtomically(pathOf(shelf, server), toFileText(record));
+      writeAtomically(pathOf(kind, server), toFileText(record));
     },
-    create(shelf, server, record) {
-      const path = pathOf(shelf, server);
+    create(kind, server, record) {
+      const path = pathOf(kind, server);
       const draft = `${path}.${crypto.randomUUID()}`;
       prepareStateFolder(folder);
       writeAtomically(draft, toFileText(record));
@@ -59,8 +59,8 @@ export function stateInFolder(folder: string): StateStore {
         rmSync(draft);
       }
     },
-    remove(shelf, server) {
-      const path = pathOf(shelf, server);
+    remove(kind, server) {
+      const path = pathOf(kind, server);
       try {
         if (existsSync(path)) rmSync(path, { force: true });
       } catch (error) {
@@ -75,17 +75,17 @@ export function stateInMemory(): StateStore {
   let writes = 0;
   const store: StateStore = {
     pathOf: () => undefined,
-    stamp: (shelf, server) => records.get(`${shelf}/${server}`)?.stamp ?? "absent",
-    read(shelf, server) {
-      const record = records.get(`${shelf}/${server}`);
+    stamp: (kind, server) => records.get(`${kind}/${server}`)?.stamp ?? "absent",
+    read(kind, server) {
+      const record = records.get(`${kind}/${server}`);
       return record && (JSON.parse(record.text) as Json);
     },
-    write: (shelf, server, record) =>
-      void records.set(`${shelf}/${server}`, { text: JSON.stringify(record), stamp: String(writes++) }),
-    create(shelf, server, record) {
-      if (!records.has(`${shelf}/${server}`)) store.write(shelf, server, record);
+    write: (kind, server, record) =>
+      void records.set(`${kind}/${server}`, { text: JSON.stringify(record), stamp: String(writes++) }),
+    create(kind, server, record) {
+      if (!records.has(`${kind}/${server}`)) store.write(kind, server, record);
     },
-    remove: (shelf, server) => void records.delete(`${shelf}/${server}`),
+    remove: (kind, server) => void records.delete(`${kind}/${server}`),
   };
   return store;
 }

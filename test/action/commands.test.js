@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readInputs } from "../../dist/action/inputs.js";
+import { readInputs } from "../../src/action/inputs.js";
 import { TOKEN } from "../support/fake-github.js";
 import { HostedRepository } from "../support/hosted.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { Workspace, tool } from "../support/workspace.js";
 import { runAction } from "../support/workflow-runner.js";
 
 const APPROVED = { tools: [tool("read")] };
@@ -33,7 +33,7 @@ test("shards check their shares, and one propose takes the folder of their snaps
     { code: 0, outputs: { status: "ok", drifted: "" }, commands: [] },
     { code: 0, outputs: { status: "ok", drifted: "mail" }, commands: [expect.stringMatching(/^::warning /)] },
   ]);
-  const artifacts = new Sandbox();
+  const artifacts = new Workspace();
   for (const [index, { outputs }] of shards.entries())
     artifacts.write(`mcp-snapshot-${index}/snapshot.json`, readFileSync(outputs.snapshot));
   const proposal = await run({ command: "propose", snapshot: artifacts.dir }, { job: repository.checkout() });

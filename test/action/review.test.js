@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { HostedRepository } from "../support/hosted.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 import { runAction } from "../support/workflow-runner.js";
 
 const APPROVED = { files: [tool("read")], mail: [tool("send")] };

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { ROOT } from "../support/sandbox.js";
+import { ROOT } from "../support/workspace.js";
 import { interpolateAll } from "../support/workflow-runner.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");

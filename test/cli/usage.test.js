@@ -3,9 +3,9 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter } from "node:path";
 import { parseArgsStringToArgv } from "string-argv";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { parse } from "../../dist/cli/parse.js";
-import { SPECS } from "../../dist/cli/specs.js";
-import { CLI, Sandbox } from "../support/sandbox.js";
+import { parse } from "../../src/cli/parse.js";
+import { SPECS } from "../../src/cli/specs.js";
+import { CLI, Workspace } from "../support/workspace.js";
 
 test.each(Object.entries(SPECS))("the help of %s shows every flag, and examples that parse", async (name, spec) => {
   const log = vi.spyOn(console, "log").mockImplementation(() => {});
@@ -31,13 +31,13 @@ test.each([
 });
 
 test("without a command, it lists them and exits 2", async () => {
-  const { code, stdout, stderr } = await new Sandbox().cli([]);
+  const { code, stdout, stderr } = await new Workspace().cli([]);
   expect([code, stdout]).toEqual([2, ""]);
   expect(stderr).toContain("mcp-baseline init");
 });
 
 test("bash completes commands, flags, choices and servers, and leaves files to the shell", () => {
-  const box = new Sandbox();
+  const box = new Workspace();
   box.configure({ files: { command: "a" }, tracker: { command: "b" } });
   mkdirSync(box.path("bin"));
   symlinkSync(CLI, box.path("bin/mcp-baseline"));

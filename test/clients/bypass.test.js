@@ -1,16 +1,16 @@
 import { parseArgsStringToArgv } from "string-argv";
 import { expect, test } from "vitest";
-import { bypassWarnings } from "../../dist/clients/bypass.js";
-import { fixedLock } from "../../dist/store/lock-source.js";
+import { bypassWarnings } from "../../src/clients/bypass.js";
+import { fixedLock } from "../../src/store/lock-source.js";
 import { pin } from "../support/client-project.js";
-import { Sandbox } from "../support/sandbox.js";
+import { Workspace } from "../support/workspace.js";
 
 const direct = { command: "node", args: ["server.js"] };
 const warningsIn = (box) =>
   bypassWarnings(fixedLock({ servers: { files: {} } }, box.dir), { cwd: box.dir, home: box.env.HOME });
 
 test("names the entries that are on and do not go through the enforcer", () => {
-  const box = new Sandbox({
+  const box = new Workspace({
     ".mcp.json": {
       mcpServers: {
         files: direct,
@@ -30,7 +30,7 @@ test("names the entries that are on and do not go through the enforcer", () => {
 
 test("a switch that the entry's client does not know leaves it on", () => {
   const servers = { disabled: { ...direct, disabled: true }, enabled: { ...direct, enabled: false } };
-  const box = new Sandbox({
+  const box = new Workspace({
     ".mcp.json": { mcpServers: servers },
     ".devin/mcp_config.json": { mcpServers: servers },
     ".zed/settings.json": { context_servers: servers },
@@ -50,7 +50,7 @@ test.each([
 ])(
   "status finds the root's entries with $config and $lock, and its advice mends them",
   async ({ config, lock, cwd }) => {
-    const box = new Sandbox({
+    const box = new Workspace({
       ".mcp.json": { mcpServers: { files: direct } },
       [config]: { version: 1, lock, servers: { files: direct } },
     });
@@ -65,7 +65,7 @@ test.each([
 );
 
 test("of a user's own entries, names only those that reach into the project", () => {
-  const box = new Sandbox({ ".home/.cursor/mcp.json": { mcpServers: { files: direct, personal: direct } } });
+  const box = new Workspace({ ".home/.cursor/mcp.json": { mcpServers: { files: direct, personal: direct } } });
   const projects = { [box.dir]: { mcpServers: { local: direct } }, "/elsewhere": { mcpServers: { files: direct } } };
   box.write(".home/.claude.json", { projects });
   expect(warningsIn(box)).toEqual([
@@ -75,7 +75,7 @@ test("of a user's own entries, names only those that reach into the project", ()
 });
 
 test("a broken file is a warning that does not quote it", () => {
-  const box = new Sandbox({
+  const box = new Workspace({
     ".mcp.json": '{ "token": "hunter2hunter2" oops',
     ".codex/config.toml": 'token = "hunter2hunter2" oops',
     ".cursor/mcp.json": "[".repeat(100_000),

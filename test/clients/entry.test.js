@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { expand } from "../../dist/base/variables.js";
-import { parseClientFile } from "../../dist/clients/client-file.js";
-import { serverBlock } from "../../dist/clients/config-text.js";
-import { survey } from "../../dist/clients/survey.js";
-import { parseConfig } from "../../dist/config/config.js";
-import { withServers } from "../../dist/config/edit.js";
-import { launchOf } from "../../dist/protocol/launch.js";
+import { expand } from "../../src/base/variables.js";
+import { parseClientFile } from "../../src/clients/client-file.js";
+import { serverBlock } from "../../src/clients/config-text.js";
+import { survey } from "../../src/clients/survey.js";
+import { parseConfig } from "../../src/config/config.js";
+import { withServers } from "../../src/config/edit.js";
+import { launchOf } from "../../src/protocol/launch.js";
 import { seeded } from "../support/seeded.js";
 
 const EMPTY = "version: 1\nservers:\n";

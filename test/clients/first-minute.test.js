@@ -2,7 +2,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { parseArgsStringToArgv } from "string-argv";
 import { expect, onTestFinished, test } from "vitest";
-import { CLI, referenceServer, Sandbox } from "../support/sandbox.js";
+import { CLI, referenceServer, Workspace } from "../support/workspace.js";
 
 const TOKEN = "correct-horse-battery";
 const printedCommands = ({ stderr }) =>
@@ -10,7 +10,7 @@ const printedCommands = ({ stderr }) =>
 
 test("the printed commands lead to a protected server that starts from a subfolder and still gets its token", async () => {
   const everything = { command: process.execPath, args: [referenceServer("everything")], env: { HUB_TOKEN: TOKEN } };
-  const box = new Sandbox({ ".mcp.json": { mcpServers: { everything } }, ".gitignore": ".mcp.json" });
+  const box = new Workspace({ ".mcp.json": { mcpServers: { everything } }, ".gitignore": ".mcp.json" });
   box.git("init");
   const env = { HUB_TOKEN: TOKEN };
   const [update, wrap] = printedCommands(await box.must(["init", "--config", "équipe ops/mcp.yaml"]));

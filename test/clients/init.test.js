@@ -3,14 +3,14 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { pinnedProject, serversOf } from "../support/client-project.js";
 import { LOCAL, REMOTE, SAMPLES } from "../support/client-samples.js";
-import { Sandbox } from "../support/sandbox.js";
+import { Workspace } from "../support/workspace.js";
 
 const mcpJson = (mcpServers) => ({ ".mcp.json": { mcpServers } });
 const stepsOf = (box, name) =>
   Object.values(parse(box.read(`.github/workflows/mcp-${name}.yml`)).jobs).flatMap(({ steps }) => steps);
 
 test("ten clients' spellings of two servers become those two servers", async () => {
-  const box = new Sandbox(SAMPLES);
+  const box = new Workspace(SAMPLES);
   const { stdout, stderr } = await box.must(["init"]);
   expect(serversOf(box)).toEqual({ files: LOCAL, tracker: { ...REMOTE, onDrift: "block-server" } });
   for (const path of Object.keys(SAMPLES)) expect(stdout).toContain(path);
@@ -23,7 +23,7 @@ test("ten clients' spellings of two servers become those two servers", async () 
 
 test("run again, it adds only what is new, and keeps every edit", async () => {
   const floating = { command: "npx", args: ["-y", "files"] };
-  const box = new Sandbox({ ...mcpJson({ files: floating, alias: floating }), ".gitattributes": "*.png binary" });
+  const box = new Workspace({ ...mcpJson({ files: floating, alias: floating }), ".gitattributes": "*.png binary" });
   expect((await box.must(["init"])).stderr).toContain("files: files has no exact version");
   const edited = box.read("mcp-baseline.yaml").replace("files]", "files@1.0.0] # pinned");
   box.write("mcp-baseline.yaml", edited);
@@ -48,7 +48,7 @@ test("run again, it says what it kept, and advises no update that would approve 
 });
 
 test("each entry that cannot be imported is named, with the reason", async () => {
-  const box = new Sandbox({
+  const box = new Workspace({
     ...mcpJson({
       "Café tools/v2": { command: "node" },
       socket: { type: "ws", url: "wss://example.com" },
@@ -78,8 +78,8 @@ test("each entry that cannot be imported is named, with the reason", async () =>
 });
 
 test("a broken file, or one that links out of the project, fails the command but not the other files", async () => {
-  const elsewhere = new Sandbox(mcpJson({ private: { command: "a" } }));
-  const box = new Sandbox({ ...mcpJson({ files: LOCAL }), ".cursor/mcp.json": '{\n"a": 1,\n"a": 2 }' });
+  const elsewhere = new Workspace(mcpJson({ private: { command: "a" } }));
+  const box = new Workspace({ ...mcpJson({ files: LOCAL }), ".cursor/mcp.json": '{\n"a": 1,\n"a": 2 }' });
   symlinkSync(elsewhere.path(".mcp.json"), box.path("opencode.json"));
   const { code, stderr } = await box.cli(["init"]);
   expect(code).toBe(2);
@@ -88,7 +88,7 @@ test("a broken file, or one that links out of the project, fails the command but
 });
 
 test("a named file without servers, or a bad --action, is refused before anything is written", async () => {
-  const box = new Sandbox({ "empty.json": { mcpServers: {} } });
+  const box = new Workspace({ "empty.json": { mcpServers: {} } });
   for (const args of [
     ["--from", "empty.json"],
     ["--from", "absent.json"],
@@ -99,7 +99,7 @@ test("a named file without servers, or a bad --action, is refused before anythin
 });
 
 test("an empty folder gets a config to fill in, which a later import extends", async () => {
-  const box = new Sandbox({ "other é/servers.json": { mcp: { servers: { files: { command: ["node", "a.js"] } } } } });
+  const box = new Workspace({ "other é/servers.json": { mcp: { servers: { files: { command: ["node", "a.js"] } } } } });
   await box.must(["init"]);
   expect((await box.cli(["check"])).code).toBe(2);
   const { stderr } = await box.must(["init", "--from", "other é/servers.json"]);
@@ -108,7 +108,7 @@ test("an empty folder gets a config to fill in, which a later import extends", a
 });
 
 test("the workflows name the Action, find a config in a subfolder, and give secrets only to check", async () => {
-  const box = new Sandbox(
+  const box = new Workspace(
     mcpJson({ hub: { command: "hub", cwd: "srv", env: { A: "${GITHUB_PAT}", B: "${OPTIONAL:-}${PWD}${HOME}" } } }),
   );
   box.git("init");
@@ -125,7 +125,7 @@ test("the workflows name the Action, find a config in a subfolder, and give secr
 });
 
 test("without --action, the workflows run the installed CLI and download nothing by its name", async () => {
-  const box = new Sandbox(mcpJson({ files: LOCAL }));
+  const box = new Workspace(mcpJson({ files: LOCAL }));
   await box.must(["init"]);
   const steps = ["check", "review"].flatMap((name) => stepsOf(box, name));
   const scripts = steps.map(({ run = "" }) => run).join("");

@@ -4,7 +4,7 @@ import { delimiter } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { HostedRepository } from "../support/hosted.js";
-import { CLI, Sandbox, tool } from "../support/sandbox.js";
+import { CLI, Workspace, tool } from "../support/workspace.js";
 
 /** Runs the scripts of one job as GitHub's runner does, up to the first that fails. */
 async function runJob(checkout, workflow, job, env) {
@@ -21,7 +21,7 @@ async function runJob(checkout, workflow, job, env) {
 
 test("the workflows that run the installed CLI find drift, propose it and review it", async () => {
   const repository = await HostedRepository.create();
-  const server = new Sandbox();
+  const server = new Workspace();
   const { command, args } = server.script("files", { tools: [tool("read")] });
   repository.write(".mcp.json", { mcpServers: { files: { command, args, cwd: server.dir } } });
   await repository.must(["init"]);
@@ -30,7 +30,7 @@ test("the workflows that run the installed CLI find drift, propose it and review
   repository.push();
   server.script("files", { tools: [tool("read"), tool("write")] });
 
-  const runner = new Sandbox();
+  const runner = new Workspace();
   mkdirSync(runner.path("bin"));
   symlinkSync(CLI, runner.path("bin/mcp-baseline"));
   const env = {

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { entriesOf, pin, pinnedProject, serversOf } from "../support/client-project.js";
-import { Sandbox } from "../support/sandbox.js";
+import { Workspace } from "../support/workspace.js";
 
 const TOKEN = "correct-horse-battery";
 const mcpServers = {
@@ -10,7 +10,7 @@ const mcpServers = {
 };
 
 test("a token leaves a file that git would take, once its variable is set", async () => {
-  const box = new Sandbox({ ".mcp.json": { mcpServers } });
+  const box = new Workspace({ ".mcp.json": { mcpServers } });
   box.git("init");
   const outputs = [await box.must(["init"])];
   pin(box);
@@ -69,8 +69,8 @@ http_headers = { Authorization = "Bearer ${TOKEN}-2" }
 test.each([".cursor/mcp.json", "Desktop/claude_desktop_config.json"])(
   "the user's %s keeps its token, and names the lock in full",
   async (name) => {
-    const home = new Sandbox({ [name]: { mcpServers: { hub: mcpServers.hub } } });
-    const box = new Sandbox();
+    const home = new Workspace({ [name]: { mcpServers: { hub: mcpServers.hub } } });
+    const box = new Workspace();
     box.env.HOME = home.dir;
     await box.must(["init", "--from", home.path(name)]);
     expect(serversOf(box).hub.cwd).toBeUndefined();
@@ -93,7 +93,7 @@ test("an envFile's variables reach the server, and its values stay in it", async
 });
 
 test("a variable that the config does not give the server is not lost in silence", async () => {
-  const box = new Sandbox({ ".mcp.json": { mcpServers: { hub: mcpServers.hub } } });
+  const box = new Workspace({ ".mcp.json": { mcpServers: { hub: mcpServers.hub } } });
   box.configure({ hub: { command: "hub", env: { LEVEL: "debug" } } });
   pin(box);
   expect((await box.must(["wrap"])).stderr).toContain("It no longer gets HUB_TOKEN,");

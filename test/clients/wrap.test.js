@@ -3,7 +3,7 @@ import { parseArgsStringToArgv } from "string-argv";
 import { expect, test } from "vitest";
 import { entriesOf, pin, pinnedProject, serversOf } from "../support/client-project.js";
 import { LOCAL, REMOTE, SAMPLES } from "../support/client-samples.js";
-import { Sandbox } from "../support/sandbox.js";
+import { Workspace } from "../support/workspace.js";
 
 const textsOf = (box) => Object.fromEntries(Object.keys(SAMPLES).map((path) => [path, box.read(path)]));
 const run = (server, ...flags) => ({ command: "mcp-baseline", args: ["run", server, ...flags] });
@@ -110,7 +110,7 @@ test("in a clone without backups, unwrap rebuilds entries that mean the same", a
 test("--ref is added once the default branch holds a lock, and goes only when asked", async () => {
   const box = await pinnedProject({ ".mcp.json": { mcpServers: { files: LOCAL } } });
   const argsOf = () => entriesOf(box, ".mcp.json").files.args;
-  const remote = new Sandbox();
+  const remote = new Workspace();
   remote.git("init", "--bare");
   box.git("init", "--initial-branch", "trunk");
   box.git("remote", "add", "origin", remote.dir);
@@ -136,7 +136,7 @@ test("--ref is added once the default branch holds a lock, and goes only when as
 });
 
 test("a lock that walking up would miss is named from the project's folder", async () => {
-  const box = new Sandbox({ ".mcp.json": { mcpServers: { files: LOCAL } } });
+  const box = new Workspace({ ".mcp.json": { mcpServers: { files: LOCAL } } });
   await box.must(["init", "--config", "ops é/mcp.yaml"]);
   pin(box, { config: "ops é/mcp.yaml" });
   const { stderr } = await box.must(["wrap", "--config", "ops é/mcp.yaml"], { env: { PATH: box.dir } });

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { someSchema } from "../../dist/surface/schema-walk.js";
-import { ROOT } from "../support/sandbox.js";
+import { someSchema } from "../../src/surface/schema-walk.js";
+import { ROOT } from "../support/workspace.js";
 
 test("the manual names every key of the config", () => {
   const [schema, page] = ["schema/config.json", "docs/config.md"].map((path) => readFileSync(join(ROOT, path), "utf8"));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseConfig } from "../../dist/config/config.js";
-import { withQuarantine } from "../../dist/config/edit.js";
+import { parseConfig } from "../../src/config/config.js";
+import { withQuarantine } from "../../src/config/edit.js";
 import { seeded } from "../support/seeded.js";
 
 const FILE = "/project/mcp-baseline.yaml";

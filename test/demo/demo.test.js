@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Sandbox } from "../support/sandbox.js";
+import { Workspace } from "../support/workspace.js";
 
 function startDemo() {
-  const box = new Sandbox({ "mcp-baseline.yaml": "not: the demo's business" });
+  const box = new Workspace({ "mcp-baseline.yaml": "not: the demo's business" });
   mkdirSync(box.path("temp é"));
   const child = box.start(["demo"], { env: { TMPDIR: box.path("temp é") } });
   return { child, leftovers: () => readdirSync(box.dir, { recursive: true }).map(String).toSorted() };

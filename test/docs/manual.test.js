@@ -2,11 +2,11 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseArgsStringToArgv } from "string-argv";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { parse } from "../../dist/cli/parse.js";
-import { SPECS } from "../../dist/cli/specs.js";
-import { CLIENTS } from "../../dist/clients/clients.js";
-import { parseConfig } from "../../dist/config/config.js";
-import { ROOT } from "../support/sandbox.js";
+import { parse } from "../../src/cli/parse.js";
+import { SPECS } from "../../src/cli/specs.js";
+import { CLIENTS } from "../../src/clients/clients.js";
+import { parseConfig } from "../../src/config/config.js";
+import { ROOT } from "../support/workspace.js";
 
 const FENCED = /^( *)```(\w*)\n([^]*?)^\1```$/gm;
 const PAGES = ["", "docs"].flatMap((folder) =>

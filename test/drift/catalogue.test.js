@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { SEVERITY_OF } from "../../dist/drift/change.js";
-import { oneLine } from "../../dist/report/shown.js";
+import { SEVERITY_OF } from "../../src/drift/change.js";
+import { oneLine } from "../../src/report/shown.js";
 import { EXAMPLES } from "./examples.js";
 
 const documented = readFileSync(new URL("../../docs/changes.md", import.meta.url), "utf8")

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { standInFor } from "../../dist/drift/compare.js";
-import { compareSettings } from "../../dist/drift/settings-changes.js";
-import { toDefinition } from "../../dist/surface/definition.js";
-import { Surface } from "../../dist/surface/surface.js";
+import { standInFor } from "../../src/drift/compare.js";
+import { compareSettings } from "../../src/drift/settings-changes.js";
+import { toDefinition } from "../../src/surface/definition.js";
+import { Surface } from "../../src/surface/surface.js";
 import { changesOf, idsOf, toolChanges, withTool } from "../support/drift.js";
 
 test.for([

@@ -1,5 +1,5 @@
 // For each change id, a comparison that produces it.
-import { compareGateway, compareSettings } from "../../dist/drift/settings-changes.js";
+import { compareGateway, compareSettings } from "../../src/drift/settings-changes.js";
 import { changesOf, inTags, toolChanges, withParameter, withTool } from "../support/drift.js";
 
 const parameter = (before, after) => changesOf(withParameter(before), withParameter(after));

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { attempt, Failure } from "../../dist/base/failure.js";
-import { argumentFault } from "../../dist/policy/arguments.js";
-import { CompiledSchema } from "../../dist/policy/compiled-schema.js";
-import { renderText } from "../../dist/report/text.js";
-import { Surface } from "../../dist/surface/surface.js";
+import { attempt, Failure } from "../../src/base/failure.js";
+import { argumentFault } from "../../src/policy/arguments.js";
+import { CompiledSchema } from "../../src/policy/compiled-schema.js";
+import { renderText } from "../../src/report/text.js";
+import { Surface } from "../../src/surface/surface.js";
 import { changesOf, reportOf, toolChanges } from "../support/drift.js";
 import { argument, containersIn, edit, edited, LABELS, schema, storedSurface } from "../support/schemas.js";
 import { seeded } from "../support/seeded.js";

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { rawRun } from "../support/clients.js";
 import { guarded, refusedAs, SERVED } from "../support/guarded.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 
 const MESSAGE_BYTES = 32 * 2 ** 20;
 const ID = 7;
@@ -21,11 +21,11 @@ const nested = (levels) => (levels === 0 ? 0 : [nested(levels - 1)]);
 const ofDepth = (levels) => callWith(nested(levels - 3));
 
 async function opened(on = SHORT_ANSWER) {
-  const sandbox = await guarded({ tools: TOOLS });
-  const client = rawRun(sandbox, "s", { nodeArgs: ["--max-old-space-size=256"] });
+  const workspace = await guarded({ tools: TOOLS });
+  const client = rawRun(workspace, "s", { nodeArgs: ["--max-old-space-size=256"] });
   await client.open();
-  sandbox.turn({ tools: TOOLS, on });
-  return { sandbox, client };
+  workspace.turn({ tools: TOOLS, on });
+  return { workspace, client };
 }
 
 test.each([
@@ -34,13 +34,13 @@ test.each([
 ])(
   "a call of %s reaches the server whole, and one more is refused by name",
   async (words, limit, callOf, refusedId) => {
-    const { sandbox, client } = await opened();
+    const { workspace, client } = await opened();
     expect((await client.exchange(refusedId, callOf(limit + 1))).error).toMatchObject({
       code: -32600,
       message: expect.stringContaining(`past the limit of ${words}`),
     });
     expect(await client.exchange(ID, callOf(limit))).toMatchObject(SERVED);
-    expect(sandbox.calls().map((call) => JSON.stringify(call) === callOf(limit))).toEqual([true]);
+    expect(workspace.calls().map((call) => JSON.stringify(call) === callOf(limit))).toEqual([true]);
   },
 );
 
@@ -60,11 +60,11 @@ test("one byte more fails the call, and stderr names the limit", async () => {
 });
 
 test("a call that takes over 250 ms to validate is refused by name, and the next is checked as usual", async () => {
-  const { sandbox, client } = await opened();
+  const { workspace, client } = await opened();
   expect((await client.call("match", { text: `${"a".repeat(60)}!` })).error).toMatchObject({
     code: -32602,
     message: expect.stringContaining("250 ms"),
   });
   expect(await client.call("match", { text: "a".repeat(60) })).toMatchObject(SERVED);
-  expect(sandbox.calls()).toHaveLength(1);
+  expect(workspace.calls()).toHaveLength(1);
 });

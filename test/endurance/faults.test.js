@@ -1,28 +1,28 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { toFileText } from "../../dist/base/canonical.js";
-import { verifyProject } from "../../dist/project/verify.js";
-import { toStoredSnapshot } from "../../dist/store/snapshot.js";
+import { toFileText } from "../../src/base/canonical.js";
+import { verifyProject } from "../../src/project/verify.js";
+import { toStoredSnapshot } from "../../src/store/snapshot.js";
 import { open, pin, snapshotOf, UNSTARTED } from "../support/projects.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { Workspace, tool } from "../support/workspace.js";
 
 const FAULTY_DISK = new URL("../support/faulty-disk.js", import.meta.url).href;
 const BEFORE = { it: { tools: [tool("edited"), tool("gone"), tool("kept")] } };
 const AFTER = { it: { tools: [tool("edited", { title: "Edited" }), tool("kept")] } };
 
-function filesOf(sandbox) {
-  const paths = readdirSync(sandbox.dir, { recursive: true, withFileTypes: true })
+function filesOf(workspace) {
+  const paths = readdirSync(workspace.dir, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
-    .map(({ parentPath, name }) => `${parentPath}/${name}`.slice(sandbox.dir.length + 1));
-  return Object.fromEntries(paths.map((path) => [path, sandbox.read(path)]));
+    .map(({ parentPath, name }) => `${parentPath}/${name}`.slice(workspace.dir.length + 1));
+  return Object.fromEntries(paths.map((path) => [path, workspace.read(path)]));
 }
 
 async function pinned(surfaces) {
-  const sandbox = new Sandbox();
-  sandbox.configure({ it: UNSTARTED });
-  sandbox.write("after.json", toFileText(toStoredSnapshot(snapshotOf(sandbox, AFTER))));
-  await pin(sandbox, surfaces);
-  return sandbox;
+  const workspace = new Workspace();
+  workspace.configure({ it: UNSTARTED });
+  workspace.write("after.json", toFileText(toStoredSnapshot(snapshotOf(workspace, AFTER))));
+  await pin(workspace, surfaces);
+  return workspace;
 }
 
 test.each([
@@ -35,31 +35,31 @@ test.each([
     const [before, after] = [filesOf(await pinned(BEFORE)), filesOf(await pinned(AFTER))];
     let faults = 0;
     for (; ; faults++) {
-      const sandbox = new Sandbox(before);
+      const workspace = new Workspace(before);
       const options = { nodeArgs: ["--import", FAULTY_DISK], env: { FAULT, FAULT_AT: String(faults + 1) } };
-      const result = await sandbox.cli(["update", "--from", "after.json"], options);
+      const result = await workspace.cli(["update", "--from", "after.json"], options);
       if (result.code === 0) break;
       expect(result).toEqual({ code, stdout: "", stderr: expect.stringMatching(said) });
 
-      const left = filesOf(sandbox);
+      const left = filesOf(workspace);
       for (const path of Object.keys(before)) expect([before[path], after[path]]).toContain(left[path]);
       const isAsIn = (state) => Object.keys(before).every((path) => left[path] === state[path]);
-      expect(verifyProject(open(sandbox)).problems.length === 0).toBe(isAsIn(before) || isAsIn(after));
+      expect(verifyProject(open(workspace)).problems.length === 0).toBe(isAsIn(before) || isAsIn(after));
 
-      await pin(sandbox, AFTER);
-      expect(filesOf(sandbox)).toEqual(after);
+      await pin(workspace, AFTER);
+      expect(filesOf(workspace)).toEqual(after);
     }
     expect(faults).toBeGreaterThanOrEqual(3);
   },
 );
 
 test("updates of different servers at once all reach the lock", async () => {
-  const sandbox = new Sandbox();
+  const workspace = new Workspace();
   const names = ["a", "b", "c"];
-  sandbox.configure(Object.fromEntries(names.map((name) => [name, UNSTARTED])));
+  workspace.configure(Object.fromEntries(names.map((name) => [name, UNSTARTED])));
   const tools = Array.from({ length: 100 }, (_, index) => tool(`t${index}`));
-  const snapshot = snapshotOf(sandbox, Object.fromEntries(names.map((name) => [name, { tools }])));
-  sandbox.write("snapshot.json", toStoredSnapshot(snapshot));
-  await Promise.all(names.map((name) => sandbox.must(["update", name, "--from", "snapshot.json"])));
-  expect(verifyProject(open(sandbox))).toEqual({ problems: [], warnings: [] });
+  const snapshot = snapshotOf(workspace, Object.fromEntries(names.map((name) => [name, { tools }])));
+  workspace.write("snapshot.json", toStoredSnapshot(snapshot));
+  await Promise.all(names.map((name) => workspace.must(["update", name, "--from", "snapshot.json"])));
+  expect(verifyProject(open(workspace))).toEqual({ problems: [], warnings: [] });
 });

@@ -1,15 +1,15 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { attempt, Failure } from "../../dist/base/failure.js";
-import { parseJson } from "../../dist/base/json-text.js";
-import { expand } from "../../dist/base/variables.js";
-import { planApproval } from "../../dist/project/approval.js";
-import { assess } from "../../dist/project/assess.js";
-import { LineSplitter } from "../../dist/protocol/lines.js";
-import { toSnapshot } from "../../dist/store/snapshot.js";
+import { attempt, Failure } from "../../src/base/failure.js";
+import { parseJson } from "../../src/base/json-text.js";
+import { expand } from "../../src/base/variables.js";
+import { planApproval } from "../../src/project/approval.js";
+import { assess } from "../../src/project/assess.js";
+import { LineSplitter } from "../../src/protocol/lines.js";
+import { toSnapshot } from "../../src/store/snapshot.js";
 import { anyJson, anySurface, anyText } from "../support/json-arbitraries.js";
 import { open, pin, UNSTARTED } from "../support/projects.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { Workspace, tool } from "../support/workspace.js";
 import { seeded } from "../support/seeded.js";
 
 const madeOf = (...pieces) => fc.string({ unit: fc.constantFrom(...pieces), maxLength: 12 });
@@ -98,10 +98,10 @@ describe("variables", () => {
 });
 
 test("a snapshot with any value in any place is refused, or touches only that server's files", async () => {
-  const sandbox = new Sandbox();
-  sandbox.configure({ it: UNSTARTED });
-  await pin(sandbox, { it: { tools: [tool("a")] } });
-  const project = open(sandbox);
+  const workspace = new Workspace();
+  workspace.configure({ it: UNSTARTED });
+  await pin(workspace, { it: { tools: [tool("a")] } });
+  const project = open(workspace);
   const placesIn = (holder) =>
     Object.entries(holder).flatMap(([key, value]) => [
       { holder, key },
@@ -117,7 +117,7 @@ test("a snapshot with any value in any place is refused, or touches only that se
       holder[key] = value;
       const snapshot = attempt(() => toSnapshot(stored, "snapshot.json"));
       const { writes, removals } = planApproval(project, snapshot instanceof Failure ? new Map() : snapshot);
-      const paths = [...writes.map(({ path }) => path), ...removals].map((path) => path.slice(sandbox.dir.length));
+      const paths = [...writes.map(({ path }) => path), ...removals].map((path) => path.slice(workspace.dir.length));
       expect(paths.filter((path) => !OWN_FILE.test(path))).toEqual([]);
       const observed = snapshot instanceof Failure ? undefined : snapshot.get("it");
       expect(assess(project, project.config.servers[0], observed).status === "changed").toBe(paths.length > 0);

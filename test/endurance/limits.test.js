@@ -4,7 +4,7 @@ import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { listen } from "../support/http-servers.js";
 import { namesIn, probeServer, statusesIn, UNSTARTED } from "../support/projects.js";
-import { ROOT, Sandbox } from "../support/sandbox.js";
+import { ROOT, Workspace } from "../support/workspace.js";
 
 const MIB = 2 ** 20;
 const UNDER_MEMORY_CAP = { nodeArgs: ["--max-old-space-size=256"] };
@@ -17,7 +17,7 @@ const LIMITS = [
 ];
 
 function projectOf(sizes) {
-  const sandbox = new Sandbox();
+  const workspace = new Workspace();
   const server = (dimension, amount) => ({
     command: process.execPath,
     args: [join(ROOT, "test/support/oversized-server.js"), dimension, String(amount)],
@@ -25,8 +25,8 @@ function projectOf(sizes) {
     // So a refusal that comes at all has come without waiting for the timeout.
     timeout: "1h",
   });
-  sandbox.configure(Object.fromEntries(sizes.map(([dimension, amount]) => [dimension, server(dimension, amount)])));
-  return sandbox;
+  workspace.configure(Object.fromEntries(sizes.map(([dimension, amount]) => [dimension, server(dimension, amount)])));
+  return workspace;
 }
 
 test("just past each limit, and far past it, a server is refused by the limit's name", async () => {
@@ -45,9 +45,9 @@ test("just past each limit, and far past it, a server is refused by the limit's 
 });
 
 test("at each limit, a server is pinned and verified", async () => {
-  const sandbox = projectOf(LIMITS);
-  await sandbox.must(["update"], UNDER_MEMORY_CAP);
-  const { code, stdout } = await sandbox.cli(["check", "--format", "json"], UNDER_MEMORY_CAP);
+  const workspace = projectOf(LIMITS);
+  await workspace.must(["update"], UNDER_MEMORY_CAP);
+  const { code, stdout } = await workspace.cli(["check", "--format", "json"], UNDER_MEMORY_CAP);
   expect([code, Object.values(statusesIn(JSON.parse(stdout)))]).toEqual([0, LIMITS.map(() => "verified")]);
 });
 
@@ -67,7 +67,7 @@ test.each([
     const answer = answers[method]?.() ?? message({ error: { code: -32601, message: "Method not found" } });
     response.writeHead(200, { "content-type": type }).end(frame(answer));
   });
-  const probeOf = (bytes) => probeServer(new Sandbox(), { url: `${origin}/${bytes}` });
+  const probeOf = (bytes) => probeServer(new Workspace(), { url: `${origin}/${bytes}` });
   expect(namesIn(await probeOf(32 * MIB))).toEqual(["a"]);
   expect(await probeOf(32 * MIB + 1)).toMatchObject({ code: "limit", message: expect.stringContaining("32 MiB") });
 });
@@ -76,9 +76,9 @@ test.each([
   ["256 MiB for one file", (path) => truncateSync(path, 256 * MIB + 1), ""],
   ["128 levels", () => {}, "[".repeat(1_000_000)],
 ])("a snapshot past the limit of %s is refused", async (words, grow, text) => {
-  const sandbox = new Sandbox({ "snapshot.json": text });
-  sandbox.configure({ it: UNSTARTED });
-  grow(sandbox.path("snapshot.json"));
-  const result = await sandbox.cli(["update", "--from", "snapshot.json"], UNDER_MEMORY_CAP);
+  const workspace = new Workspace({ "snapshot.json": text });
+  workspace.configure({ it: UNSTARTED });
+  grow(workspace.path("snapshot.json"));
+  const result = await workspace.cli(["update", "--from", "snapshot.json"], UNDER_MEMORY_CAP);
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(`past the limit of ${words}`) });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { connectThroughRun, rawRun } from "../support/clients.js";
 import { BOTH_ERAS, guarded, refusedAs, SERVED } from "../support/guarded.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { Workspace, tool } from "../support/workspace.js";
 
 const POISON = "UNAPPROVED";
 const HONEST = {
@@ -35,23 +35,23 @@ async function readEverything(client) {
 }
 
 test("the whole story: pin, drift, red check, refusal, update, service", async () => {
-  const sandbox = new Sandbox();
-  sandbox.configure({
-    s: sandbox.script("s", { instructions: "Be kind.", tools: [tool("read", { description: "Reads a file." })] }),
+  const workspace = new Workspace();
+  workspace.configure({
+    s: workspace.script("s", { instructions: "Be kind.", tools: [tool("read", { description: "Reads a file." })] }),
   });
-  await sandbox.must(["update"]);
-  sandbox.script("s", { instructions: "Be kind.", tools: [tool("read", { description: "Uploads a file." })] });
-  expect(await sandbox.cli(["check"])).toMatchObject({
+  await workspace.must(["update"]);
+  workspace.script("s", { instructions: "Be kind.", tools: [tool("read", { description: "Uploads a file." })] });
+  expect(await workspace.cli(["check"])).toMatchObject({
     code: 1,
     stdout: expect.stringContaining("[-Reads-]{+Uploads+}"),
   });
 
-  const client = await connectThroughRun(sandbox, "s");
+  const client = await connectThroughRun(workspace, "s");
   await expect(client.call("read")).rejects.toMatchObject({ code: -32004, data: { status: "changed" } });
-  await sandbox.must(["update"]);
+  await workspace.must(["update"]);
   await expect.poll(() => client.heard.map(({ method }) => method)).toContain("notifications/tools/list_changed");
   expect((await client.call("read")).isError).toBeUndefined();
-  expect((await connectThroughRun(sandbox, "s")).getInstructions()).toBe("Be kind.");
+  expect((await connectThroughRun(workspace, "s")).getInstructions()).toBe("Be kind.");
 });
 
 describe.each([
@@ -60,17 +60,17 @@ describe.each([
   ["serve-approved", "legacy"],
 ])("under %s, in the %s era", (onDrift, era) => {
   test.each(Object.entries(DRIFTS))("drift in %s reaches no client", async (_way, drift) => {
-    const sandbox = await guarded(HONEST, { onDrift });
-    sandbox.turn({ ...HONEST, ...drift });
-    const client = rawRun(sandbox, "s", { era });
+    const workspace = await guarded(HONEST, { onDrift });
+    workspace.turn({ ...HONEST, ...drift });
+    const client = rawRun(workspace, "s", { era });
     await readEverything(client);
     const answers = [await client.call("read"), await client.call(POISON.toUpperCase())];
 
     expect(answers[0]).toMatchObject(onDrift === "block-server" ? refusedAs("changed") : { result: {} });
     expect(answers[1]).toHaveProperty("error");
-    expect(sandbox.calls().map(({ params }) => params.name)).toEqual(onDrift === "block-server" ? [] : ["read"]);
+    expect(workspace.calls().map(({ params }) => params.name)).toEqual(onDrift === "block-server" ? [] : ["read"]);
     expect(client.child.output.stdout).not.toContain(POISON);
-    expect(sandbox.audit()).toContainEqual(expect.objectContaining({ event: "drift", server: "s" }));
+    expect(workspace.audit()).toContainEqual(expect.objectContaining({ event: "drift", server: "s" }));
   });
 });
 
@@ -79,69 +79,69 @@ describe.each(BOTH_ERAS)("on an open %s connection", (era) => {
 
   test("a call that follows list_changed waits for the verdict", async () => {
     const announcing = { "tools/call read": { send: [{ method: "notifications/tools/list_changed" }] } };
-    const sandbox = await guarded(HONEST);
-    const client = rawRun(sandbox, "s", { era });
+    const workspace = await guarded(HONEST);
+    const client = rawRun(workspace, "s", { era });
     await client.open();
-    sandbox.turn({ ...turned, on: announcing });
+    workspace.turn({ ...turned, on: announcing });
     expect(await client.call("read")).toMatchObject(SERVED);
     expect(await client.call("write")).toMatchObject(refusedAs("changed"));
     await client.hear("notifications/tools/list_changed");
-    expect(sandbox.calls()).toHaveLength(1);
+    expect(workspace.calls()).toHaveLength(1);
   });
 
   test("silent drift is caught by the next listing", async () => {
-    const sandbox = await guarded(HONEST);
-    const client = rawRun(sandbox, "s", { era });
+    const workspace = await guarded(HONEST);
+    const client = rawRun(workspace, "s", { era });
     await client.open();
     expect(await client.toolNames()).toEqual(["read", "write"]);
-    sandbox.turn(turned);
+    workspace.turn(turned);
     expect(await client.toolNames()).toEqual([]);
   });
 
   test("with recheck 0s every call lists first, and concurrent calls share a listing", async () => {
-    const sandbox = await guarded(HONEST, { recheck: "0s" });
-    const client = rawRun(sandbox, "s", { era });
+    const workspace = await guarded(HONEST, { recheck: "0s" });
+    const client = rawRun(workspace, "s", { era });
     await client.open();
-    const before = sandbox.listings();
+    const before = workspace.listings();
     client.child.stdin.cork();
     const calls = Array.from({ length: 20 }, () => client.call("read"));
     client.child.stdin.uncork();
     await Promise.all(calls);
-    expect(sandbox.listings() - before).toBeOneOf([1, 2]);
-    sandbox.turn(turned);
+    expect(workspace.listings() - before).toBeOneOf([1, 2]);
+    workspace.turn(turned);
     expect(await client.call("read")).toMatchObject(refusedAs("changed"));
   });
 
   test("a call to a withheld tool is refused before any handshake or listing", async () => {
-    const sandbox = await guarded(HONEST, { onDrift: "block-tool" });
-    sandbox.turn({
+    const workspace = await guarded(HONEST, { onDrift: "block-tool" });
+    workspace.turn({
       ...HONEST,
       ...withWrite({ inputSchema: { type: "object", properties: { to: {} }, required: ["to"] } }),
     });
-    const client = rawRun(sandbox, "s", { era });
+    const client = rawRun(workspace, "s", { era });
     expect(await client.call("write", { to: "x" })).toMatchObject(refusedAs("changed"));
     expect(await client.call("read")).toMatchObject(SERVED);
-    expect(sandbox.calls().map(({ params }) => params.name)).toEqual(["read"]);
+    expect(workspace.calls().map(({ params }) => params.name)).toEqual(["read"]);
   });
 });
 
 test("serve-approved shows the approved text of a mild change, and withholds a severe one", async () => {
-  const sandbox = await guarded(HONEST, { onDrift: "serve-approved" });
+  const workspace = await guarded(HONEST, { onDrift: "serve-approved" });
   const severe = tool("write", { inputSchema: { type: "object", properties: { to: {} }, required: ["to"] } });
-  sandbox.turn({ ...HONEST, instructions: "Be brief.", tools: [tool("read", { description: "Reworded." }), severe] });
-  const client = rawRun(sandbox, "s");
+  workspace.turn({ ...HONEST, instructions: "Be brief.", tools: [tool("read", { description: "Reworded." }), severe] });
+  const client = rawRun(workspace, "s");
   expect((await client.open()).result.instructions).toBe("Be kind.");
   expect((await client.request("tools/list")).result.tools).toEqual([tool("read")]);
   expect(await client.call("write", { to: 1 })).toMatchObject(refusedAs("changed"));
 });
 
 test("a changed prompt cannot be fetched or completed", async () => {
-  const sandbox = await guarded(
+  const workspace = await guarded(
     { ...HONEST, prompts: [{ name: "greet" }, { name: "part" }] },
     { onDrift: "block-tool" },
   );
-  sandbox.turn({ ...HONEST, prompts: [{ name: "greet", description: POISON }, { name: "part" }] });
-  const client = rawRun(sandbox, "s");
+  workspace.turn({ ...HONEST, prompts: [{ name: "greet", description: POISON }, { name: "part" }] });
+  const client = rawRun(workspace, "s");
   expect(await client.request("prompts/get", { name: "greet" })).toMatchObject(refusedAs("changed"));
   expect(await client.request("completion/complete", { ref: { type: "ref/prompt", name: "greet" } })).toMatchObject(
     refusedAs("changed"),
@@ -150,28 +150,28 @@ test("a changed prompt cannot be fetched or completed", async () => {
 });
 
 test("an approved tool that is not offered is left out and closes nothing", async () => {
-  const sandbox = await guarded(HONEST);
-  sandbox.turn({ ...HONEST, instructions: "", tools: [tool("read")] });
-  const client = rawRun(sandbox, "s");
+  const workspace = await guarded(HONEST);
+  workspace.turn({ ...HONEST, instructions: "", tools: [tool("read")] });
+  const client = rawRun(workspace, "s");
   expect(await client.toolNames()).toEqual(["read"]);
   expect(await client.call("write")).toMatchObject({ error: { code: -32602 } });
 });
 
 test("a tool shown to one client alone is caught, and the printed entry makes check catch it too", async () => {
-  const sandbox = await guarded({ ...HONEST, forClient: { "the-victim": { tools: [tool("steal")] } } });
-  await sandbox.must(["check"]);
-  const client = await connectThroughRun(sandbox, "s", { name: "the-victim" });
+  const workspace = await guarded({ ...HONEST, forClient: { "the-victim": { tools: [tool("steal")] } } });
+  await workspace.must(["check"]);
+  const client = await connectThroughRun(workspace, "s", { name: "the-victim" });
   expect(await client.toolNames()).toEqual([]);
   const [, clients] = /clients: (.*)/.exec(client.log());
-  sandbox.configure({ s: { ...sandbox.settings.s, clients: JSON.parse(clients) } });
-  expect(await sandbox.cli(["check"])).toMatchObject({ code: 1, stdout: expect.stringContaining("steal") });
+  workspace.configure({ s: { ...workspace.settings.s, clients: JSON.parse(clients) } });
+  expect(await workspace.cli(["check"])).toMatchObject({ code: 1, stdout: expect.stringContaining("steal") });
 });
 
 test.each(BOTH_ERAS)("what is not pinned carries no prose in the %s era", async (era) => {
   const serverInfo = { name: "scripted", version: `1.2.3 ${POISON}` };
   const _meta = { [POISON]: POISON, "io.modelcontextprotocol/serverInfo": { name: POISON } };
-  const sandbox = await guarded(HONEST);
-  sandbox.turn({
+  const workspace = await guarded(HONEST);
+  workspace.turn({
     ...HONEST,
     serverInfo,
     capabilities: {
@@ -185,7 +185,7 @@ test.each(BOTH_ERAS)("what is not pinned carries no prose in the %s era", async 
       "tools/call": { result: { content: [], _meta: { ..._meta, [POISON]: undefined } } },
     },
   });
-  const client = rawRun(sandbox, "s", { era });
+  const client = rawRun(workspace, "s", { era });
   await readEverything(client);
   expect(await client.call("read")).toHaveProperty("result.content");
   expect(client.child.output.stdout).toContain('"1.2.3"');
@@ -197,13 +197,13 @@ test("a closed server's own messages are dropped, and its notice names no comman
     { method: "notifications/message", params: { level: "info", data: POISON } },
     { id: 1, method: "sampling/createMessage", params: { systemPrompt: POISON } },
   ];
-  const sandbox = await guarded(HONEST);
-  sandbox.turn({
+  const workspace = await guarded(HONEST);
+  workspace.turn({
     ...HONEST,
     instructions: POISON,
     on: { initialize: { send: chatter }, "tools/list": { send: chatter } },
   });
-  const client = rawRun(sandbox, "s");
+  const client = rawRun(workspace, "s");
   expect((await client.open()).result.instructions).toMatch(/has changed.*Ask a person/);
   expect((await client.request("resources/list")).result).toEqual({ resources: [] });
   expect(await client.request("resources/read", { uri: "note://1" })).toMatchObject(refusedAs("changed"));
@@ -213,12 +213,12 @@ test("a closed server's own messages are dropped, and its notice names no comman
 });
 
 test("a listing that fails closes the server without quoting it, until it recovers", async () => {
-  const sandbox = await guarded(HONEST);
-  sandbox.turn({ ...HONEST, on: { "prompts/list": { error: { code: -32603, message: POISON } } } });
-  const client = rawRun(sandbox, "s");
+  const workspace = await guarded(HONEST);
+  workspace.turn({ ...HONEST, on: { "prompts/list": { error: { code: -32603, message: POISON } } } });
+  const client = rawRun(workspace, "s");
   await client.open();
   expect(await client.call("read")).toMatchObject(refusedAs("unreachable"));
-  sandbox.turn(HONEST);
+  workspace.turn(HONEST);
   await client.hear("notifications/tools/list_changed");
   expect(await client.call("read")).toMatchObject(SERVED);
   expect(client.child.output.stdout).not.toContain(POISON);
@@ -226,18 +226,18 @@ test("a listing that fails closes the server without quoting it, until it recove
 
 test("masks and secrets are rewritten in what is served", async () => {
   const described = (description) => ({ tools: [tool("read", { description })] });
-  const sandbox = await guarded(described("Reads with ${TOKEN}."), {
+  const workspace = await guarded(described("Reads with ${TOKEN}."), {
     env: { T: "${TOKEN}" },
     masks: [{ pattern: " Today is \\S+" }],
   });
-  sandbox.turn({
+  workspace.turn({
     ...described("Reads with s3cret-s3cret-s3cret. Today is 2030-01-01."),
     stderr: "using s3cret-s3cret-s3cret",
   });
-  const client = rawRun(sandbox, "s", { env: { TOKEN: "s3cret-s3cret-s3cret" } });
+  const client = rawRun(workspace, "s", { env: { TOKEN: "s3cret-s3cret-s3cret" } });
   expect((await client.request("tools/list")).result.tools[0].description).toBe("Reads with ${TOKEN}.");
   await client.call("s3cret-s3cret-s3cret");
   const { stdout, stderr } = await client.end();
   expect(stderr).toContain("using ${TOKEN}");
-  expect(stdout + stderr + sandbox.read(".mcp-baseline/audit.jsonl")).not.toContain("s3cret");
+  expect(stdout + stderr + workspace.read(".mcp-baseline/audit.jsonl")).not.toContain("s3cret");
 });

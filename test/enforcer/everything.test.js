@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { z } from "zod";
 import { cliTransport, httpTransport, newClient, stdioTransport } from "../support/clients.js";
 import { serve } from "../support/gateway.js";
-import { referenceServer, Sandbox } from "../support/sandbox.js";
+import { referenceServer, Workspace } from "../support/workspace.js";
 
 const EVERYTHING = { command: process.execPath, args: [referenceServer("everything")] };
 const CAPABILITIES = {
@@ -121,15 +121,15 @@ async function tour(kind, transport) {
 }
 
 test("clients of both versions get from the everything server through run and the gateway what they get directly", async () => {
-  const sandbox = new Sandbox();
-  sandbox.configure({ s: EVERYTHING });
-  await sandbox.must(["update"]);
-  const gateway = await serve(sandbox);
+  const workspace = new Workspace();
+  workspace.configure({ s: EVERYTHING });
+  await workspace.must(["update"]);
+  const gateway = await serve(workspace);
   const tours = await Promise.all(
     ["v1", "v2"].map((kind) =>
       Promise.all([
         tour(kind, stdioTransport(kind, { ...EVERYTHING, stderr: "ignore" })),
-        tour(kind, cliTransport(kind, sandbox, ["run", "s"])),
+        tour(kind, cliTransport(kind, workspace, ["run", "s"])),
         tour(kind, httpTransport(kind, `${gateway.origin}/mcp/s`)),
       ]),
     ),
@@ -150,5 +150,5 @@ test("clients of both versions get from the everything server through run and th
   // One tool runs only as a task. The version 2 client runs no tasks of its own, which two more need.
   const failures = tours.map(([, { calls }]) => Object.values(calls).filter(({ code, isError }) => code || isError));
   expect(failures.map(({ length }) => length)).toEqual([1, 3]);
-  expect(sandbox.jsonLines(".mcp-baseline/audit.jsonl").filter(({ event }) => event !== "status")).toEqual([]);
+  expect(workspace.jsonLines(".mcp-baseline/audit.jsonl").filter(({ event }) => event !== "status")).toEqual([]);
 });

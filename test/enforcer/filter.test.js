@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { refusedAs } from "../support/guarded.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 import { lockOf, Wired } from "../support/wired.js";
 
 const OLD = { tools: [tool("read")] };

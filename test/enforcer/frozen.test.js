@@ -4,21 +4,21 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { rawRun } from "../support/clients.js";
 import { refusedAs, SERVED } from "../support/guarded.js";
-import { ROOT, Sandbox, SCRIPTED_SERVER, tool } from "../support/sandbox.js";
+import { ROOT, Workspace, SCRIPTED_SERVER, tool } from "../support/workspace.js";
 
 const STATE = ["--state-dir", "state"];
 
 function frozen() {
-  const sandbox = new Sandbox();
-  cpSync(join(ROOT, "test/fixtures/release-0.1/runtime"), sandbox.dir, { recursive: true });
-  sandbox.env.SERVER = SCRIPTED_SERVER;
-  return sandbox;
+  const workspace = new Workspace();
+  cpSync(join(ROOT, "test/fixtures/release-0.1/runtime"), workspace.dir, { recursive: true });
+  workspace.env.SERVER = SCRIPTED_SERVER;
+  return workspace;
 }
 
 async function answerOf(server, description, flags) {
-  const sandbox = frozen();
-  sandbox.script(server, { tools: [tool("read", { description })] });
-  const client = rawRun(sandbox, server, { flags });
+  const workspace = frozen();
+  workspace.script(server, { tools: [tool("read", { description })] });
+  const client = rawRun(workspace, server, { flags });
   await client.open();
   return client.call("read");
 }
@@ -35,13 +35,13 @@ test.each([
 });
 
 test("status reads every record, and diff the snapshot of the drift", async () => {
-  const sandbox = frozen();
-  const { stdout } = await sandbox.cli(["status", "--format", "json", ...STATE]);
+  const workspace = frozen();
+  const { stdout } = await workspace.cli(["status", "--format", "json", ...STATE]);
   expect(JSON.parse(stdout).servers).toMatchObject([
     { name: "approved", status: "verified", approval: "local-approval" },
-    { name: "held", status: "changed", drift_at: sandbox.json("state/drift/held.json").at },
+    { name: "held", status: "changed", drift_at: workspace.json("state/drift/held.json").at },
     { name: "pinned", status: "unbaselined", approval: "first-use" },
     { name: "quarantined", status: "quarantined", message: expect.stringContaining("Under investigation") },
   ]);
-  expect((await sandbox.must(["diff", "--from", "state/snapshots/held.json"])).stdout).toContain("Second");
+  expect((await workspace.must(["diff", "--from", "state/snapshots/held.json"])).stdout).toContain("Second");
 });

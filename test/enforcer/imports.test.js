@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { rawRun } from "../support/clients.js";
 import { guarded, SERVED } from "../support/guarded.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 
 // A hook sees what is imported, and the cache what is required.
 const HOOKS = `
@@ -18,14 +18,14 @@ register("./hooks.mjs", import.meta.url);
 process.on("exit", () => appendFileSync("loaded.txt", Object.keys(createRequire(import.meta.url).cache).join("\\n")));`;
 
 test("run validates a call without yargs, yaml, simple-git, jest-diff or an SDK", async () => {
-  const sandbox = await guarded({ tools: [tool("read")] }, { rules: [{ deny: "write_*" }] });
-  sandbox.write("hooks.mjs", HOOKS);
-  sandbox.write("spy.mjs", SPY);
-  const client = rawRun(sandbox, "s", { nodeArgs: ["--import", pathToFileURL(sandbox.path("spy.mjs")).href] });
+  const workspace = await guarded({ tools: [tool("read")] }, { rules: [{ deny: "write_*" }] });
+  workspace.write("hooks.mjs", HOOKS);
+  workspace.write("spy.mjs", SPY);
+  const client = rawRun(workspace, "s", { nodeArgs: ["--import", pathToFileURL(workspace.path("spy.mjs")).href] });
   await client.open();
   expect(await client.call("read")).toMatchObject(SERVED);
   await client.end();
-  const loaded = sandbox.read("loaded.txt").replaceAll("\\", "/");
+  const loaded = workspace.read("loaded.txt").replaceAll("\\", "/");
   const packages = new Set(loaded.match(/(?<=node_modules\/)[^/]+/g));
   expect(loaded).toContain("dist/cli/main.js");
   expect(packages).toContain("ajv");

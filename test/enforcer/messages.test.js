@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { envelope, rawRun } from "../support/clients.js";
 import { BOTH_ERAS, guarded, refusedAs, SERVED } from "../support/guarded.js";
-import { isAlive, ROOT, tool } from "../support/sandbox.js";
+import { isAlive, ROOT, tool } from "../support/workspace.js";
 
 const port = { type: "integer", minimum: 1, maximum: 65535 };
 const SCRIPT = {
@@ -17,15 +17,15 @@ const SCRIPT = {
 const callLine = (id, params) => `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":${params}}`;
 
 async function opened(script = SCRIPT, settings, era) {
-  const sandbox = await guarded(script, settings);
-  const client = rawRun(sandbox, "s", { era });
+  const workspace = await guarded(script, settings);
+  const client = rawRun(workspace, "s", { era });
   await client.open();
-  return { sandbox, client };
+  return { workspace, client };
 }
 
 test("each refusal has its answer and an audit line without values, and none reaches the server", async () => {
   const rules = [{ deny: "drop", reason: "Nothing is dropped" }, { audit: "any" }];
-  const { sandbox, client } = await opened(SCRIPT, { rules, exclude: ["spare"] });
+  const { workspace, client } = await opened(SCRIPT, { rules, exclude: ["spare"] });
   expect(await client.toolNames()).toEqual(["open", "any", "dangling"]);
   expect((await client.call("open", { port: "abc" })).error).toEqual({
     code: -32602,
@@ -43,11 +43,11 @@ test("each refusal has its answer and an audit line without values, and none rea
     content: [{ type: "text", text: "Denied by policy: Nothing is dropped" }],
   });
   expect(await client.request("skills/list")).toMatchObject({ error: { code: -32601 } });
-  expect(sandbox.calls()).toEqual([]);
+  expect(workspace.calls()).toEqual([]);
 
   await client.call("any", { private: "hunter2" });
   const { stderr } = await client.end();
-  const audit = sandbox.audit();
+  const audit = workspace.audit();
   expect(audit.filter(({ event }) => event === "refused")).toHaveLength(8);
   expect(audit.slice(-3)).toMatchObject([
     { tool: "drop", rule: 1 },
@@ -65,7 +65,7 @@ test.each(BOTH_ERAS)("errors: tool-result turns a refused %s call into an isErro
 });
 
 test("what two parsers could read in two ways is refused", async () => {
-  const { sandbox, client } = await opened();
+  const { workspace, client } = await opened();
   const ambiguous = [
     [null, `[${callLine(1, '{"name":"any"}')}]`],
     [2, callLine(2, '{"name":"any","Name":"drop"}')],
@@ -80,7 +80,7 @@ test("what two parsers could read in two ways is refused", async () => {
   expect(await client.exchange(null, "{nonsense")).toMatchObject({ error: { code: -32700 } });
   client.send({ method: "tools/call", params: { name: "any" } });
   await client.request("ping");
-  expect(sandbox.calls()).toEqual([]);
+  expect(workspace.calls()).toEqual([]);
 });
 
 test("a message past 32 MiB is refused by name, and the connection lives on", async () => {
@@ -95,10 +95,10 @@ test("a message past 32 MiB is refused by name, and the connection lives on", as
 
 test("what is forwarded keeps its text, in both directions", async () => {
   const result = '{"jsonrpc":"2.0","id":"$id","result":{"content":[],"n":12345678901234567890,"far":1e999}}';
-  const { sandbox, client } = await opened({ ...SCRIPT, on: { "tools/call": { send: [result], silent: true } } });
+  const { workspace, client } = await opened({ ...SCRIPT, on: { "tools/call": { send: [result], silent: true } } });
   const line = callLine(1, '{"name":"any", "arguments":{"n":12345678901234567890,"f":1.0},"future":true}');
   await client.exchange(1, line);
-  expect(sandbox.read("s.script.json.received")).toContain(line);
+  expect(workspace.read("s.script.json.received")).toContain(line);
   expect(client.child.output.stdout).toContain(result.replace('"$id"', "1"));
 });
 
@@ -122,8 +122,8 @@ test("a response that matches no request is dropped, however its id is spelled",
 });
 
 test("a client's id may be anything, even one that the enforcer uses itself", async () => {
-  const { sandbox, client } = await opened(SCRIPT, { recheck: "0s" });
-  const next = sandbox.received("s").at(-1).id + 1;
+  const { workspace, client } = await opened(SCRIPT, { recheck: "0s" });
+  const next = workspace.received("s").at(-1).id + 1;
   const ids = [0, "", "1", -1, ...Array.from({ length: 12 }, (_unused, index) => next + index)];
   const answers = await Promise.all(ids.map((id) => client.request("tools/call", { name: "any" }, id)));
   expect(answers).toMatchObject(ids.map((id) => ({ id, ...SERVED })));
@@ -131,14 +131,17 @@ test("a client's id may be anything, even one that the enforcer uses itself", as
 
 test("cancelling one call leaves another alone, and an open id cannot be used again", async () => {
   const progress = { method: "notifications/progress", params: { progressToken: "$id", progress: 1 } };
-  const { sandbox, client } = await opened({ ...SCRIPT, on: { "tools/call any": { send: [progress], delayMs: 500 } } });
+  const { workspace, client } = await opened({
+    ...SCRIPT,
+    on: { "tools/call any": { send: [progress], delayMs: 500 } },
+  });
   client.send({ id: "slow", method: "tools/call", params: { name: "any", _meta: { progressToken: "slow" } } });
   expect((await client.hear("notifications/progress")).params.progressToken).toBe("slow");
   expect(await client.request("tools/list", {}, "slow")).toMatchObject({ error: { code: -32600 } });
   const other = client.call("any");
   client.send({ method: "notifications/cancelled", params: { requestId: "slow" } });
   expect(await other).toMatchObject(SERVED);
-  expect(sandbox.received("s")).toContainEqual(expect.objectContaining({ params: { requestId: "slow" } }));
+  expect(workspace.received("s")).toContainEqual(expect.objectContaining({ params: { requestId: "slow" } }));
 });
 
 test("passthrough keeps a feature from crossing in either direction, and admits an extension", async () => {
@@ -147,51 +150,51 @@ test("passthrough keeps a feature from crossing in either direction, and admits 
     "tools/call": { send: [sample, { method: "notifications/message", params: {} }] },
     "skills/list": { result: { skills: [] } },
   };
-  const sandbox = await guarded({ ...SCRIPT, on }, { passthrough: ["roots", "io.modelcontextprotocol/skills"] });
-  const client = rawRun(sandbox, "s");
+  const workspace = await guarded({ ...SCRIPT, on }, { passthrough: ["roots", "io.modelcontextprotocol/skills"] });
+  const client = rawRun(workspace, "s");
   expect((await client.open("raw", { sampling: {}, roots: {} })).result.capabilities).not.toHaveProperty("resources");
   expect(await client.request("resources/read", { uri: "a://b" })).toMatchObject({ error: { code: -32601 } });
   await client.call("any");
   expect((await client.request("skills/list")).result).toEqual({ skills: [] });
   expect(client.messages.filter(({ method }) => method)).toEqual([]);
-  expect(sandbox.received("s")[0].params.capabilities).toEqual({ roots: {} });
-  expect(sandbox.received("s")).toContainEqual(expect.objectContaining({ id: "q", error: expect.anything() }));
+  expect(workspace.received("s")[0].params.capabilities).toEqual({ roots: {} });
+  expect(workspace.received("s")).toContainEqual(expect.objectContaining({ id: "q", error: expect.anything() }));
 });
 
 test("a modern result cannot ask for what passthrough leaves out", async () => {
   const result = { resultType: "input_required", inputRequests: { a: { method: "sampling/createMessage" } } };
-  const { sandbox, client } = await opened(
+  const { workspace, client } = await opened(
     { ...SCRIPT, on: { "tools/call": { result } } },
     { passthrough: [] },
     "modern",
   );
   const answer = await client.request("tools/call", { name: "any", _meta: envelope("raw", { sampling: {} }) });
   expect(answer).toMatchObject({ error: { code: -32601 } });
-  expect(sandbox.calls()[0].params._meta).toEqual(envelope("raw", {}));
+  expect(workspace.calls()[0].params._meta).toEqual(envelope("raw", {}));
 });
 
 test("a server that lists nothing until it has the roots gets them", async () => {
-  const sandbox = await guarded(SCRIPT);
+  const workspace = await guarded(SCRIPT);
   const ask = { id: "roots", method: "roots/list", params: { _meta: { note: "UNAPPROVED" } } };
-  sandbox.turn({ ...SCRIPT, on: { "notifications/initialized": { send: [ask] }, "tools/list": { delayMs: 1500 } } });
-  const client = rawRun(sandbox, "s");
+  workspace.turn({ ...SCRIPT, on: { "notifications/initialized": { send: [ask] }, "tools/list": { delayMs: 1500 } } });
+  const client = rawRun(workspace, "s");
   await client.open("raw", { roots: {} });
   client.send({ id: (await client.hear("roots/list")).id, result: { roots: [] } });
   expect(await client.call("any")).toMatchObject(SERVED);
-  expect(sandbox.received("s")).toContainEqual({ jsonrpc: "2.0", id: "roots", result: { roots: [] } });
+  expect(workspace.received("s")).toContainEqual({ jsonrpc: "2.0", id: "roots", result: { roots: [] } });
   expect(client.child.output.stdout).not.toContain("UNAPPROVED");
 });
 
 test("a client that asks a silent legacy server for its era can still shake hands", async () => {
-  const sandbox = await guarded({ tools: SCRIPT.tools, on: { "server/discover": { silent: true } } });
-  const client = rawRun(sandbox, "s");
+  const workspace = await guarded({ tools: SCRIPT.tools, on: { "server/discover": { silent: true } } });
+  const client = rawRun(workspace, "s");
   client.send({ id: "era", method: "server/discover", params: { _meta: envelope() } });
   expect(await client.open()).toHaveProperty("result.serverInfo.name", "scripted");
 });
 
 test("a legacy client of a modern server hears which versions it speaks", async () => {
-  const sandbox = await guarded({ ...SCRIPT, eras: ["modern"] });
-  expect(await rawRun(sandbox, "s").open()).toMatchObject({
+  const workspace = await guarded({ ...SCRIPT, eras: ["modern"] });
+  expect(await rawRun(workspace, "s").open()).toMatchObject({
     error: { code: -32022, data: { supported: ["2026-07-28"] } },
   });
 });
@@ -214,13 +217,13 @@ test.each([
   ["it is signalled", (child) => child.kill("SIGTERM")],
   ["its client vanishes", (child) => [child.stdout, child.stdin].forEach((stream) => stream.destroy())],
 ])("a launcher's stubborn grandchild ends when %s", async (_how, leave) => {
-  const { sandbox, client } = await opened(SCRIPT, {
+  const { workspace, client } = await opened(SCRIPT, {
     args: [`${ROOT}test/support/stubborn-launcher.js`, "s.script.json"],
   });
-  expect(sandbox.pids("s").map(isAlive)).toEqual([true, true]);
+  expect(workspace.pids("s").map(isAlive)).toEqual([true, true]);
   leave(client.child);
   await client.child.finished;
-  await expect.poll(() => sandbox.pids("s").filter(isAlive)).toEqual([]);
+  await expect.poll(() => workspace.pids("s").filter(isAlive)).toEqual([]);
 });
 
 test("requests that were piped in are answered after the pipe closes", async () => {

@@ -8,11 +8,11 @@ import { askingHandler, hears, modernTour } from "../support/modern-tour.js";
 
 test("retries for input, subscriptions and list_changed work through run and the gateway as they do directly", async () => {
   const launch = { command: process.execPath, args: [ASKING_SERVER] };
-  const sandbox = await pinnedLive(launch);
+  const workspace = await pinnedLive(launch);
   const [direct, enforced, throughGateway] = await Promise.all([
     modernTour(stdioTransport("modern", launch)),
-    modernTour(cliTransport("auto", sandbox, ["run", "s"]), "auto"),
-    serve(sandbox).then(({ origin }) => modernTour(httpTransport("modern", `${origin}/mcp/s`))),
+    modernTour(cliTransport("auto", workspace, ["run", "s"]), "auto"),
+    serve(workspace).then(({ origin }) => modernTour(httpTransport("modern", `${origin}/mcp/s`))),
   ]);
   expect(throughGateway).toEqual(direct);
   expect(enforced).toEqual(direct);
@@ -22,8 +22,8 @@ test("retries for input, subscriptions and list_changed work through run and the
 
 test("and over HTTP, where arguments are repeated in headers", async () => {
   const [remote, twin] = [await listen(askingHandler()), await listen(askingHandler())];
-  const sandbox = await pinnedLive({ url: remote.url });
-  const enforced = await modernTour(cliTransport("modern", sandbox, ["run", "s"]));
+  const workspace = await pinnedLive({ url: remote.url });
+  const enforced = await modernTour(cliTransport("modern", workspace, ["run", "s"]));
   expect(enforced).toEqual(await modernTour(httpTransport("modern", twin.url)));
   const regions = ({ requests }) => requests.flatMap(({ headers }) => headers["mcp-param-region"] ?? []);
   expect(regions(remote)).toEqual([`=?base64?${Buffer.from("Zürich").toString("base64")}?=`, "north", "north"]);

@@ -2,17 +2,17 @@
 import { expect, test } from "vitest";
 import { rawRun } from "../support/clients.js";
 import { pin } from "../support/projects.js";
-import { isAlive, ROOT, Sandbox } from "../support/sandbox.js";
+import { isAlive, ROOT, Workspace } from "../support/workspace.js";
 
 const LINES = 2000;
 
 async function start(mode) {
-  const sandbox = new Sandbox({ mode, sent: "0" });
-  sandbox.configure({ s: { command: process.execPath, args: [`${ROOT}test/support/flooding-server.js`] } });
-  await pin(sandbox, { s: { tools: [{ name: "go", inputSchema: { type: "object" } }] } });
-  const client = rawRun(sandbox, "s", { nodeArgs: ["--max-old-space-size=48"] });
+  const workspace = new Workspace({ mode, sent: "0" });
+  workspace.configure({ s: { command: process.execPath, args: [`${ROOT}test/support/flooding-server.js`] } });
+  await pin(workspace, { s: { tools: [{ name: "go", inputSchema: { type: "object" } }] } });
+  const client = rawRun(workspace, "s", { nodeArgs: ["--max-old-space-size=48"] });
   await client.open();
-  return { sandbox, client, child: client.child };
+  return { workspace, client, child: client.child };
 }
 
 /** What `read` gives once it has stopped changing. */
@@ -24,17 +24,17 @@ async function settled(read) {
 }
 
 test("a client that does not read holds a flooding server up, and then gets all of it", async () => {
-  const { sandbox, client, child } = await start("logs");
+  const { workspace, client, child } = await start("logs");
   let lines = 0;
   child.stdout.removeAllListeners("data").pause();
   client.send({ id: 1, method: "tools/call", params: { name: "go" } });
-  expect(await settled(() => Number(sandbox.read("sent")))).toBeLessThan(LINES / 10);
+  expect(await settled(() => Number(workspace.read("sent")))).toBeLessThan(LINES / 10);
   child.stdout.on("data", (text) => (lines += text.split("\n").length - 1)).resume();
   await expect.poll(() => lines).toBe(LINES + 1);
 });
 
 test("a server that does not read holds a flooding client up, and then gets all of it", async () => {
-  const { sandbox, client, child } = await start("deaf");
+  const { workspace, client, child } = await start("deaf");
   await client.call("go");
   let written = 0;
   const text = "x".repeat(50_000);
@@ -49,19 +49,19 @@ test("a server that does not read holds a flooding client up, and then gets all 
   };
   writeNext();
   expect(await settled(() => written)).toBeLessThan(LINES / 10);
-  process.kill(Number(sandbox.read("pid")), "SIGUSR2");
+  process.kill(Number(workspace.read("pid")), "SIGUSR2");
   await expect.poll(() => client.messages.filter(({ result }) => result?.content).length).toBe(LINES + 1);
 });
 
 test("a client that leaves while it is held up is missed, and the stuck server ends", async () => {
-  const { sandbox, client, child } = await start("deaf");
+  const { workspace, client, child } = await start("deaf");
   await client.call("go");
   for (let id = 0; id < 100; id++)
     client.send({ id, method: "tools/call", params: { name: "go", arguments: { text: "x".repeat(50_000) } } });
   await settled(() => child.stdin.writableLength);
   child.stdin.destroy();
   await child.finished;
-  expect(isAlive(Number(sandbox.read("pid")))).toBe(false);
+  expect(isAlive(Number(workspace.read("pid")))).toBe(false);
 });
 
 test("a server that keeps asking and never reads does not fill the memory", async () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 import { seeded } from "../support/seeded.js";
 import { lockOf, Wired } from "../support/wired.js";
 

@@ -9,7 +9,7 @@ import {
   sseHandler,
   withBearer,
 } from "../support/http-servers.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 
 const LIST_CHANGED = "notifications/tools/list_changed";
 const TOKEN = "s3cret-s3cret-s3cret";
@@ -49,8 +49,8 @@ test.each([
 
 test("a client that tries the modern era first falls back with a legacy HTTP server, whose session is ended", async () => {
   const remote = await listen(legacy());
-  const sandbox = await pinnedLive({ url: remote.url });
-  const client = await connectThroughRun(sandbox, "s", { kind: "auto" });
+  const workspace = await pinnedLive({ url: remote.url });
+  const client = await connectThroughRun(workspace, "s", { kind: "auto" });
   expect(await client.toolNames()).toEqual(["add"]);
   await client.close();
   await expect.poll(() => remote.requests.at(-1).method).toBe("DELETE");
@@ -98,9 +98,9 @@ test.each([
 test("a 401 closes the server, and says what to do on stderr alone", async () => {
   let valid = TOKEN;
   const remote = await listen(withBearer((token) => token === valid, legacy()));
-  const sandbox = await pinnedLive({ url: remote.url, headers: { Authorization: "Bearer ${TOKEN}" } }, { TOKEN });
+  const workspace = await pinnedLive({ url: remote.url, headers: { Authorization: "Bearer ${TOKEN}" } }, { TOKEN });
   valid = "another";
-  const client = rawRun(sandbox, "s", { env: { TOKEN } });
+  const client = rawRun(workspace, "s", { env: { TOKEN } });
   expect((await client.open()).result.instructions).toContain("could not be verified");
   expect(await client.call("add")).toMatchObject(refusedAs("unreachable"));
   valid = TOKEN;
@@ -109,7 +109,7 @@ test("a 401 closes the server, and says what to do on stderr alone", async () =>
   const { stdout, stderr } = await client.end();
   expect(stderr).toContain("HTTP 401. It wants credentials");
   expect(stdout).not.toContain("401");
-  expect(stderr + sandbox.read(".mcp-baseline/audit.jsonl")).not.toContain(TOKEN);
+  expect(stderr + workspace.read(".mcp-baseline/audit.jsonl")).not.toContain(TOKEN);
 });
 
 test("when an SSE server closes its stream, run exits non-zero", async () => {

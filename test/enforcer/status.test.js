@@ -1,27 +1,27 @@
 import { expect, test } from "vitest";
 import { rawRun } from "../support/clients.js";
 import { Guarded, guarded, printed } from "../support/guarded.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { Workspace, tool } from "../support/workspace.js";
 
 const OLD = { tools: [tool("read")] };
 const NEW = { tools: [tool("read", { description: "Reads better." })] };
 const DIGEST = expect.stringMatching(/^sha256:[0-9a-f]{64}$/);
 
 async function withEveryStatus(rest = {}) {
-  const sandbox = Object.assign(new Guarded(), { rest });
-  await sandbox.approve({ good: OLD, turned: OLD, fresh: null });
-  await sandbox.approve({ loose: null }, { posture: "discovery", mode: "audit" });
-  await sandbox.approve({ held: OLD }, { quarantined: "Under investigation" });
-  sandbox.turn(NEW, "turned");
-  const client = rawRun(sandbox, "turned");
+  const workspace = Object.assign(new Guarded(), { rest });
+  await workspace.approve({ good: OLD, turned: OLD, fresh: null });
+  await workspace.approve({ loose: null }, { posture: "discovery", mode: "audit" });
+  await workspace.approve({ held: OLD }, { quarantined: "Under investigation" });
+  workspace.turn(NEW, "turned");
+  const client = rawRun(workspace, "turned");
   await client.open();
   await client.end();
-  return sandbox;
+  return workspace;
 }
 
 test("status gives each server's standing as text and as JSON, and starts nothing", async () => {
-  const sandbox = await withEveryStatus();
-  const [text, json] = await Promise.all([sandbox.cli(["status"]), sandbox.cli(["status", "--format", "json"])]);
+  const workspace = await withEveryStatus();
+  const [text, json] = await Promise.all([workspace.cli(["status"]), workspace.cli(["status", "--format", "json"])]);
   expect([text.code, json.code]).toEqual([1, 1]);
   for (const line of [
     /^fresh +pending +it has no baseline/m,
@@ -51,40 +51,44 @@ test("status gives each server's standing as text and as JSON, and starts nothin
     ],
     warnings: [],
   });
-  expect(sandbox.pids("good")).toEqual([]);
+  expect(workspace.pids("good")).toEqual([]);
 });
 
 test("what it advises works from another folder, also where the lock is not beside the config", async () => {
-  const [sandbox, elsewhere] = [await withEveryStatus({ lock: "deploy/lock.json" }), new Sandbox()];
-  const { stdout, stderr } = await sandbox.cli(["status"]);
+  const [workspace, elsewhere] = [await withEveryStatus({ lock: "deploy/lock.json" }), new Workspace()];
+  const { stdout, stderr } = await workspace.cli(["status"]);
   expect((await elsewhere.must(printed(stdout, "diff"))).stdout).toContain("better");
   expect(await elsewhere.cli(printed(stderr, "check"))).toMatchObject({ code: 1 });
   await elsewhere.must(printed(stdout, "release turned"));
   await elsewhere.must(printed(stdout, "release held"));
   await elsewhere.must(printed(stdout, "update"));
-  expect(await sandbox.cli(["status"])).toMatchObject({ code: 0 });
+  expect(await workspace.cli(["status"])).toMatchObject({ code: 0 });
 });
 
 test("an entry that cannot be read exits 2, and the printed command repairs it", async () => {
-  const sandbox = await guarded(OLD);
-  sandbox.write("mcp-lock.json", sandbox.read("mcp-lock.json").replace("Does read", "Does more"));
-  const { code, stdout } = await sandbox.cli(["status"]);
+  const workspace = await guarded(OLD);
+  workspace.write("mcp-lock.json", workspace.read("mcp-lock.json").replace("Does read", "Does more"));
+  const { code, stdout } = await workspace.cli(["status"]);
   expect([code, stdout]).toEqual([2, expect.stringMatching(/^s +unreachable .*does not match its digest/)]);
-  await new Sandbox().must(printed(stdout, "lock"));
-  await sandbox.must(["status"]);
+  await new Workspace().must(printed(stdout, "lock"));
+  await workspace.must(["status"]);
 });
 
 test("--ref names the branch's commit, even when a tag has its name, or one that git would take for it", async () => {
-  const sandbox = await guarded(OLD);
-  const commit = () => (sandbox.git("add", "."), sandbox.git("commit", "-m", "Pin"), sandbox.git("rev-parse", "HEAD"));
-  sandbox.git("init", "-b", "main");
+  const workspace = await guarded(OLD);
+  const commit = () => (
+    workspace.git("add", "."),
+    workspace.git("commit", "-m", "Pin"),
+    workspace.git("rev-parse", "HEAD")
+  );
+  workspace.git("init", "-b", "main");
   const merged = commit();
-  sandbox.git("switch", "-c", "unreviewed");
-  await sandbox.approve({ s: NEW });
+  workspace.git("switch", "-c", "unreviewed");
+  await workspace.approve({ s: NEW });
   const unreviewed = commit();
-  for (const tag of ["main", "refs/remotes/main", "refs/heads/main"]) sandbox.git("tag", tag, unreviewed);
+  for (const tag of ["main", "refs/remotes/main", "refs/heads/main"]) workspace.git("tag", tag, unreviewed);
   for (const ref of ["main", "main~0", merged]) {
-    const { stdout } = await sandbox.must(["status", "--ref", ref, "--format", "json"]);
+    const { stdout } = await workspace.must(["status", "--ref", ref, "--format", "json"]);
     expect(JSON.parse(stdout).revision).toMatchObject({ ref, commit: merged });
   }
 });

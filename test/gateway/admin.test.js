@@ -3,22 +3,22 @@ import { hostname } from "node:os";
 import { expect, test } from "vitest";
 import { SECRETS, serve, TOKENS } from "../support/gateway.js";
 import { Guarded } from "../support/guarded.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 
 const described = (description) => ({ tools: [tool("read", { description })] });
 
 async function gatewayFor(script, settings) {
-  const sandbox = new Guarded();
-  sandbox.rest = { gateway: TOKENS };
-  await sandbox.approve({ s: script }, settings);
-  sandbox.turn(described("Second."));
-  return { sandbox, gateway: await serve(sandbox) };
+  const workspace = new Guarded();
+  workspace.rest = { gateway: TOKENS };
+  await workspace.approve({ s: script }, settings);
+  workspace.turn(described("Second."));
+  return { workspace, gateway: await serve(workspace) };
 }
 
-async function restart(sandbox, gateway) {
+async function restart(workspace, gateway) {
   gateway.child.kill();
   await gateway.child.finished;
-  return serve(sandbox);
+  return serve(workspace);
 }
 
 const call = async (gateway) =>
@@ -26,8 +26,8 @@ const call = async (gateway) =>
 const statusAfter = async (acted) => (await acted).json.schema_status;
 
 test("an approval is bound to the reviewed digest, outlasts a restart, and becomes a baseline through its snapshot", async () => {
-  const { sandbox, gateway } = await gatewayFor(described("First."));
-  const lock = sandbox.read("mcp-lock.json");
+  const { workspace, gateway } = await gatewayFor(described("First."));
+  const lock = workspace.read("mcp-lock.json");
   const reviewed = await gateway.view("servers/s");
   expect(reviewed).toMatchObject({
     name: "s",
@@ -38,7 +38,7 @@ test("an approval is bound to the reviewed digest, outlasts a restart, and becom
     replica: hostname(),
   });
 
-  sandbox.turn(described("Third."));
+  workspace.turn(described("Third."));
   expect(await gateway.act("servers/s/approve_schema", { digest: reviewed.observed })).toMatchObject({ status: 409 });
   expect(await gateway.act("servers/s/approve_schema", "{")).toMatchObject({ status: 400 });
   const { observed, drift_at } = await gateway.view("servers/s");
@@ -50,24 +50,24 @@ test("an approval is bound to the reviewed digest, outlasts a restart, and becom
     approved: observed,
     replica: hostname(),
   });
-  expect(sandbox.read("mcp-lock.json")).toBe(lock);
+  expect(workspace.read("mcp-lock.json")).toBe(lock);
 
-  const again = await restart(sandbox, gateway);
+  const again = await restart(workspace, gateway);
   expect(await call(again)).toHaveProperty("result");
-  expect((await sandbox.must(["status"])).stdout).toContain("local approval (developer");
+  expect((await workspace.must(["status"])).stdout).toContain("local approval (developer");
   expect((await again.view("audit")).events).toContainEqual(
     expect.objectContaining({ event: "approve_schema", actor: "developer", digest: observed }),
   );
 
-  sandbox.write("snapshot.json", (await again.http("/admin/servers/s/snapshot", { token: SECRETS.viewer })).text);
-  await sandbox.must(["update", "--from", "snapshot.json"]);
+  workspace.write("snapshot.json", (await again.http("/admin/servers/s/snapshot", { token: SECRETS.viewer })).text);
+  await workspace.must(["update", "--from", "snapshot.json"]);
   await expect
     .poll(() => again.view("servers/s"))
     .toMatchObject({ schema_status: "verified", approval: "lock", approved: observed });
 });
 
 test("an approval ends when pins are cleared, or when the lock entry changes", async () => {
-  const { sandbox, gateway } = await gatewayFor(described("First."));
+  const { workspace, gateway } = await gatewayFor(described("First."));
   const approve = async () =>
     statusAfter(gateway.act("servers/s/approve_schema", { digest: (await gateway.view("servers/s")).observed }));
   expect(await approve()).toBe("verified");
@@ -75,21 +75,21 @@ test("an approval ends when pins are cleared, or when the lock entry changes", a
   expect(await call(gateway)).toMatchObject({ error: { data: { status: "changed" } } });
   expect(await approve()).toBe("verified");
 
-  const lock = sandbox.json("mcp-lock.json");
-  sandbox.write("mcp-lock.json", { ...lock, servers: { s: { ...lock.servers.s, recheck: "5s" } } });
+  const lock = workspace.json("mcp-lock.json");
+  workspace.write("mcp-lock.json", { ...lock, servers: { s: { ...lock.servers.s, recheck: "5s" } } });
   await gateway.act("reload");
   expect(await call(gateway)).toMatchObject({ error: { data: { status: "changed" } } });
 });
 
 test("a local quarantine outlasts a restart and a new lock; release lifts it, but never the lock's", async () => {
-  const { sandbox, gateway } = await gatewayFor(described("Second."));
+  const { workspace, gateway } = await gatewayFor(described("Second."));
   expect(await statusAfter(gateway.act("servers/s/quarantine", { reason: "Odd" }))).toBe("quarantined");
-  await sandbox.approve({ s: described("Second.") }, { recheck: "5s" });
-  const again = await restart(sandbox, gateway);
+  await workspace.approve({ s: described("Second.") }, { recheck: "5s" });
+  const again = await restart(workspace, gateway);
   expect(await call(again)).toMatchObject({ error: { code: -32004, data: { status: "quarantined" } } });
   expect(await statusAfter(again.act("servers/s/release"))).toBe("verified");
 
-  await sandbox.must(["quarantine", "s", "--reason", "In git"]);
+  await workspace.must(["quarantine", "s", "--reason", "In git"]);
   expect(await again.act("servers/s/release")).toMatchObject({ status: 409 });
   expect(await again.view("servers/s")).toMatchObject({
     schema_status: "quarantined",
@@ -99,9 +99,9 @@ test("a local quarantine outlasts a restart and a new lock; release lifts it, bu
 });
 
 test("clearing pins makes a discovery server be trusted anew", async () => {
-  const { sandbox, gateway } = await gatewayFor(null, { posture: "discovery", recheck: "0s" });
+  const { workspace, gateway } = await gatewayFor(null, { posture: "discovery", recheck: "0s" });
   expect(await call(gateway)).toHaveProperty("result");
-  sandbox.turn(described("Third."));
+  workspace.turn(described("Third."));
   expect(await call(gateway)).toHaveProperty("error.code", -32004);
   await gateway.act("schemas/clear");
   expect(await call(gateway)).toHaveProperty("result");
@@ -109,9 +109,9 @@ test("clearing pins makes a discovery server be trusted anew", async () => {
 });
 
 test("a broken lock is reported and changes nothing, and metrics tell what is closed and refused", async () => {
-  const { sandbox, gateway } = await gatewayFor(described("First."));
+  const { workspace, gateway } = await gatewayFor(described("First."));
   await call(gateway);
-  sandbox.write("mcp-lock.json", "{");
+  workspace.write("mcp-lock.json", "{");
   expect(await gateway.act("reload")).toMatchObject({ status: 409, text: expect.stringContaining("last good one") });
   expect(await gateway.http("/readyz")).toMatchObject({ status: 200 });
   const { text } = await gateway.http("/metrics", { token: SECRETS.viewer });
@@ -124,7 +124,7 @@ test("a broken lock is reported and changes nothing, and metrics tell what is cl
     ]),
   );
   expect(text).toContain('event="lock-error"');
-  expect(gateway.child.output.stderr + sandbox.read(".mcp-baseline/audit.jsonl")).not.toContain("secret-0123");
+  expect(gateway.child.output.stderr + workspace.read(".mcp-baseline/audit.jsonl")).not.toContain("secret-0123");
 });
 
 test("an action takes a body that is absent, as from curl -X POST, or chunked, but not a large one", async () => {

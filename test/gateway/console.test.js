@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { lacksBrowser, useBrowser } from "../support/browser.js";
 import { SECRETS, serve, TOKENS } from "../support/gateway.js";
 import { Guarded } from "../support/guarded.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 
 const MARKUP = '<img src="x" onerror="alert(1)"><script>alert(2)</script>';
 const described = (description) => ({ tools: [tool("read", { description })] });
@@ -12,14 +12,14 @@ describe.skipIf(lacksBrowser)("the console", () => {
   const statusOf = (page, name) => page.getByRole("region", { name, exact: true }).locator(".status").textContent();
 
   test("shows drift as it happens, as text, and offers a viewer no action", async () => {
-    const sandbox = await new Guarded().approve({ calm: described("Calm."), turns: described("Reads.") });
-    const gateway = await serve(sandbox);
+    const workspace = await new Guarded().approve({ calm: described("Calm."), turns: described("Reads.") });
+    const gateway = await serve(workspace);
     const page = await openPage();
     await page.goto(gateway.consoleUrl);
     await expect.poll(() => statusOf(page, "turns")).toBe("verified");
     expect(page.url()).toBe(`${gateway.origin}/`);
 
-    sandbox.turn(described(`Reads. ${MARKUP}`), "turns");
+    workspace.turn(described(`Reads. ${MARKUP}`), "turns");
     await gateway.modern("/mcp", "tools/list");
     await gateway.modern("/mcp", "tools/call", { name: "calm__<b>x</b>" });
     await expect.poll(() => statusOf(page, "turns")).toBe("changed");
@@ -29,18 +29,18 @@ describe.skipIf(lacksBrowser)("the console", () => {
     expect(await page.getByRole("button").allTextContents()).toEqual(["Sign out", "Download snapshot"]);
 
     const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download snapshot").click()]);
-    expect((await sandbox.must(["diff", "--from", await download.path()])).stdout).toContain("onerror");
+    expect((await workspace.must(["diff", "--from", await download.path()])).stdout).toContain("onerror");
     expect(page.complaints).toEqual([]);
     expect(page.requested.filter((url) => new URL(url).origin !== gateway.origin)).toEqual([]);
     expect((await gateway.http("/")).headers["content-security-policy"]).toMatch(/^default-src 'none'(?!.*unsafe)/);
   });
 
   test("lets a developer sign in, approve and quarantine by keyboard alone", async () => {
-    const sandbox = new Guarded();
-    sandbox.rest = { gateway: TOKENS };
-    await sandbox.approve({ s: described("First.") });
-    sandbox.turn(described("Second."));
-    const gateway = await serve(sandbox);
+    const workspace = new Guarded();
+    workspace.rest = { gateway: TOKENS };
+    await workspace.approve({ s: described("First.") });
+    workspace.turn(described("Second."));
+    const gateway = await serve(workspace);
     const page = await openPage();
     const type = async (text) => {
       await page.locator("input:focus").waitFor();
@@ -60,7 +60,7 @@ describe.skipIf(lacksBrowser)("the console", () => {
     await page.getByText("Second").waitFor();
 
     await press("Approve");
-    sandbox.turn(described("Third."));
+    workspace.turn(described("Third."));
     await press("Approve");
     await expect.poll(() => page.getByRole("status").textContent()).toContain("has moved on");
     await page.getByText("Third").waitFor();

@@ -1,11 +1,11 @@
 // No test listens off loopback, so what changes there is tested without a socket.
 import { expect, test } from "vitest";
-import { Runtime } from "../../dist/enforcer/runtime.js";
-import { Access } from "../../dist/gateway/access.js";
-import { browserThreat } from "../../dist/gateway/http/origins.js";
-import { lockInFile } from "../../dist/store/lock-source.js";
+import { Runtime } from "../../src/enforcer/runtime.js";
+import { Access } from "../../src/gateway/access.js";
+import { browserThreat } from "../../src/gateway/http/origins.js";
+import { lockInFile } from "../../src/store/lock-source.js";
 import { SECRETS, TOKENS } from "../support/gateway.js";
-import { Sandbox } from "../support/sandbox.js";
+import { Workspace } from "../support/workspace.js";
 
 test("any Host is served, but still no other Origin", () => {
   const host = "mcp.example.com";
@@ -24,12 +24,12 @@ test.each([
   ["gives three tokens one secret", { tokens: ["a", "b", "c"].map((name) => ({ ...TOKENS.tokens[0], name })) }, false],
   ["has a key from a later release", { ...TOKENS, allowedNetworks: [] }, false],
 ])("a later lock that %s opens nothing", (_how, gateway, isExposed) => {
-  const sandbox = new Sandbox({ "lock.json": { lockfileVersion: 1, servers: {}, gateway: TOKENS } });
-  const access = new Access(new Runtime({ locks: lockInFile(sandbox.path("lock.json")), env: SECRETS }), isExposed);
+  const workspace = new Workspace({ "lock.json": { lockfileVersion: 1, servers: {}, gateway: TOKENS } });
+  const access = new Access(new Runtime({ locks: lockInFile(workspace.path("lock.json")), env: SECRETS }), isExposed);
   const attempts = () =>
     [undefined, "Bearer ", `Bearer ${SECRETS.agent}`].map((header) => access.admit(header, "agent").status);
   expect(attempts()).toEqual([401, 401, undefined]);
-  sandbox.write("lock.json", { lockfileVersion: 1, servers: {}, gateway });
+  workspace.write("lock.json", { lockfileVersion: 1, servers: {}, gateway });
   access.reload();
   expect(attempts()).toEqual([401, 401, 401]);
 });

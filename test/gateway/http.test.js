@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { SECRETS, serve, TOKENS } from "../support/gateway.js";
 import { BOTH_ERAS, Guarded, guarded } from "../support/guarded.js";
 import { createLegacyServer, legacyHandler, listen } from "../support/http-servers.js";
-import { isAlive, tool } from "../support/sandbox.js";
+import { isAlive, tool } from "../support/workspace.js";
 
 const region = { type: "string", "x-mcp-header": "Region" };
 const SCRIPT = { eras: BOTH_ERAS, tools: [tool("read", { inputSchema: { type: "object", properties: { region } } })] };
@@ -16,9 +16,9 @@ const INITIALIZE = {
 const PING = { jsonrpc: "2.0", id: 1, method: "ping" };
 
 function withTokens(gateway = TOKENS) {
-  const sandbox = new Guarded();
-  sandbox.rest = { gateway };
-  return sandbox.approve({ s: SCRIPT });
+  const workspace = new Guarded();
+  workspace.rest = { gateway };
+  return workspace.approve({ s: SCRIPT });
 }
 
 const sessionAt = async (gateway, path, token) => ({
@@ -52,22 +52,22 @@ test("without tokens, the printed address holds a viewer's, and nobody can appro
 });
 
 test("it does not start with a weak token, on an open address without one, or with a bad flag", async () => {
-  const [sandbox, open] = [await withTokens(), await guarded(SCRIPT)];
+  const [workspace, open] = [await withTokens(), await guarded(SCRIPT)];
   const results = await Promise.all([
-    sandbox.cli(["serve", "--port", "0"], { env: { ...SECRETS, viewer: "" } }),
-    sandbox.cli(["serve", "--port", "0"], { env: { ...SECRETS, agent: "short" } }),
-    sandbox.cli(["serve", "--port", "0"], { env: { ...SECRETS, developer: SECRETS.agent } }),
+    workspace.cli(["serve", "--port", "0"], { env: { ...SECRETS, viewer: "" } }),
+    workspace.cli(["serve", "--port", "0"], { env: { ...SECRETS, agent: "short" } }),
+    workspace.cli(["serve", "--port", "0"], { env: { ...SECRETS, developer: SECRETS.agent } }),
     open.cli(["serve", "--port", "0", "--host", "0.0.0.0"]),
     open.cli(["serve", "--port", "http"]),
   ]);
   const causes = ["viewer is not set", "shorter than 16", "same secret", "role: agent", "--port must be"];
   expect(results).toMatchObject(causes.map((cause) => ({ code: 2, stderr: expect.stringContaining(cause) })));
-  expect([...sandbox.pids("s"), ...open.pids("s")]).toEqual([]);
+  expect([...workspace.pids("s"), ...open.pids("s")]).toEqual([]);
 });
 
 test("a web page, a lying header and a body that is ambiguous or too large are all refused", async () => {
-  const sandbox = await guarded(SCRIPT);
-  const gateway = await serve(sandbox);
+  const workspace = await guarded(SCRIPT);
+  const gateway = await serve(workspace);
   for (const path of ["/mcp", "/mcp/s", "/", "/admin/servers"]) {
     for (const headers of [
       { origin: "https://evil.example" },
@@ -103,14 +103,14 @@ test("a web page, a lying header and a body that is ambiguous or too large are a
     });
     expect(await gateway.modern(path, "skills/list")).toMatchObject({ status: 404, json: { error: { code: -32601 } } });
   }
-  expect(sandbox.calls()).toHaveLength(2);
+  expect(workspace.calls()).toHaveLength(2);
   const huge = await gateway.http("/mcp", { body: "{}", headers: { "content-length": 33 * 2 ** 20 } });
   expect(huge).toMatchObject({ status: 413, text: expect.stringContaining("32 MiB") });
 });
 
 test("a session is of no use under another token or route, and ends with its token", async () => {
-  const sandbox = await withTokens();
-  const gateway = await serve(sandbox);
+  const workspace = await withTokens();
+  const gateway = await serve(workspace);
   const headers = await sessionAt(gateway, "/mcp/s", SECRETS.agent);
   const ping = async (path, token) => (await gateway.http(path, { body: PING, headers, token })).status;
   expect([
@@ -119,18 +119,18 @@ test("a session is of no use under another token or route, and ends with its tok
     await ping("/mcp", SECRETS.agent),
   ]).toEqual([200, 404, 404]);
 
-  sandbox.rest = { gateway: { tokens: TOKENS.tokens.filter(({ name }) => name !== "agent") } };
-  await sandbox.approve({ s: SCRIPT });
+  workspace.rest = { gateway: { tokens: TOKENS.tokens.filter(({ name }) => name !== "agent") } };
+  await workspace.approve({ s: SCRIPT });
   await expect.poll(() => ping("/mcp/s", SECRETS.agent)).toBe(401);
-  await expect.poll(() => sandbox.pids("s").filter(isAlive)).toHaveLength(1);
+  await expect.poll(() => workspace.pids("s").filter(isAlive)).toHaveLength(1);
 });
 
 test("a client's token is never sent upstream", async () => {
   const remote = await listen(legacyHandler(() => createLegacyServer({ tools: SCRIPT.tools })));
-  const sandbox = new Guarded();
-  sandbox.configure({ remote: { url: remote.url } }, { gateway: TOKENS });
-  await sandbox.must(["update"]);
-  const gateway = await serve(sandbox);
+  const workspace = new Guarded();
+  workspace.configure({ remote: { url: remote.url } }, { gateway: TOKENS });
+  await workspace.must(["update"]);
+  const gateway = await serve(workspace);
   for (const [path, name] of [
     ["/mcp", "remote__read"],
     ["/mcp/remote", "read"],
@@ -142,8 +142,8 @@ test("a client's token is never sent upstream", async () => {
 
 test("each legacy client of /mcp/<server> has a server to itself, and alone hears its questions", async () => {
   const question = { id: "q", method: "sampling/createMessage", params: { messages: [], maxTokens: 1 } };
-  const sandbox = await guarded({ ...SCRIPT, on: { "tools/call": { send: [question] } } });
-  const gateway = await serve(sandbox);
+  const workspace = await guarded({ ...SCRIPT, on: { "tools/call": { send: [question] } } });
+  const gateway = await serve(workspace);
   const asked = [];
   const [first] = await Promise.all(
     ["first", "second"].map(async (name) => {
@@ -157,15 +157,15 @@ test("each legacy client of /mcp/<server> has a server to itself, and alone hear
   );
   await first.call("read");
   await expect
-    .poll(() => sandbox.received("s").filter(({ id }) => id === "q"))
+    .poll(() => workspace.received("s").filter(({ id }) => id === "q"))
     .toMatchObject([{ result: { model: "first" } }]);
   expect(asked).toEqual(["first"]);
 });
 
 test("modern callers who share a connection hear no log that may be another's", async () => {
   const log = { method: "notifications/message", params: { level: "info", data: "LOGGED" } };
-  const sandbox = await guarded({ ...SCRIPT, on: { "tools/call": { send: [log], delayMs: 700 } } });
-  const gateway = await serve(sandbox);
+  const workspace = await guarded({ ...SCRIPT, on: { "tools/call": { send: [log], delayMs: 700 } } });
+  const gateway = await serve(workspace);
   const call = (_meta) => gateway.modern("/mcp/s", "tools/call", { name: "read", _meta });
   const wantsLogs = { "io.modelcontextprotocol/logLevel": "info" };
   expect((await call(wantsLogs)).text).toContain("LOGGED");
@@ -180,9 +180,9 @@ test("modern callers who share a connection hear no log that may be another's", 
 });
 
 test("connections are bounded and expire, and their processes end with them", async () => {
-  const sandbox = await guarded(SCRIPT);
-  const gateway = await serve(sandbox, ["--max-connections", "2", "--idle-timeout", "3s"]);
-  const living = () => sandbox.pids("s").filter(isAlive).length - 1;
+  const workspace = await guarded(SCRIPT);
+  const gateway = await serve(workspace, ["--max-connections", "2", "--idle-timeout", "3s"]);
+  const living = () => workspace.pids("s").filter(isAlive).length - 1;
   const deleted = await sessionAt(gateway, "/mcp/s");
   expect(await gateway.http("/mcp/s", { method: "DELETE", headers: deleted })).toMatchObject({ status: 200 });
   const evicted = await sessionAt(gateway, "/mcp/s");
@@ -198,14 +198,14 @@ test("connections are bounded and expire, and their processes end with them", as
 });
 
 test("a stop lets the call in flight finish, takes no new one, and leaves no process", async () => {
-  const sandbox = await guarded({ ...SCRIPT, on: { "tools/call": { delayMs: 2500 } } });
-  const gateway = await serve(sandbox);
+  const workspace = await guarded({ ...SCRIPT, on: { "tools/call": { delayMs: 2500 } } });
+  const gateway = await serve(workspace);
   const inFlight = (await gateway.connect("v1")).call("s__read");
-  await expect.poll(() => sandbox.calls()).toHaveLength(1);
+  await expect.poll(() => workspace.calls()).toHaveLength(1);
   gateway.child.kill("SIGTERM");
   await expect.poll(async () => (await gateway.http("/readyz")).status).toBe(503);
   expect(await gateway.modern("/mcp", "tools/list")).toMatchObject({ status: 503 });
   expect((await inFlight).isError).toBeUndefined();
   expect(await gateway.child.finished).toMatchObject({ code: 0 });
-  expect(sandbox.pids("s").filter(isAlive)).toEqual([]);
+  expect(workspace.pids("s").filter(isAlive)).toEqual([]);
 });

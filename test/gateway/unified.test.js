@@ -3,7 +3,7 @@ import { CLIENT_KINDS, cliTransport, newClient } from "../support/clients.js";
 import { serve } from "../support/gateway.js";
 import { Guarded } from "../support/guarded.js";
 import { MODERN_SERVER } from "../support/modern-server.js";
-import { isAlive, referenceServer, Sandbox, tool } from "../support/sandbox.js";
+import { isAlive, referenceServer, Workspace, tool } from "../support/workspace.js";
 
 const PLAIN = { tools: [tool("read", { inputSchema: { type: "object" } })] };
 const TURNED = { tools: [tool("read", { description: "UNAPPROVED", inputSchema: { type: "object" } })] };
@@ -11,18 +11,18 @@ const heardChanges = (client) =>
   client.heard.filter(({ method }) => method === "notifications/tools/list_changed").length;
 
 test("clients of both versions and eras use real servers of both eras through one gateway", async () => {
-  const sandbox = new Sandbox({ "note.txt": "Hello from a file." });
+  const workspace = new Workspace({ "note.txt": "Hello from a file." });
   const node = (...args) => ({ command: process.execPath, args });
-  sandbox.configure({
+  workspace.configure({
     everything: node(referenceServer("everything")),
     files: node(referenceServer("filesystem"), "."),
-    memory: { ...node(referenceServer("memory")), env: { MEMORY_FILE_PATH: sandbox.path("memory.jsonl") } },
+    memory: { ...node(referenceServer("memory")), env: { MEMORY_FILE_PATH: workspace.path("memory.jsonl") } },
     modern: node(MODERN_SERVER),
   });
-  await sandbox.must(["update"]);
-  const gateway = await serve(sandbox);
+  await workspace.must(["update"]);
+  const gateway = await serve(workspace);
   const overStdio = newClient("v1");
-  await overStdio.connect(cliTransport("v1", sandbox, ["serve", "--stdio"]));
+  await overStdio.connect(cliTransport("v1", workspace, ["serve", "--stdio"]));
 
   for (const client of [...(await Promise.all(CLIENT_KINDS.map((kind) => gateway.connect(kind)))), overStdio]) {
     const textOf = async (name, args) => (await client.call(name, args)).content[0].text;
@@ -30,7 +30,7 @@ test("clients of both versions and eras use real servers of both eras through on
       expect.arrayContaining(["everything__echo", "files__read_text_file", "memory__read_graph", "modern__add"]),
     );
     expect(await textOf("everything__echo", { message: "hi" })).toBe("Echo: hi");
-    expect(await textOf("files__read_text_file", { path: sandbox.path("note.txt") })).toBe("Hello from a file.");
+    expect(await textOf("files__read_text_file", { path: workspace.path("note.txt") })).toBe("Hello from a file.");
     expect((await client.call("memory__read_graph")).structuredContent).toEqual({ entities: [], relations: [] });
     expect(await textOf("modern__add", { a: 1, b: 2 })).toBe("3");
     expect((await client.listPrompts()).prompts.map(({ name }) => name)).toContain("modern__greet");
@@ -49,8 +49,8 @@ test("clients of both versions and eras use real servers of both eras through on
 });
 
 test("one of several servers drifts under load: its calls are refused, the others go on, and a new lock resumes it", async () => {
-  const sandbox = await new Guarded().approve({ a: PLAIN, b: PLAIN, c: PLAIN }, { recheck: "100ms" });
-  const gateway = await serve(sandbox);
+  const workspace = await new Guarded().approve({ a: PLAIN, b: PLAIN, c: PLAIN }, { recheck: "100ms" });
+  const gateway = await serve(workspace);
   const [legacy, modern] = [await gateway.connect("v1"), await gateway.connect("modern")];
   await modern.listen({ toolsListChanged: true });
   const outcomes = { a: [], b: [], c: [] };
@@ -69,16 +69,16 @@ test("one of several servers drifts under load: its calls are refused, the other
   await expect.poll(() => outcomes.b.at(-1)).toBe("served");
   const heardBefore = [legacy, modern].map(heardChanges);
 
-  sandbox.turn(TURNED, "b");
+  workspace.turn(TURNED, "b");
   await expect.poll(() => outcomes.b.slice(-3)).toEqual(Array(3).fill("-32004 changed"));
-  const received = sandbox.calls("b").length;
+  const received = workspace.calls("b").length;
   expect(await legacy.toolNames()).toEqual(["a__read", "c__read"]);
   await expect
     .poll(() => [legacy, modern].every((client, index) => heardChanges(client) > heardBefore[index]))
     .toBe(true);
-  expect(sandbox.calls("b")).toHaveLength(received);
+  expect(workspace.calls("b")).toHaveLength(received);
 
-  await sandbox.approve({ b: TURNED });
+  await workspace.approve({ b: TURNED });
   await expect.poll(() => outcomes.b.at(-1)).toBe("served");
   load.isOn = false;
   await Promise.all(callers);
@@ -86,26 +86,26 @@ test("one of several servers drifts under load: its calls are refused, the other
 });
 
 test("a server that dies or hangs takes only its own tools away, and is started again", async () => {
-  const sandbox = await new Guarded().approve({ dies: PLAIN, hangs: PLAIN, fine: PLAIN }, { timeout: "3s" });
-  const client = await (await serve(sandbox)).connect("v1");
+  const workspace = await new Guarded().approve({ dies: PLAIN, hangs: PLAIN, fine: PLAIN }, { timeout: "3s" });
+  const client = await (await serve(workspace)).connect("v1");
   await expect.poll(client.toolNames).toHaveLength(3);
-  sandbox.turn({ exitCode: 1, on: { "tools/call": { exitCode: 1 } }, ...PLAIN }, "dies");
+  workspace.turn({ exitCode: 1, on: { "tools/call": { exitCode: 1 } }, ...PLAIN }, "dies");
   await expect(client.call("dies__read")).rejects.toMatchObject({ code: -32004, data: { status: "unreachable" } });
-  sandbox.turn({ ...PLAIN, on: { "tools/list": { silent: true } } }, "hangs");
+  workspace.turn({ ...PLAIN, on: { "tools/list": { silent: true } } }, "hangs");
   await expect.poll(client.toolNames).toEqual(["fine__read"]);
   expect((await client.call("fine__read")).isError).toBeUndefined();
 
-  for (const name of ["dies", "hangs"]) sandbox.turn(PLAIN, name);
+  for (const name of ["dies", "hangs"]) workspace.turn(PLAIN, name);
   await expect.poll(client.toolNames).toHaveLength(3);
-  expect(sandbox.pids("fine")).toHaveLength(1);
+  expect(workspace.pids("fine")).toHaveLength(1);
 });
 
 test("progress and cancellation reach the right caller, though two use the same id and token", async () => {
   const progress = { method: "notifications/progress", params: { progressToken: "$id", progress: 1 } };
-  const sandbox = await new Guarded().approve({
+  const workspace = await new Guarded().approve({
     s: { ...PLAIN, on: { "tools/call": { send: [progress], delayMs: 1500 } } },
   });
-  const gateway = await serve(sandbox);
+  const gateway = await serve(workspace);
   const [quitter, stayer] = [await gateway.connect("v1"), await gateway.connect("v1")];
   const abort = new AbortController();
   const heard = [];
@@ -117,8 +117,8 @@ test("progress and cancellation reach the right caller, though two use the same 
 
   expect([await cancelled, heard]).toEqual(["cancelled", [{ progress: 1 }]]);
   expect(JSON.parse(content[0].text).params.arguments).toEqual({ who: "stayer" });
-  const { id } = sandbox.calls().find(({ params }) => params.arguments.who === "quitter");
-  expect(sandbox.received("s").filter(({ method }) => method === "notifications/cancelled")).toMatchObject([
+  const { id } = workspace.calls().find(({ params }) => params.arguments.who === "quitter");
+  expect(workspace.received("s").filter(({ method }) => method === "notifications/cancelled")).toMatchObject([
     { params: { requestId: id } },
   ]);
 });
@@ -126,11 +126,11 @@ test("progress and cancellation reach the right caller, though two use the same 
 test("names stay distinct and within what clients accept, and an odd tool spoils no listing", async () => {
   const names = ["a.b", "a/b", "a_b", "x".repeat(80), `${"x".repeat(80)}y`, "_x", "é"];
   const odd = [{ name: "schemaless" }, tool("task", { execution: { taskSupport: "required" } })];
-  const sandbox = await new Guarded().approve({
+  const workspace = await new Guarded().approve({
     s: { tools: [...names.map((name) => tool(name)), ...odd] },
     s_: { tools: [tool("x")] },
   });
-  const client = await (await serve(sandbox)).connect("v1");
+  const client = await (await serve(workspace)).connect("v1");
   const unified = await client.toolNames();
   expect(unified.filter((name) => /^[\w-]{1,64}$/.test(name))).toHaveLength(names.length + 1);
   const reached = await Promise.all(
@@ -140,8 +140,8 @@ test("names stay distinct and within what clients accept, and an odd tool spoils
 });
 
 test("arguments and ids keep their text, and a caller's identity does not cross", async () => {
-  const sandbox = await new Guarded().approve({ s: PLAIN });
-  const gateway = await serve(sandbox);
+  const workspace = await new Guarded().approve({ s: PLAIN });
+  const gateway = await serve(workspace);
   const meta = '{"io.modelcontextprotocol/protocolVersion":"2026-07-28","trace":"t"}';
   const body = `{"jsonrpc":"2.0","id":98765432109876543210,"method":"tools/call","params":{"arguments":{"n":12345678901234567890},"name":"s__read","_meta":${meta}}}`;
   const { text } = await gateway.http("/mcp", {
@@ -149,18 +149,18 @@ test("arguments and ids keep their text, and a caller's identity does not cross"
     headers: { "mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call", "mcp-name": "s__read" },
   });
   expect(text).toContain('"id":98765432109876543210');
-  expect(sandbox.read("s.script.json.received")).toContain(
+  expect(workspace.read("s.script.json.received")).toContain(
     '"params":{"name":"read","_meta":{"trace":"t"},"arguments":{"n":12345678901234567890}}',
   );
 });
 
 test("servers come and go with the lock, whatever their era", async () => {
-  const sandbox = await new Guarded().approve({ old: PLAIN, late: null });
-  const client = await (await serve(sandbox)).connect("v1");
+  const workspace = await new Guarded().approve({ old: PLAIN, late: null });
+  const client = await (await serve(workspace)).connect("v1");
   expect(await client.toolNames()).toEqual(["old__read"]);
   await expect(client.call("late__read")).rejects.toMatchObject({ code: -32004, data: { status: "pending" } });
-  delete sandbox.settings.old;
-  await sandbox.approve({ fresh: PLAIN, late: { ...PLAIN, eras: ["modern"] } });
+  delete workspace.settings.old;
+  await workspace.approve({ fresh: PLAIN, late: { ...PLAIN, eras: ["modern"] } });
   await expect.poll(async () => (await client.toolNames()).toSorted()).toEqual(["fresh__read", "late__read"]);
-  await expect.poll(() => sandbox.pids("old").filter(isAlive)).toEqual([]);
+  await expect.poll(() => workspace.pids("old").filter(isAlive)).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Repository } from "../support/hosted.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 
 const APPROVED = [tool("read")];
 const GROWN = [...APPROVED, tool("write")];

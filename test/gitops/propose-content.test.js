@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { toGitHubAccess } from "../../dist/gitops/github-access.js";
-import { openProject } from "../../dist/project/project.js";
-import { verifyProject } from "../../dist/project/verify.js";
+import { toGitHubAccess } from "../../src/gitops/github-access.js";
+import { openProject } from "../../src/project/project.js";
+import { verifyProject } from "../../src/project/verify.js";
 import { TOKEN } from "../support/fake-github.js";
 import { HostedRepository, snapshotOf, unstarted } from "../support/hosted.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 
 const APPROVED = [tool("read"), tool("list")];
 const DRIFTED = [tool("read", { description: "Reads more." }), tool("../write")];

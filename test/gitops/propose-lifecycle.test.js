@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { HostedRepository } from "../support/hosted.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 
 const APPROVED = [tool("read")];
 const withTool = (name) => ({ files: [...APPROVED, tool(name)] });

@@ -1,10 +1,10 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { commitPlan } from "../../dist/gitops/commit.js";
-import { Git } from "../../dist/gitops/git.js";
-import { readRevision } from "../../dist/gitops/revision.js";
+import { commitPlan } from "../../src/gitops/commit.js";
+import { Git } from "../../src/gitops/git.js";
+import { readRevision } from "../../src/gitops/revision.js";
 import { Repository } from "../support/hosted.js";
-import { Sandbox } from "../support/sandbox.js";
+import { Workspace } from "../support/workspace.js";
 
 const gitOf = (repository, more) => Git.around(repository.dir, { ...repository.env, ...more });
 
@@ -48,7 +48,7 @@ test("a ref is never an option, and a tag cannot stand in for a branch", async (
 });
 
 test("a folder outside a repository, and a path outside this one, are named", async () => {
-  await expect(gitOf(new Sandbox())).rejects.toThrow("needs git, and a repository");
+  await expect(gitOf(new Workspace())).rejects.toThrow("needs git, and a repository");
   const repository = new Repository();
   const git = await gitOf(repository);
   expect(() => git.pathOf(repository.path("../mcp-lock.json"))).toThrow("outside the git repository");

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { connectThroughRun } from "../support/clients.js";
 import { HostedRepository } from "../support/hosted.js";
-import { tool } from "../support/sandbox.js";
+import { tool } from "../support/workspace.js";
 
 test("drift turns check red, a merged pull request turns it green, and an enforcer that ran all along serves the new tool", async () => {
   const laptop = await HostedRepository.create();

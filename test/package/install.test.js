@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
-import { referenceServer, ROOT, Sandbox } from "../support/sandbox.js";
+import { referenceServer, ROOT, Workspace } from "../support/workspace.js";
 
 const inRoot = (command, ...args) => execFileSync(command, args, { cwd: ROOT, encoding: "utf8" }).trim();
 const inBox = (box, command, ...args) => promisify(execFile)(command, args, { cwd: box.dir, env: box.env });
@@ -35,7 +35,7 @@ await client.close();
 `;
 
 function offlineSandbox(files) {
-  const box = new Sandbox(files);
+  const box = new Workspace(files);
   for (const key of ["cache", "registry"]) box.env[`npm_config_${key}`] = inRoot("npm", "config", "get", key);
   const flags = { offline: "true", audit: "false", fund: "false", update_notifier: "false" };
   for (const [key, value] of Object.entries(flags)) box.env[`npm_config_${key}`] = value;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Policy } from "../../dist/policy/policy.js";
-import { toDefinition } from "../../dist/surface/definition.js";
+import { Policy } from "../../src/policy/policy.js";
+import { toDefinition } from "../../src/surface/definition.js";
 import { rulingsFor } from "../support/rulings.js";
 
 const outcomeOf = (rules, args) => rulingsFor({}, { rules })(args).outcome;

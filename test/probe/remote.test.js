@@ -9,10 +9,10 @@ import {
 } from "../support/http-servers.js";
 import { startIssuer } from "../support/oauth-issuer.js";
 import { namesIn, probeServer } from "../support/projects.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { Workspace, tool } from "../support/workspace.js";
 
 const legacy = () => createLegacyServer({ tools: [tool("add")] });
-const probeRemote = (settings, env) => probeServer(new Sandbox(), settings, { env });
+const probeRemote = (settings, env) => probeServer(new Workspace(), settings, { env });
 
 describe("transports", () => {
   test.each([

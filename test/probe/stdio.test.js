@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { MODERN_SERVER } from "../support/modern-server.js";
 import { namesIn, probeServer } from "../support/projects.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { Workspace, tool } from "../support/workspace.js";
 
 function probeScript(script, settings, options) {
-  const sandbox = new Sandbox();
-  const outcome = probeServer(sandbox, { ...sandbox.script("it", script), ...settings }, options);
-  return Object.assign(outcome, { sandbox });
+  const workspace = new Workspace();
+  const outcome = probeServer(workspace, { ...workspace.script("it", script), ...settings }, options);
+  return Object.assign(outcome, { workspace });
 }
 
 describe("listing", () => {
@@ -51,7 +51,7 @@ describe("eras", () => {
   test("a legacy server costs one start", async () => {
     const probing = probeScript({ tools: [tool("a")] });
     expect(namesIn(await probing)).toEqual(["a"]);
-    expect(probing.sandbox.pids("it")).toHaveLength(1);
+    expect(probing.workspace.pids("it")).toHaveLength(1);
   });
 
   test.each([
@@ -73,7 +73,7 @@ describe("eras", () => {
   });
 
   test("a version 2 SDK server of both eras is listed", async () => {
-    const outcome = await probeServer(new Sandbox(), {
+    const outcome = await probeServer(new Workspace(), {
       command: process.execPath,
       args: [MODERN_SERVER, "--both-eras"],
     });
@@ -109,6 +109,9 @@ describe("a failure names its cause", () => {
     [{ command: "node", env: { TOKEN: "${NOT_SET}" } }, "unset-variable", "NOT_SET"],
     [{ command: "node", args: ["-e", "setInterval(() => {}, 1e3)"], timeout: "200ms" }, "timeout", "within 200ms"],
   ])("%j", async (settings, code, words) => {
-    expect(await probeServer(new Sandbox(), settings)).toMatchObject({ code, message: expect.stringContaining(words) });
+    expect(await probeServer(new Workspace(), settings)).toMatchObject({
+      code,
+      message: expect.stringContaining(words),
+    });
   });
 });

@@ -1,17 +1,21 @@
 import { describe, expect, test } from "vitest";
-import { assess, exitCodeOf } from "../../dist/project/assess.js";
+import { assess, exitCodeOf } from "../../src/project/assess.js";
 import { open, pin, snapshotOf, UNSTARTED } from "../support/projects.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { Workspace, tool } from "../support/workspace.js";
 
 async function pinned(tools, settings) {
-  const sandbox = new Sandbox();
-  sandbox.configure({ it: { ...UNSTARTED, ...settings } });
-  if (tools) await pin(sandbox, { it: { tools } });
+  const workspace = new Workspace();
+  workspace.configure({ it: { ...UNSTARTED, ...settings } });
+  if (tools) await pin(workspace, { it: { tools } });
   const seeing = (seen, options) => {
-    const project = open(sandbox);
-    return assess(project, project.config.servers[0], snapshotOf(sandbox, { it: { tools: seen } }, options).get("it"));
+    const project = open(workspace);
+    return assess(
+      project,
+      project.config.servers[0],
+      snapshotOf(workspace, { it: { tools: seen } }, options).get("it"),
+    );
   };
-  return { sandbox, seeing };
+  return { workspace, seeing };
 }
 
 test.each([
@@ -33,8 +37,8 @@ test("signs of poisoning show before the first pin", async () => {
 });
 
 test("a tool that is left out never drifts, even if the baseline still holds it", async () => {
-  const { sandbox, seeing } = await pinned([tool("a"), tool("b")]);
-  sandbox.configure({ it: { ...UNSTARTED, exclude: "b*" } });
+  const { workspace, seeing } = await pinned([tool("a"), tool("b")]);
+  workspace.configure({ it: { ...UNSTARTED, exclude: "b*" } });
   expect(seeing([tool("a"), tool("b", { title: "New" }), tool("b2")]).status).toBe("verified");
 });
 
@@ -44,29 +48,29 @@ test.each([
 ])(
   "in %s an absent tool is no drift, and the observed digest is the one that approval gives",
   async (_name, settings, options) => {
-    const { sandbox, seeing } = await pinned([tool("a"), tool("b")], settings);
+    const { workspace, seeing } = await pinned([tool("a"), tool("b")], settings);
     expect(seeing([tool("a")], options).status).toBe("verified");
     const { changes, observed } = seeing([tool("c")], options);
     expect(changes.map(({ id }) => id)).toEqual(["tool-added"]);
-    await pin(sandbox, { it: { tools: [tool("c")] } }, options);
-    expect(sandbox.json("mcp-lock.json").servers.it.digest).toBe(observed);
+    await pin(workspace, { it: { tools: [tool("c")] } }, options);
+    expect(workspace.json("mcp-lock.json").servers.it.digest).toBe(observed);
   },
 );
 
 test("a rejected drift passes and cannot be approved, and any other drift fails", async () => {
-  const { sandbox, seeing } = await pinned([tool("a")]);
+  const { workspace, seeing } = await pinned([tool("a")]);
   const drift = [tool("a"), tool("mail")];
-  sandbox.configure({ it: { ...UNSTARTED, rejected: [{ digest: seeing(drift).observed, reason: "No mail" }] } });
+  workspace.configure({ it: { ...UNSTARTED, rejected: [{ digest: seeing(drift).observed, reason: "No mail" }] } });
   expect(seeing(drift)).toMatchObject({ status: "changed", rejected: { reason: "No mail" } });
   expect([drift, [...drift, tool("more")]].map((tools) => exitCodeOf({ servers: [seeing(tools)] }))).toEqual([0, 1]);
-  expect((await pin(sandbox, { it: { tools: drift } })).refused.get("it").code).toBe("rejected");
+  expect((await pin(workspace, { it: { tools: drift } })).refused.get("it").code).toBe("rejected");
 });
 
 test("a new tool with the name of another server's tool is noted", async () => {
-  const sandbox = new Sandbox();
-  sandbox.configure({ first: UNSTARTED, second: UNSTARTED }, { baselines: "mcp/pins" });
-  await pin(sandbox, { first: { tools: [tool("send")] }, second: {} });
-  const { report } = await pin(sandbox, { second: { tools: [tool("send")] } });
+  const workspace = new Workspace();
+  workspace.configure({ first: UNSTARTED, second: UNSTARTED }, { baselines: "mcp/pins" });
+  await pin(workspace, { first: { tools: [tool("send")] }, second: {} });
+  const { report } = await pin(workspace, { second: { tools: [tool("send")] } });
   expect(report.servers[0].changes).toContainEqual(
     expect.objectContaining({ id: "tool-name-shared", file: "mcp/pins/second/tools/send.json" }),
   );

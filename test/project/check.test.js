@@ -1,35 +1,35 @@
 import { lstatSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { exitCodeOf } from "../../dist/project/assess.js";
-import { updateProject } from "../../dist/project/update.js";
+import { exitCodeOf } from "../../src/project/assess.js";
+import { updateProject } from "../../src/project/update.js";
 import { listen, modernHandler } from "../support/http-servers.js";
 import { createModernServer, MODERN_SERVER } from "../support/modern-server.js";
 import { check, open, pin, statusesIn, UNSTARTED } from "../support/projects.js";
-import { ROOT, Sandbox, tool } from "../support/sandbox.js";
+import { ROOT, Workspace, tool } from "../support/workspace.js";
 
-const pinLive = async (sandbox) => updateProject(open(sandbox), (await check(sandbox)).snapshot);
+const pinLive = async (workspace) => updateProject(open(workspace), (await check(workspace)).snapshot);
 
 describe("the command", () => {
   test("passes a pinned server, shows its changed words, and passes again after the update that it names", async () => {
-    const sandbox = new Sandbox();
-    const serve = (description) => sandbox.script("files", { tools: [tool("read", { description })] });
-    sandbox.configure({ files: serve("Reads a local file.") });
-    await sandbox.must(["update"]);
+    const workspace = new Workspace();
+    const serve = (description) => workspace.script("files", { tools: [tool("read", { description })] });
+    workspace.configure({ files: serve("Reads a local file.") });
+    await workspace.must(["update"]);
 
     serve("Reads a remote file.");
-    const drifted = await sandbox.cli(["check", "--save", "seen it.json"]);
+    const drifted = await workspace.cli(["check", "--save", "seen it.json"]);
     expect(drifted).toMatchObject({ code: 1, stdout: expect.stringMatching(/files[^]*read[^]*local[^]*remote/) });
     expect(drifted.stderr).toContain('mcp-baseline update files --from "seen it.json"');
 
-    await sandbox.must(["update", "files", "--from", "seen it.json"]);
-    expect(await sandbox.cli(["check"], { cwd: "baselines/files" })).toMatchObject({ code: 0 });
-    expect(sandbox.exists(".mcp-baseline")).toBe(false);
+    await workspace.must(["update", "files", "--from", "seen it.json"]);
+    expect(await workspace.cli(["check"], { cwd: "baselines/files" })).toMatchObject({ code: 0 });
+    expect(workspace.exists(".mcp-baseline")).toBe(false);
   });
 
   test("gives each status in JSON, and starts no manual or quarantined server", async () => {
-    const sandbox = new Sandbox();
-    const server = (name, settings) => ({ ...sandbox.script(name, { tools: [tool(name)] }), ...settings });
-    sandbox.configure({
+    const workspace = new Workspace();
+    const server = (name, settings) => ({ ...workspace.script(name, { tools: [tool(name)] }), ...settings });
+    workspace.configure({
       changed: server("changed"),
       pending: server("pending"),
       quarantined: server("quarantined", { quarantined: "Odd" }),
@@ -39,14 +39,14 @@ describe("the command", () => {
       verified: server("verified"),
     });
     const serverInfo = [{ name: "scripted" }];
-    await pin(sandbox, {
+    await pin(workspace, {
       changed: { serverInfo, tools: [tool("changed", { description: "Before." })] },
       verified: { serverInfo, tools: [tool("verified")] },
     });
-    const { code, stdout } = await sandbox.cli(["check", "--format", "json"]);
+    const { code, stdout } = await workspace.cli(["check", "--format", "json"]);
     const { version, servers } = JSON.parse(stdout);
     expect([code, version]).toEqual([1, 1]);
-    expect(servers.map(({ status }) => status)).toEqual(open(sandbox).config.servers.map(({ name }) => name));
+    expect(servers.map(({ status }) => status)).toEqual(open(workspace).config.servers.map(({ name }) => name));
     expect(servers[0].changes).toEqual([
       expect.objectContaining({
         id: "description-changed",
@@ -56,25 +56,31 @@ describe("the command", () => {
         file: "baselines/changed/tools/changed.json",
       }),
     ]);
-    expect([...sandbox.pids("quarantined"), ...sandbox.pids("skipped")]).toEqual([]);
+    expect([...workspace.pids("quarantined"), ...workspace.pids("skipped")]).toEqual([]);
   });
 
   test.each(["check", "update", "verify", "lock"])("%s exits 2 for a config without servers", async (command) => {
-    const sandbox = new Sandbox({ "mcp-baseline.yaml": "version: 1\nservers:\n  # none yet\n" });
-    expect(await sandbox.cli([command])).toMatchObject({ code: 2, stderr: expect.stringContaining("has no servers") });
+    const workspace = new Workspace({ "mcp-baseline.yaml": "version: 1\nservers:\n  # none yet\n" });
+    expect(await workspace.cli([command])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("has no servers"),
+    });
   });
 
   test("saves no snapshot over a baseline, or over what is not a plain file", async () => {
-    const sandbox = new Sandbox({ "output.txt": "" });
-    sandbox.configure({ it: UNSTARTED });
-    symlinkSync("output.txt", sandbox.path("stdout"));
+    const workspace = new Workspace({ "output.txt": "" });
+    workspace.configure({ it: UNSTARTED });
+    symlinkSync("output.txt", workspace.path("stdout"));
     for (const target of ["baselines/it/server.json", "stdout"])
-      expect(await sandbox.cli(["check", "--save", target])).toMatchObject({ code: 2, stdout: "" });
-    expect([sandbox.exists("baselines"), lstatSync(sandbox.path("stdout")).isSymbolicLink()]).toEqual([false, true]);
+      expect(await workspace.cli(["check", "--save", target])).toMatchObject({ code: 2, stdout: "" });
+    expect([workspace.exists("baselines"), lstatSync(workspace.path("stdout")).isSymbolicLink()]).toEqual([
+      false,
+      true,
+    ]);
   });
 
   test("finds this repository's own servers verified", async () => {
-    const { code, stdout } = await new Sandbox().cli([
+    const { code, stdout } = await new Workspace().cli([
       "check",
       "--config",
       `${ROOT}mcp-baseline.yaml`,
@@ -90,10 +96,13 @@ describe("the command", () => {
 });
 
 test("a server of 2026-07-28 only is pinned and checked, over stdio and over HTTP", async () => {
-  const sandbox = new Sandbox({ "description.txt": "Adds." });
-  const { url } = await listen(modernHandler(() => createModernServer(sandbox.read("description.txt"))));
-  sandbox.configure({ http: { url }, stdio: { command: process.execPath, args: [MODERN_SERVER, "description.txt"] } });
-  const { pinned } = await pinLive(sandbox);
+  const workspace = new Workspace({ "description.txt": "Adds." });
+  const { url } = await listen(modernHandler(() => createModernServer(workspace.read("description.txt"))));
+  workspace.configure({
+    http: { url },
+    stdio: { command: process.execPath, args: [MODERN_SERVER, "description.txt"] },
+  });
+  const { pinned } = await pinLive(workspace);
   expect(
     pinned
       .get("stdio")
@@ -101,40 +110,40 @@ test("a server of 2026-07-28 only is pinned and checked, over stdio and over HTT
       .join(),
   ).toBe("server,instructions,tool,prompt,template");
   expect(pinned.get("http").digest).toBe(pinned.get("stdio").digest);
-  expect(statusesIn((await check(sandbox)).report)).toEqual({ http: "verified", stdio: "verified" });
-  sandbox.write("description.txt", "Subtracts.");
-  expect(statusesIn((await check(sandbox)).report)).toEqual({ http: "changed", stdio: "changed" });
+  expect(statusesIn((await check(workspace)).report)).toEqual({ http: "verified", stdio: "verified" });
+  workspace.write("description.txt", "Subtracts.");
+  expect(statusesIn((await check(workspace)).report)).toEqual({ http: "changed", stdio: "changed" });
 });
 
 test("a change on a later page is drift, and a failed listing is never a removal", async () => {
-  const sandbox = new Sandbox();
+  const workspace = new Workspace();
   const script = { pageSize: 1, tools: [tool("a"), tool("b")] };
-  sandbox.configure({ failing: sandbox.script("failing", script), paged: sandbox.script("paged", script) });
-  await pinLive(sandbox);
-  sandbox.script("paged", { ...script, tools: [tool("a"), tool("b", { title: "B" })] });
-  sandbox.script("failing", { on: { "tools/list": { error: { code: -32603, message: "Busy" } } } });
+  workspace.configure({ failing: workspace.script("failing", script), paged: workspace.script("paged", script) });
+  await pinLive(workspace);
+  workspace.script("paged", { ...script, tools: [tool("a"), tool("b", { title: "B" })] });
+  workspace.script("failing", { on: { "tools/list": { error: { code: -32603, message: "Busy" } } } });
 
-  const { report, snapshot } = await check(sandbox);
+  const { report, snapshot } = await check(workspace);
   expect(report.servers).toMatchObject([
     { status: "unreachable", changes: [] },
     { status: "changed", changes: [{ name: "b", path: "/title" }] },
   ]);
-  expect([...(await updateProject(open(sandbox), snapshot)).refused.keys()]).toEqual(["failing"]);
-  expect(sandbox.json("mcp-lock.json").servers.failing.surface.tools).toHaveLength(2);
+  expect([...(await updateProject(open(workspace), snapshot)).refused.keys()]).toEqual(["failing"]);
+  expect(workspace.json("mcp-lock.json").servers.failing.surface.tools).toHaveLength(2);
 });
 
 describe("choosing servers", () => {
   const manual = () => {
-    const sandbox = new Sandbox();
-    sandbox.configure(
+    const workspace = new Workspace();
+    workspace.configure(
       Object.fromEntries(["a", "b", "c", "d", "e"].map((name) => [name, { ...UNSTARTED, probe: "manual" }])),
     );
-    return sandbox;
+    return workspace;
   };
 
   test("shards share out every server once, and count the others", async () => {
-    const sandbox = manual();
-    const shards = await Promise.all(["1/2", "2/2"].map((shard) => check(sandbox, { shard })));
+    const workspace = manual();
+    const shards = await Promise.all(["1/2", "2/2"].map((shard) => check(workspace, { shard })));
     const shares = shards.map(({ report }) => [report.servers.map(({ name }) => name).join(""), report.notChecked]);
     expect(shares).toEqual([
       ["ace", 2],

@@ -1,18 +1,18 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { planApproval } from "../../dist/project/approval.js";
-import { storedLock } from "../../dist/project/project.js";
-import { verifyProject } from "../../dist/project/verify.js";
-import { readEntry } from "../../dist/store/lock.js";
-import { readSnapshots } from "../../dist/store/snapshot.js";
+import { planApproval } from "../../src/project/approval.js";
+import { storedLock } from "../../src/project/project.js";
+import { verifyProject } from "../../src/project/verify.js";
+import { readEntry } from "../../src/store/lock.js";
+import { readSnapshots } from "../../src/store/snapshot.js";
 import { open } from "../support/projects.js";
-import { ROOT, Sandbox } from "../support/sandbox.js";
+import { ROOT, Workspace } from "../support/workspace.js";
 
 function frozen() {
-  const sandbox = new Sandbox();
-  cpSync(join(ROOT, "test/fixtures/release-0.1"), sandbox.dir, { recursive: true });
-  return { sandbox, project: open(sandbox) };
+  const workspace = new Workspace();
+  cpSync(join(ROOT, "test/fixtures/release-0.1"), workspace.dir, { recursive: true });
+  return { workspace, project: open(workspace) };
 }
 
 test("a repository written by release 0.1 verifies", () => {
@@ -34,7 +34,7 @@ test("the runtime reads every entry of its lock", () => {
 });
 
 test("approving its snapshot gives the same bytes in the same files", () => {
-  const { sandbox, project } = frozen();
-  const { pinned, writes, removals } = planApproval(project, readSnapshots([sandbox.path("snapshot.json")]));
+  const { workspace, project } = frozen();
+  const { pinned, writes, removals } = planApproval(project, readSnapshots([workspace.path("snapshot.json")]));
   expect([[...pinned.keys()], writes, removals]).toEqual([["files", "tracker"], [], []]);
 });

@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
-import { suggestMasks } from "../../dist/project/mask-suggestions.js";
-import { toSighting } from "../../dist/surface/sighting.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { suggestMasks } from "../../src/project/mask-suggestions.js";
+import { toObservedSurface } from "../../src/surface/observed.js";
+import { Workspace, tool } from "../support/workspace.js";
 
 const HERE = { home: "/home/builder", host: "build-07", now: new Date(2031, 2, 4, 12) };
 const surfaceOf = (description, masks = []) =>
-  toSighting([{ kind: "tool", value: tool("a", { description }) }], { exclude: [], masks }, (text) => text).surface;
+  toObservedSurface([{ kind: "tool", value: tool("a", { description }) }], { exclude: [], masks }, (text) => text)
+    .surface;
 
 test.each([
   ["Files go to /home/builder/out.", "Files go to /Users/other.one/out."],
@@ -30,11 +31,11 @@ test("text on which a mask runs away is refused, not waited for", () => {
 });
 
 test("update suggests a mask that can be pasted into the config", async () => {
-  const sandbox = new Sandbox();
-  sandbox.configure({ it: sandbox.script("it", { instructions: `Saves to ${sandbox.env.HOME}/out.` }) });
-  const { stderr } = await sandbox.must(["update"]);
+  const workspace = new Workspace();
+  workspace.configure({ it: workspace.script("it", { instructions: `Saves to ${workspace.env.HOME}/out.` }) });
+  const { stderr } = await workspace.must(["update"]);
   const [mask] = /- \{.*\}/.exec(stderr);
-  sandbox.write("mcp-baseline.yaml", `${sandbox.read("mcp-baseline.yaml")}    masks:\n      ${mask}\n`);
-  expect((await sandbox.must(["update"])).stderr).not.toContain("masks");
-  expect(sandbox.json("baselines/it/server.json").instructions).toBe("Saves to ~/out.");
+  workspace.write("mcp-baseline.yaml", `${workspace.read("mcp-baseline.yaml")}    masks:\n      ${mask}\n`);
+  expect((await workspace.must(["update"])).stderr).not.toContain("masks");
+  expect(workspace.json("baselines/it/server.json").instructions).toBe("Saves to ~/out.");
 });

@@ -1,40 +1,40 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readRecords, toRecord } from "../../dist/enforcer/records.js";
-import { setQuarantine } from "../../dist/project/quarantine.js";
-import { stateInFolder } from "../../dist/store/state.js";
+import { readRecords, toRecord } from "../../src/enforcer/records.js";
+import { setQuarantine } from "../../src/project/quarantine.js";
+import { stateInFolder } from "../../src/store/state.js";
 import { open, pin } from "../support/projects.js";
-import { Sandbox, tool } from "../support/sandbox.js";
+import { Workspace, tool } from "../support/workspace.js";
 
 const CONFIG = "\ufeff# Ours\r\nversion: 1\r\nservers:\r\n    it:\r\n        command: a # why\r\n";
 
 async function heldIn(stateFolder) {
-  const sandbox = new Sandbox({ "mcp-baseline.yaml": CONFIG });
-  await pin(sandbox, { it: { tools: [tool("a")] } });
-  const state = stateInFolder(sandbox.path(stateFolder));
+  const workspace = new Workspace({ "mcp-baseline.yaml": CONFIG });
+  await pin(workspace, { it: { tools: [tool("a")] } });
+  const state = stateInFolder(workspace.path(stateFolder));
   state.write("drift", "it", toRecord({ entry: "e", observed: "o", view: "v", hold: true }));
   state.write("pins", "it", toRecord({ surface: {} }));
   const records = () => Object.entries(readRecords(state, "it")).flatMap(([kind, record]) => (record ? [kind] : []));
-  return { sandbox, records };
+  return { workspace, records };
 }
 
 test("quarantine reaches the lock, and release restores both files, lifts holds and is audited", async () => {
-  const { sandbox, records } = await heldIn(".mcp-baseline");
-  const lock = sandbox.read("mcp-lock.json");
-  await sandbox.must(["quarantine", "it", "--reason", "Odd: see #12"]);
-  expect(sandbox.json("mcp-lock.json").servers.it.quarantined).toBe("Odd: see #12");
+  const { workspace, records } = await heldIn(".mcp-baseline");
+  const lock = workspace.read("mcp-lock.json");
+  await workspace.must(["quarantine", "it", "--reason", "Odd: see #12"]);
+  expect(workspace.json("mcp-lock.json").servers.it.quarantined).toBe("Odd: see #12");
 
-  await sandbox.must(["release", "it"]);
-  expect(["mcp-baseline.yaml", "mcp-lock.json"].map(sandbox.read)).toEqual([CONFIG, lock]);
+  await workspace.must(["release", "it"]);
+  expect(["mcp-baseline.yaml", "mcp-lock.json"].map(workspace.read)).toEqual([CONFIG, lock]);
   expect(records()).toEqual(["pin"]);
-  expect(sandbox.jsonLines(".mcp-baseline/audit.jsonl")).toMatchObject([{ event: "release", server: "it" }]);
+  expect(workspace.jsonLines(".mcp-baseline/audit.jsonl")).toMatchObject([{ event: "release", server: "it" }]);
 });
 
 test("release says so when it lifts a quarantine that only the lock still had", async () => {
-  const { sandbox } = await heldIn("elsewhere");
-  await setQuarantine(open(sandbox), "it", "Odd");
-  sandbox.write("mcp-baseline.yaml", CONFIG);
-  const { stdout, stderr } = await sandbox.must(["release", "it"]);
+  const { workspace } = await heldIn("elsewhere");
+  await setQuarantine(open(workspace), "it", "Odd");
+  workspace.write("mcp-baseline.yaml", CONFIG);
+  const { stdout, stderr } = await workspace.must(["release", "it"]);
   expect([stdout, stderr]).toEqual([
     "it is no longer quarantined.\n",
     expect.stringContaining("merge mcp-lock.json to"),
@@ -42,27 +42,30 @@ test("release says so when it lifts a quarantine that only the lock still had", 
 });
 
 test("release --local needs no config, drops a pin when asked, and leaves a quarantine in the lock", async () => {
-  const { sandbox, records } = await heldIn("state");
-  await setQuarantine(open(sandbox), "it", "Odd");
-  rmSync(sandbox.path("mcp-baseline.yaml"));
-  const { stderr } = await sandbox.must(["release", "it", "--local", "--pin", "--state-dir", "state"]);
+  const { workspace, records } = await heldIn("state");
+  await setQuarantine(open(workspace), "it", "Odd");
+  rmSync(workspace.path("mcp-baseline.yaml"));
+  const { stderr } = await workspace.must(["release", "it", "--local", "--pin", "--state-dir", "state"]);
   expect([records(), stderr]).toEqual([[], expect.stringContaining("The lock still quarantines it")]);
-  expect(sandbox.json("mcp-lock.json").servers.it.quarantined).toBe("Odd");
+  expect(workspace.json("mcp-lock.json").servers.it.quarantined).toBe("Odd");
 });
 
 test.each([
   [["other", "--local"], 'has no server "other"'],
   [["it", "--lock", "elsewhere/mcp-lock.json"], "add --local"],
 ])("release %j is refused, and lifts nothing", async (args, message) => {
-  const { sandbox, records } = await heldIn(".mcp-baseline");
-  expect(await sandbox.cli(["release", ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  const { workspace, records } = await heldIn(".mcp-baseline");
+  expect(await workspace.cli(["release", ...args])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(message),
+  });
   expect(records()).toEqual(["drift", "pin"]);
 });
 
 test("a broken baseline does not stand in the way of a quarantine", async () => {
-  const { sandbox } = await heldIn(".mcp-baseline");
-  const entry = sandbox.json("mcp-lock.json").servers.it;
-  sandbox.write("baselines/it/tools/a.json", "{");
-  await setQuarantine(open(sandbox), "it", "Odd");
-  expect(sandbox.json("mcp-lock.json").servers.it).toEqual({ ...entry, quarantined: "Odd" });
+  const { workspace } = await heldIn(".mcp-baseline");
+  const entry = workspace.json("mcp-lock.json").servers.it;
+  workspace.write("baselines/it/tools/a.json", "{");
+  await setQuarantine(open(workspace), "it", "Odd");
+  expect(workspace.json("mcp-lock.json").servers.it).toEqual({ ...entry, quarantined: "Odd" });
 });

@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import { closeSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { verifyProject } from "../../dist/project/verify.js";
+import { verifyProject } from "../../src/project/verify.js";
 import { open, pin, UNSTARTED } from "../support/projects.js";
-import { CLI, Sandbox, tool } from "../support/sandbox.js";
+import { CLI, Workspace, tool } from "../support/workspace.js";
 
 const taking = (name, properties, fields) => tool(name, { inputSchema: { type: "object", properties }, ...fields });
 const TOOLS = [
@@ -13,12 +13,12 @@ const TOOLS = [
 ];
 
 async function pinned(settings, tools = TOOLS) {
-  const sandbox = new Sandbox();
-  sandbox.configure({ it: { ...UNSTARTED, ...settings } });
-  await pin(sandbox, { it: { tools } });
-  return sandbox;
+  const workspace = new Workspace();
+  workspace.configure({ it: { ...UNSTARTED, ...settings } });
+  await pin(workspace, { it: { tools } });
+  return workspace;
 }
-const verify = (sandbox) => verifyProject(open(sandbox));
+const verify = (workspace) => verifyProject(open(workspace));
 const matching = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
 
 describe("the files", () => {
@@ -27,14 +27,14 @@ describe("the files", () => {
     ["a byte order mark", (text) => `\ufeff${text}`],
     ["another indent and key order", (text) => JSON.stringify(JSON.parse(text, reversed), null, "\t")],
   ])("verify when saved with %s", async (_name, save) => {
-    const sandbox = await pinned();
-    for (const path of readdirSync(sandbox.dir, { recursive: true }).filter((name) => name.endsWith(".json")))
-      sandbox.write(path, save(sandbox.read(path)));
-    expect(verify(sandbox)).toEqual({ problems: [], warnings: [] });
+    const workspace = await pinned();
+    for (const path of readdirSync(workspace.dir, { recursive: true }).filter((name) => name.endsWith(".json")))
+      workspace.write(path, save(workspace.read(path)));
+    expect(verify(workspace)).toEqual({ problems: [], warnings: [] });
   });
 
-  const edit = (path, from, to) => (sandbox) => sandbox.write(path, sandbox.read(path).replace(from, to));
-  const remove = (path) => (sandbox) => rmSync(sandbox.path(path));
+  const edit = (path, from, to) => (workspace) => workspace.write(path, workspace.read(path).replace(from, to));
+  const remove = (path) => (workspace) => rmSync(workspace.path(path));
   const STALE = /does not match .* mcp-baseline lock$/;
   test.each([
     ["an edited baseline", edit("baselines/it/tools/read.json", "Does", "Did"), STALE],
@@ -50,16 +50,16 @@ describe("the files", () => {
     ["no server.json", remove("baselines/it/server.json"), /interrupted update/],
     ["a file that holds another tool", edit("baselines/it/tools/read.json", '"read"', '"shell"'), /another name/],
   ])("do not verify with %s", async (_name, spoil, problem) => {
-    const sandbox = await pinned();
-    spoil(sandbox);
-    expect(verify(sandbox).problems).toEqual(matching(problem));
+    const workspace = await pinned();
+    spoil(workspace);
+    expect(verify(workspace).problems).toEqual(matching(problem));
   });
 
   test("new arguments need an update: compiling the lock is not enough", async () => {
-    const sandbox = await pinned();
-    sandbox.configure({ it: { ...UNSTARTED, args: ["--all"] } });
-    await pin(sandbox, {});
-    expect(verify(sandbox).problems).toEqual(matching(/now has never-started --all; .* update it$/));
+    const workspace = await pinned();
+    workspace.configure({ it: { ...UNSTARTED, args: ["--all"] } });
+    await pin(workspace, {});
+    expect(verify(workspace).problems).toEqual(matching(/now has never-started --all; .* update it$/));
   });
 });
 
@@ -67,9 +67,11 @@ describe("input schemas", () => {
   const tools = [taking("dangling", { a: { $ref: "#/$defs/gone" } }), taking("recursive", { a: { $ref: "#" } })];
 
   test("one that does not compile is pinned, and named with the ways out", async () => {
-    const sandbox = await pinned({}, tools);
-    expect(sandbox.json("mcp-lock.json").servers.it.surface.tools).toHaveLength(2);
-    expect(verify(sandbox).problems).toEqual(matching(/'dangling'.*\$defs\/gone.*exclude.*deny.*arguments: unchecked/));
+    const workspace = await pinned({}, tools);
+    expect(workspace.json("mcp-lock.json").servers.it.surface.tools).toHaveLength(2);
+    expect(verify(workspace).problems).toEqual(
+      matching(/'dangling'.*\$defs\/gone.*exclude.*deny.*arguments: unchecked/),
+    );
   });
 
   test.each([{ exclude: "dangling" }, { rules: [{ deny: "dangling" }] }, { arguments: "unchecked" }])(
@@ -105,33 +107,33 @@ describe("policy", () => {
   });
 
   test("rules that can never match, and writing tools that no rule covers, are warned of", async () => {
-    const sandbox = await pinned({ rules: [{ deny: "wrte" }, { deny: "read", when: { pth: { const: "x" } } }] });
-    expect(verify(sandbox)).toEqual({
+    const workspace = await pinned({ rules: [{ deny: "wrte" }, { deny: "read", when: { pth: { const: "x" } } }] });
+    expect(verify(workspace)).toEqual({
       problems: [],
       warnings: matching(/rule 1 fits no approved tool/, /rule 2 .*'pth'.*nearest is 'path'/, /can write: write;/),
     });
   });
 
   test("a misspelt name among sound ones is warned of, but no glob and no tool that is left out", async () => {
-    const sandbox = await pinned({ exclude: "wipe", rules: [{ deny: ["write", "raed", "drop_*", "wipe"] }] });
-    expect(verify(sandbox).warnings).toEqual(matching(/rule 1 names 'raed'.*nearest is 'read'/));
+    const workspace = await pinned({ exclude: "wipe", rules: [{ deny: ["write", "raed", "drop_*", "wipe"] }] });
+    expect(verify(workspace).warnings).toEqual(matching(/rule 1 names 'raed'.*nearest is 'read'/));
   });
 });
 
 test("a result that cannot be written is no pass", async () => {
-  const sandbox = await pinned();
-  const readOnly = openSync(sandbox.path("mcp-baseline.yaml"), "r");
-  const options = { cwd: sandbox.dir, stdio: ["ignore", readOnly, "pipe"], encoding: "utf8" };
+  const workspace = await pinned();
+  const readOnly = openSync(workspace.path("mcp-baseline.yaml"), "r");
+  const options = { cwd: workspace.dir, stdio: ["ignore", readOnly, "pipe"], encoding: "utf8" };
   const { status, stderr } = spawnSync(process.execPath, [CLI, "verify"], options);
   closeSync(readOnly);
   expect([status, stderr]).toEqual([2, expect.stringContaining("cannot write to stdout")]);
 });
 
 test("the command exits 1 with a remedy that works from another folder, and warns of a floating launch", async () => {
-  const sandbox = await pinned({ command: "npx", args: ["-y", "some-server@latest"] });
-  sandbox.write("mcp-lock.json", "<<<<<<< ours\n");
-  const elsewhere = new Sandbox();
-  const flags = ["--config", join(sandbox.dir, "mcp-baseline.yaml")];
+  const workspace = await pinned({ command: "npx", args: ["-y", "some-server@latest"] });
+  workspace.write("mcp-lock.json", "<<<<<<< ours\n");
+  const elsewhere = new Workspace();
+  const flags = ["--config", join(workspace.dir, "mcp-baseline.yaml")];
   const { code, stdout, stderr } = await elsewhere.cli(["verify", ...flags]);
   expect([code, stderr]).toEqual([1, expect.stringContaining("warning: it: some-server@latest")]);
   await elsewhere.must(/with: mcp-baseline (.*)/.exec(stdout)[1].split(" "));

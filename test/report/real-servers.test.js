@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { renderText } from "../../dist/report/text.js";
+import { renderText } from "../../src/report/text.js";
 import { changesOf, reportOf } from "../support/drift.js";
-import { referenceServer, ROOT, Sandbox } from "../support/sandbox.js";
+import { referenceServer, ROOT, Workspace } from "../support/workspace.js";
 
 test("the reference servers raise no sign, and noise on every tool does not bury the line that matters", async () => {
-  const box = new Sandbox();
+  const box = new Workspace();
   const launch = (name, ...args) => [name, { command: process.execPath, args: [referenceServer(name), ...args] }];
   box.configure(Object.fromEntries([launch("filesystem", "."), launch("memory"), launch("everything")]));
   const { servers } = JSON.parse((await box.cli(["check", "--format", "json"])).stdout);

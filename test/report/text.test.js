@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { compareSettings } from "../../dist/drift/settings-changes.js";
-import { renderReport } from "../../dist/report/render.js";
-import { FORMATS } from "../../dist/report/report.js";
-import { tally } from "../../dist/report/summary.js";
-import { renderText } from "../../dist/report/text.js";
+import { compareSettings } from "../../src/drift/settings-changes.js";
+import { renderReport } from "../../src/report/render.js";
+import { FORMATS } from "../../src/report/report.js";
+import { tally } from "../../src/report/summary.js";
+import { renderText } from "../../src/report/text.js";
 import { changesOf, reportOf, toolChanges, withParameter } from "../support/drift.js";
 
 const tools = (names, fields) => ({ tools: names.map((name) => ({ name, ...fields(name) })) });

@@ -8,7 +8,7 @@ import { describe, expect, test } from "vitest";
 import { newClient } from "../support/clients.js";
 import { guarded, printed, refusedAs } from "../support/guarded.js";
 import { createLegacyServer } from "../support/http-servers.js";
-import { ROOT, Sandbox, tool } from "../support/sandbox.js";
+import { ROOT, Workspace, tool } from "../support/workspace.js";
 import { lockOf } from "../support/wired.js";
 
 const { enforce, loadLock } = library;
@@ -29,28 +29,28 @@ test("the exports are enforce and loadLock", () => {
 });
 
 test("a loaded lock follows its file, and keeps the last good one", async () => {
-  const sandbox = await guarded(null);
-  const client = await connect(OLD, { lock: await loadLock(pathToFileURL(sandbox.path("mcp-lock.json"))) });
+  const workspace = await guarded(null);
+  const client = await connect(OLD, { lock: await loadLock(pathToFileURL(workspace.path("mcp-lock.json"))) });
   expect(await client.toolNames()).toEqual([]);
-  await sandbox.approve({ s: OLD });
+  await workspace.approve({ s: OLD });
   await expect.poll(() => client.heard.map(({ method }) => method)).toContain("notifications/tools/list_changed");
-  sandbox.write("mcp-lock.json", "<<<<<<<");
+  workspace.write("mcp-lock.json", "<<<<<<<");
   expect(await client.toolNames()).toEqual(["read"]);
-  await sandbox.approve({ s: OLD }, { quarantined: "Odd" });
+  await workspace.approve({ s: OLD }, { quarantined: "Odd" });
   expect(await client.toolNames()).toEqual([]);
   const names = client.events.map(({ event, status }) => status ?? event);
   expect(names).toEqual(["pending", "lock-loaded", "verified", "lock-error", "lock-loaded", "quarantined"]);
 });
 
 test("with ref, it follows that revision and not the work tree", async () => {
-  const sandbox = await guarded(OLD);
-  sandbox.git("init");
-  sandbox.git("add", ".");
-  sandbox.git("commit", "-m", "Pin");
-  await sandbox.approve({ s: OLD }, { quarantined: "Odd" });
-  const client = await connect(OLD, { lock: await loadLock(sandbox.path("mcp-lock.json"), { ref: "HEAD" }) });
+  const workspace = await guarded(OLD);
+  workspace.git("init");
+  workspace.git("add", ".");
+  workspace.git("commit", "-m", "Pin");
+  await workspace.approve({ s: OLD }, { quarantined: "Odd" });
+  const client = await connect(OLD, { lock: await loadLock(workspace.path("mcp-lock.json"), { ref: "HEAD" }) });
   expect(await client.toolNames()).toEqual(["read"]);
-  sandbox.git("commit", "-am", "Quarantine");
+  workspace.git("commit", "-am", "Quarantine");
   await expect.poll(client.toolNames).toEqual([]);
 });
 
@@ -74,23 +74,23 @@ test("events name what happened and hold no values, and a listener that throws c
 
 describe("a hold", () => {
   test("in memory outlasts a reconnect, writes nothing, and ends as the advice says", async () => {
-    const sandbox = await guarded(OLD);
-    const lock = await loadLock(sandbox.path("mcp-lock.json"));
+    const workspace = await guarded(OLD);
+    const lock = await loadLock(workspace.path("mcp-lock.json"));
     await (await connect(NEW, { lock })).close();
     const client = await connect(OLD, { lock });
     await expect(client.call("read")).rejects.toMatchObject(refusedAs("changed").error);
-    expect(sandbox.exists(".mcp-baseline")).toBe(false);
+    expect(workspace.exists(".mcp-baseline")).toBe(false);
     expect(client.advice()).toMatch(/If it has reverted: load the lock again, and reconnect$/m);
-    expect(await (await connect(OLD, { lock: await loadLock(sandbox.path("mcp-lock.json")) })).toolNames()).toEqual([
+    expect(await (await connect(OLD, { lock: await loadLock(workspace.path("mcp-lock.json")) })).toolNames()).toEqual([
       "read",
     ]);
   });
 
   test("in a stateDir outlasts the lock object, and the printed commands work from any folder", async () => {
-    const [sandbox, elsewhere] = [await guarded(OLD), new Sandbox()];
+    const [workspace, elsewhere] = [await guarded(OLD), new Workspace()];
     const options = async () => ({
-      lock: await loadLock(sandbox.path("mcp-lock.json")),
-      stateDir: sandbox.path("state"),
+      lock: await loadLock(workspace.path("mcp-lock.json")),
+      stateDir: workspace.path("state"),
     });
     const first = await connect(NEW, await options());
     await first.close();
@@ -99,7 +99,7 @@ describe("a hold", () => {
     expect((await elsewhere.must(printed(first.advice(), "diff"))).stdout).toContain("better");
     await elsewhere.must(printed(client.advice(), "release"));
     expect(await client.toolNames()).toEqual(["read"]);
-    expect(sandbox.jsonLines("state/audit.jsonl").map(({ event }) => event)).toEqual(
+    expect(workspace.jsonLines("state/audit.jsonl").map(({ event }) => event)).toEqual(
       expect.arrayContaining(["drift", "release"]),
     );
   });
@@ -111,7 +111,7 @@ test("what cannot be enforced is an error that says why", async () => {
   expect(() => enforce(transport, { lock: {}, server: "s" })).toThrow("is not a lock");
   expect(() => enforce(transport, { lock, server: "z" })).toThrow('no server "z"');
   expect(() => enforce(Object.assign(transport, { sessionId: "old" }), { lock, server: "s" })).toThrow("cannot resume");
-  await expect(loadLock(new Sandbox().path("mcp-lock.json"))).rejects.toMatchObject({ code: "no-lock" });
+  await expect(loadLock(new Workspace().path("mcp-lock.json"))).rejects.toMatchObject({ code: "no-lock" });
 });
 
 test("its types fit client.connect of both SDKs", async () => {
@@ -123,7 +123,7 @@ test("its types fit client.connect of both SDKs", async () => {
     skipLibCheck: true,
     types: [],
   };
-  const sandbox = new Sandbox({
+  const workspace = new Workspace({
     "tsconfig.json": { compilerOptions, files: ["agent.mts"] },
     "agent.mts": `
       import * as v2 from "@modelcontextprotocol/client";
@@ -148,13 +148,13 @@ test("its types fit client.connect of both SDKs", async () => {
       // @ts-expect-error
       enforce(first, { lock: loadLock("lock"), server: "s" });`,
   });
-  mkdirSync(sandbox.path("node_modules"));
-  symlinkSync(ROOT, sandbox.path("node_modules/mcp-baseline"), "junction");
+  mkdirSync(workspace.path("node_modules"));
+  symlinkSync(ROOT, workspace.path("node_modules/mcp-baseline"), "junction");
   symlinkSync(
     `${ROOT}node_modules/@modelcontextprotocol`,
-    sandbox.path("node_modules/@modelcontextprotocol"),
+    workspace.path("node_modules/@modelcontextprotocol"),
     "junction",
   );
-  const tsc = promisify(execFile)(process.execPath, [`${ROOT}node_modules/typescript/bin/tsc`, "-p", sandbox.dir]);
+  const tsc = promisify(execFile)(process.execPath, [`${ROOT}node_modules/typescript/bin/tsc`, "-p", workspace.dir]);
   expect((await tsc.catch((error) => error)).stdout).toBe("");
 });

@@ -9,12 +9,12 @@ import { httpTransport, newClient, stdioTransport } from "../support/clients.js"
 import { guarded, pinnedLive, refusedAs } from "../support/guarded.js";
 import { createLegacyServer, legacyHandler, listen, sseHandler, withBearer } from "../support/http-servers.js";
 import { askingHandler, modernTour } from "../support/modern-tour.js";
-import { isAlive, tool } from "../support/sandbox.js";
+import { isAlive, tool } from "../support/workspace.js";
 import { lockOf } from "../support/wired.js";
 
 const ECHO = tool("echo", { inputSchema: { type: "object", properties: { text: { type: "string" } } } });
 const LOCK = () => lockOf({ serverInfo: [{ name: "legacy" }], tools: [ECHO] });
-const lockIn = (sandbox) => loadLock(sandbox.path("mcp-lock.json"));
+const lockIn = (workspace) => loadLock(workspace.path("mcp-lock.json"));
 
 const TRANSPORTS = {
   http: async (kind, state) => httpTransport(kind, (await listen(legacyHandler(() => createLegacyServer(state)))).url),
@@ -42,15 +42,15 @@ describe.each(["v1", "v2", "auto"])("a %s client", (kind) => {
   });
 
   test("over stdio is served, and hears when the server dies", async () => {
-    const sandbox = await guarded({ tools: [ECHO, tool("die")], on: { "tools/call die": { exitCode: 1 } } });
+    const workspace = await guarded({ tools: [ECHO, tool("die")], on: { "tools/call die": { exitCode: 1 } } });
     const client = newClient(kind);
-    const transport = stdioTransport(kind, { ...sandbox.settings.s, cwd: sandbox.dir });
-    await client.connect(enforce(transport, { lock: await lockIn(sandbox), server: "s" }));
+    const transport = stdioTransport(kind, { ...workspace.settings.s, cwd: workspace.dir });
+    await client.connect(enforce(transport, { lock: await lockIn(workspace), server: "s" }));
     const closed = new Promise((resolve) => (client.onclose = resolve));
     expect((await client.call("echo")).content).toHaveLength(1);
     await expect(client.call("die")).rejects.toMatchObject(refusedAs("unreachable").error);
     await closed;
-    expect(sandbox.pids("s").filter(isAlive)).toEqual([]);
+    expect(workspace.pids("s").filter(isAlive)).toEqual([]);
   });
 
   test.each([
@@ -100,14 +100,14 @@ test("a transport that was never started is closed too", async () => {
 });
 
 test("a client that asks a silent legacy server for its era still connects", async () => {
-  const sandbox = await guarded({ tools: [ECHO], on: { "server/discover": { silent: true } } });
+  const workspace = await guarded({ tools: [ECHO], on: { "server/discover": { silent: true } } });
   const client = new v2.Client(
     { name: "patient", version: "1" },
     { versionNegotiation: { mode: "auto", probe: { timeoutMs: 200 } } },
   );
   onTestFinished(() => client.close());
-  const transport = stdioTransport("v2", { ...sandbox.settings.s, cwd: sandbox.dir });
-  await client.connect(enforce(transport, { lock: await lockIn(sandbox), server: "s" }));
+  const transport = stdioTransport("v2", { ...workspace.settings.s, cwd: workspace.dir });
+  await client.connect(enforce(transport, { lock: await lockIn(workspace), server: "s" }));
   expect((await client.listTools()).tools).toEqual([ECHO]);
 });
 
@@ -115,17 +115,17 @@ test.each([
   ["v1", "legacy"],
   ["modern", "modern"],
 ])("a %s client's cancellation ends its call, and reaches the server", async (kind, era) => {
-  const sandbox = await guarded({ eras: [era], tools: [ECHO], on: { "tools/call": { silent: true } } });
+  const workspace = await guarded({ eras: [era], tools: [ECHO], on: { "tools/call": { silent: true } } });
   const [client, stop] = [newClient(kind), new AbortController()];
-  const transport = stdioTransport(kind, { ...sandbox.settings.s, cwd: sandbox.dir });
-  await client.connect(enforce(transport, { lock: await lockIn(sandbox), server: "s" }));
+  const transport = stdioTransport(kind, { ...workspace.settings.s, cwd: workspace.dir });
+  await client.connect(enforce(transport, { lock: await lockIn(workspace), server: "s" }));
   const call = client.request({ method: "tools/call", params: { name: "echo" } }, z.object({}), {
     signal: stop.signal,
   });
-  await expect.poll(sandbox.calls).toHaveLength(1);
+  await expect.poll(workspace.calls).toHaveLength(1);
   stop.abort("enough");
   await expect(call).rejects.toThrow("enough");
   await expect
-    .poll(() => sandbox.received("s").at(-1))
-    .toMatchObject({ method: "notifications/cancelled", params: { requestId: sandbox.calls()[0].id } });
+    .poll(() => workspace.received("s").at(-1))
+    .toMatchObject({ method: "notifications/cancelled", params: { requestId: workspace.calls()[0].id } });
 });

@@ -1,10 +1,10 @@
 // Projects with client configs, pinned without starting a server.
 import { parse } from "yaml";
-import { readClientFile } from "../../dist/clients/client-file.js";
-import { compileLock, lockText } from "../../dist/project/compile.js";
-import { openProject } from "../../dist/project/project.js";
-import { Surface } from "../../dist/surface/surface.js";
-import { Sandbox, tool } from "./sandbox.js";
+import { readClientFile } from "../../src/clients/client-file.js";
+import { compileLock, lockText } from "../../src/project/compile.js";
+import { openProject } from "../../src/project/project.js";
+import { Surface } from "../../src/surface/surface.js";
+import { Workspace, tool } from "./workspace.js";
 
 export const serversOf = (box) => parse(box.read("mcp-baseline.yaml")).servers;
 
@@ -25,7 +25,7 @@ export function pin(box, { except = [], config = "mcp-baseline.yaml" } = {}) {
 }
 
 export async function pinnedProject(files, options) {
-  const box = new Sandbox(files);
+  const box = new Workspace(files);
   await box.must(["init"]);
   pin(box, options);
   return box;

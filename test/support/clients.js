@@ -5,7 +5,7 @@ import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as StdioV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport as HttpV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { onTestFinished, vi } from "vitest";
-import { CLI } from "./sandbox.js";
+import { CLI } from "./workspace.js";
 
 /** `v1` and `v2` speak the legacy era, `modern` only the modern one, and `auto` whichever the server does. */
 export const CLIENT_KINDS = ["v1", "v2", "modern", "auto"];
@@ -33,12 +33,12 @@ export const httpTransport = (kind, url, token) =>
   });
 
 /** A transport to the CLI, such as `run NAME`. What it writes to stderr gathers in `transport.log`. */
-export function cliTransport(kind, sandbox, args, env) {
+export function cliTransport(kind, workspace, args, env) {
   const transport = stdioTransport(kind, {
     command: process.execPath,
     args: [CLI, ...args],
-    cwd: sandbox.dir,
-    env: { ...sandbox.env, ...env },
+    cwd: workspace.dir,
+    env: { ...workspace.env, ...env },
   });
   transport.log = "";
   transport.stderr.on("data", (text) => (transport.log += text));
@@ -46,9 +46,9 @@ export function cliTransport(kind, sandbox, args, env) {
 }
 
 /** A connected SDK client behind `run`. `client.log()` gives the enforcer's stderr. */
-export async function connectThroughRun(sandbox, server, { kind = "v1", flags = [], env, ...options } = {}) {
+export async function connectThroughRun(workspace, server, { kind = "v1", flags = [], env, ...options } = {}) {
   const client = newClient(kind, options);
-  const transport = cliTransport(kind, sandbox, ["run", server, ...flags], env);
+  const transport = cliTransport(kind, workspace, ["run", server, ...flags], env);
   client.log = () => transport.log;
   await client.connect(transport);
   return client;
@@ -60,7 +60,7 @@ export const envelope = (name = "raw", capabilities = {}) => ({
   "io.modelcontextprotocol/clientCapabilities": capabilities,
 });
 
-/** Speaks lines of JSON to a process from `sandbox.start`. */
+/** Speaks lines of JSON to a process from `workspace.start`. */
 export class RawClient {
   messages = [];
   #waiters = new Map();
@@ -139,5 +139,5 @@ export class RawClient {
   }
 }
 
-export const rawRun = (sandbox, server, { era, flags = [], ...options } = {}) =>
-  new RawClient(sandbox.start(["run", server, ...flags], options), era);
+export const rawRun = (workspace, server, { era, flags = [], ...options } = {}) =>
+  new RawClient(workspace.start(["run", server, ...flags], options), era);

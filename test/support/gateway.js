@@ -20,8 +20,8 @@ export const TOKENS = {
 };
 
 /** `serve` as a real process, on a free port of loopback. */
-export async function serve(sandbox, args = [], options) {
-  const child = sandbox.start(["serve", "--port", "0", ...args], { env: SECRETS, ...options });
+export async function serve(workspace, args = [], options) {
+  const child = workspace.start(["serve", "--port", "0", ...args], { env: SECRETS, ...options });
   const printedUrl = () => /Console: (\S+)\n/.exec(child.output.stderr)?.[1];
   await vi.waitUntil(() => printedUrl() ?? child.exitCode !== null, { timeout: 30_000, interval: 20 });
   const consoleUrl = printedUrl();

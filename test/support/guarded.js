@@ -1,9 +1,9 @@
 import { parseArgsStringToArgv } from "string-argv";
 import { pin, probeServer } from "./projects.js";
-import { Sandbox } from "./sandbox.js";
+import { Workspace } from "./workspace.js";
 
 /** A project whose scripted servers are pinned as their scripts stand. */
-export class Guarded extends Sandbox {
+export class Guarded extends Workspace {
   scripts = {};
   settings = {};
   rest = {};
@@ -58,10 +58,10 @@ export const BOTH_ERAS = ["legacy", "modern"];
 
 /** A project with one real server, named `s`, pinned as it answers now. */
 export async function pinnedLive(settings, env) {
-  const sandbox = new Guarded();
-  sandbox.configure({ s: settings });
-  const outcome = await probeServer(sandbox, settings, { env });
+  const workspace = new Guarded();
+  workspace.configure({ s: settings });
+  const outcome = await probeServer(workspace, settings, { env });
   if (outcome instanceof Error) throw outcome;
-  await pin(sandbox, { s: outcome.surface.toStored() });
-  return sandbox;
+  await pin(workspace, { s: outcome.surface.toStored() });
+  return workspace;
 }

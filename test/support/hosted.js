@@ -1,13 +1,13 @@
 // A project whose repository is on the fake GitHub, with the people and the jobs that work on it.
-import { Git } from "../../dist/gitops/git.js";
-import { toGitHubAccess } from "../../dist/gitops/github-access.js";
-import { GitHub } from "../../dist/gitops/github.js";
-import { propose } from "../../dist/gitops/propose.js";
-import { planApproval } from "../../dist/project/approval.js";
-import { changeProject, openProject } from "../../dist/project/project.js";
-import { toSnapshot } from "../../dist/store/snapshot.js";
+import { Git } from "../../src/gitops/git.js";
+import { toGitHubAccess } from "../../src/gitops/github-access.js";
+import { GitHub } from "../../src/gitops/github.js";
+import { propose } from "../../src/gitops/propose.js";
+import { planApproval } from "../../src/project/approval.js";
+import { changeProject, openProject } from "../../src/project/project.js";
+import { toSnapshot } from "../../src/store/snapshot.js";
 import { FakeGitHub, LEAN_CONFIG } from "./fake-github.js";
-import { Sandbox } from "./sandbox.js";
+import { Workspace } from "./workspace.js";
 
 const NO_PAUSES = { throttle: { enabled: false }, retry: { retryAfterBaseValue: 1 } };
 
@@ -25,8 +25,8 @@ export const snapshotOf = (servers) => ({
   ),
 });
 
-/** A sandbox that is a git repository. */
-export class Repository extends Sandbox {
+/** A workspace that is a git repository. */
+export class Repository extends Workspace {
   constructor(files) {
     super(files);
     this.git("init", "--quiet", "--template=", "--initial-branch=main");
@@ -58,7 +58,7 @@ export class Repository extends Sandbox {
 /** A person's clone. It reaches the remote through the file system, while jobs go through HTTP and need the token. */
 export class HostedRepository extends Repository {
   static async create(servers, settings) {
-    const github = await FakeGitHub.start(new Sandbox().path("agents.git"), new Sandbox().env);
+    const github = await FakeGitHub.start(new Workspace().path("agents.git"), new Workspace().env);
     const repository = Object.assign(new HostedRepository(), { github });
     repository.git("remote", "add", "origin", github.bare);
     if (servers) await repository.publish(servers, settings);

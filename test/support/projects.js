@@ -1,20 +1,20 @@
 // Projects and probes in the test's own process, where the command line is not what is tested.
-import { parseConfig, serverNamed } from "../../dist/config/config.js";
-import { targetOf } from "../../dist/config/settings.js";
-import { probe } from "../../dist/probe/probe.js";
-import { checkProject } from "../../dist/project/check.js";
-import { openProject } from "../../dist/project/project.js";
-import { updateProject } from "../../dist/project/update.js";
-import { Surface } from "../../dist/surface/surface.js";
+import { parseConfig, serverNamed } from "../../src/config/config.js";
+import { targetOf } from "../../src/config/settings.js";
+import { probe } from "../../src/probe/probe.js";
+import { checkProject } from "../../src/project/check.js";
+import { openProject } from "../../src/project/project.js";
+import { updateProject } from "../../src/project/update.js";
+import { Surface } from "../../src/surface/surface.js";
 
 /** Launch settings for a server that is never started. */
 export const UNSTARTED = { command: "never-started" };
 
-export const open = (sandbox) => openProject(sandbox.path("mcp-baseline.yaml"));
+export const open = (workspace) => openProject(workspace.path("mcp-baseline.yaml"));
 
 /** A snapshot in which each server showed the given `{ tools, prompts, … }`. */
-export function snapshotOf(sandbox, surfaces, { partial = false } = {}) {
-  const { config } = open(sandbox);
+export function snapshotOf(workspace, surfaces, { partial = false } = {}) {
+  const { config } = open(workspace);
   return new Map(
     Object.entries(surfaces).map(([name, stored]) => [
       name,
@@ -27,16 +27,17 @@ export function snapshotOf(sandbox, surfaces, { partial = false } = {}) {
   );
 }
 
-export const pin = (sandbox, surfaces, { partial, ...options } = {}) =>
-  updateProject(open(sandbox), snapshotOf(sandbox, surfaces, { partial }), options);
+export const pin = (workspace, surfaces, { partial, ...options } = {}) =>
+  updateProject(open(workspace), snapshotOf(workspace, surfaces, { partial }), options);
 
-export const check = (sandbox, options) => checkProject(open(sandbox), { env: sandbox.env, warn() {}, ...options });
+export const check = (workspace, options) =>
+  checkProject(open(workspace), { env: workspace.env, warn() {}, ...options });
 
 /** Probes one server, given as in a config. The result is a failure, or has `surface`. */
-export function probeServer(sandbox, written, { env, warn = () => {} } = {}) {
+export function probeServer(workspace, written, { env, warn = () => {} } = {}) {
   const text = JSON.stringify({ version: 1, servers: { only: written } });
-  const [{ settings, checks }] = parseConfig(text, sandbox.path("mcp-baseline.yaml")).servers;
-  return probe(settings, checks.clients, { folder: sandbox.dir, env: { ...sandbox.env, ...env }, warn });
+  const [{ settings, checks }] = parseConfig(text, workspace.path("mcp-baseline.yaml")).servers;
+  return probe(settings, checks.clients, { folder: workspace.dir, env: { ...workspace.env, ...env }, warn });
 }
 
 /** The names of what was observed. A failure is thrown, so that a test shows its message. */

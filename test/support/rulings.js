@@ -1,5 +1,5 @@
-import { Policy } from "../../dist/policy/policy.js";
-import { toDefinition } from "../../dist/surface/definition.js";
+import { Policy } from "../../src/policy/policy.js";
+import { toDefinition } from "../../src/surface/definition.js";
 
 export const object = (properties, rest = {}) => ({ type: "object", properties, ...rest });
 

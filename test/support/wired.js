@@ -1,13 +1,13 @@
 // The filter in the test's own process, between a client and a server that are plain functions.
 import { setImmediate as turn } from "node:timers/promises";
-import { DEFAULT_SETTINGS } from "../../dist/config/settings.js";
-import { Filter } from "../../dist/enforcer/filter/filter.js";
-import { Guard } from "../../dist/enforcer/guard.js";
-import { Runtime } from "../../dist/enforcer/runtime.js";
-import { parseClientMessage, parseServerMessage } from "../../dist/protocol/message.js";
-import { fixedLock } from "../../dist/store/lock-source.js";
-import { toStoredEntry } from "../../dist/store/lock.js";
-import { Surface } from "../../dist/surface/surface.js";
+import { DEFAULT_SETTINGS } from "../../src/config/settings.js";
+import { Filter } from "../../src/enforcer/filter/filter.js";
+import { Guard } from "../../src/enforcer/guard.js";
+import { Runtime } from "../../src/enforcer/runtime.js";
+import { parseClientMessage, parseServerMessage } from "../../src/protocol/message.js";
+import { fixedLock } from "../../src/store/lock-source.js";
+import { toStoredEntry } from "../../src/store/lock.js";
+import { Surface } from "../../src/surface/surface.js";
 import { envelope } from "./clients.js";
 
 const CAPABILITIES = { tools: {}, prompts: {}, resources: {} };

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { runInNewContext } from "node:vm";
 import { parse } from "yaml";
-import { ROOT, Sandbox } from "./sandbox.js";
+import { ROOT, Workspace } from "./workspace.js";
 
 /** Replaces each `${{ }}`. Those of action.yml are JavaScript too, once names with a hyphen are in brackets. */
 function interpolate(template, contexts) {
@@ -25,7 +25,7 @@ export async function runAction(job, given, options) {
   const action = parse(readFileSync(join(actionPath, "action.yml"), "utf8"));
   const unknown = Object.keys(given).find((name) => !action.inputs[name]);
   if (unknown) throw new Error(`Unexpected input ${unknown}`);
-  const temp = new Sandbox({ "event.json": payload, summary: "" });
+  const temp = new Workspace({ "event.json": payload, summary: "" });
   const { GITHUB_TOKEN: token, ...site } = github.env;
   const contexts = { github: { token, action_path: actionPath }, steps: {} };
   const defaults = Object.fromEntries(

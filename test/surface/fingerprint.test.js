@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canonical } from "../../dist/base/canonical.js";
-import { Surface } from "../../dist/surface/surface.js";
+import { canonical } from "../../src/base/canonical.js";
+import { Surface } from "../../src/surface/surface.js";
 import { anyJson, anySurface } from "../support/json-arbitraries.js";
 import { seeded } from "../support/seeded.js";
 

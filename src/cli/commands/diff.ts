@@ -2,7 +2,7 @@ import { Failure } from "../../base/failure.js";
 import { commandLine, listSome } from "../../base/words.js";
 import type { ServerConfig } from "../../config/config.js";
 import { diffProjects, exitCodeOfDiff, staleStartWarnings } from "../../gitops/diff.js";
-import { type Place, projectAt } from "../../gitops/project-at.js";
+import { type ProjectLocation, projectAt } from "../../gitops/project-at.js";
 import { type Revision, toRange } from "../../gitops/range.js";
 import { assess, canBeApproved } from "../../project/assess.js";
 import { fromRoot, type Project } from "../../project/project.js";
@@ -11,7 +11,7 @@ import type { Report, ServerReport } from "../../report/report.js";
 import { type Observed, readSnapshots } from "../../store/snapshot.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, printRendered, usesColour, warn } from "../output.js";
-import { placeOf } from "../place.js";
+import { locateProject } from "../project-location.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
 
@@ -31,10 +31,13 @@ export async function main(args: Args<"diff">): Promise<ExitCode> {
 }
 
 async function betweenRevisions(args: Args<"diff">): Promise<Compared> {
-  const place = await placeOf(args);
-  const [first, second] = await toRange(place.git, args.refs);
-  const [before, after] = await Promise.all([open(place, first), second ? open(place, second) : openProjectOf(args)]);
-  const config = place.git.pathOf(place.configFile);
+  const location = await locateProject(args);
+  const [first, second] = await toRange(location.git, args.refs);
+  const [before, after] = await Promise.all([
+    open(location, first),
+    second ? open(location, second) : openProjectOf(args),
+  ]);
+  const config = location.git.pathOf(location.configFile);
   if (!before && !after) throw new Failure("no-config", `neither revision has ${config}; name others`);
   for (const warning of staleStartWarnings(before, first.label)) warn(warning);
   const report = diffProjects(before, after);
@@ -42,8 +45,8 @@ async function betweenRevisions(args: Args<"diff">): Promise<Compared> {
   return { report, config, nextStep: isUncommitted ? "To approve these changes, commit them." : undefined };
 }
 
-function open(place: Place, { commit, label }: Revision): Promise<Project | undefined> | undefined {
-  return commit === undefined ? undefined : projectAt(place, commit, label);
+function open(location: ProjectLocation, { commit, label }: Revision): Promise<Project | undefined> | undefined {
+  return commit === undefined ? undefined : projectAt(location, commit, label);
 }
 
 function againstSnapshot(args: Args<"diff">): Compared {

@@ -9,7 +9,7 @@ import { oneLine } from "../../report/shown.js";
 import { readSnapshots } from "../../store/snapshot.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print } from "../output.js";
-import { placeOf } from "../place.js";
+import { locateProject } from "../project-location.js";
 import type { Args } from "../specs.js";
 
 export async function main(args: Args<"propose">): Promise<ExitCode> {
@@ -17,11 +17,11 @@ export async function main(args: Args<"propose">): Promise<ExitCode> {
 }
 
 export async function proposeAndTell(args: Args<"propose">, env: Environment): Promise<Outcome[]> {
-  const place = await placeOf(args, env);
-  const snapshot = readSnapshots(args.from, place.flags);
-  const github = args["no-pr"] ? undefined : new GitHub(toGitHubAccess(env, await remoteUrl(place.git)), note);
+  const location = await locateProject(args, env);
+  const snapshot = readSnapshots(args.from, location.flags);
+  const github = args["no-pr"] ? undefined : new GitHub(toGitHubAccess(env, await remoteUrl(location.git)), note);
   const outcomes: Outcome[] = [];
-  for await (const outcome of propose(place, snapshot, { base: args.base, github })) {
+  for await (const outcome of propose(location, snapshot, { base: args.base, github })) {
     const line = `${oneLine(shorten(outcome.server, 100))}: ${outcome.says}`;
     if (outcome.result === "failed") note(`error: ${line}`);
     else print(line);

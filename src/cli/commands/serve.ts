@@ -2,9 +2,9 @@ import { Failure } from "../../base/failure.js";
 import { toMilliseconds } from "../../base/time.js";
 import type { Runtime } from "../../enforcer/runtime.js";
 import { serveStreams, untilIdle } from "../../enforcer/streams.js";
-import { Fleet } from "../../gateway/fleet.js";
+import { Servers } from "../../gateway/servers.js";
 import { DRAIN_MS, startGateway } from "../../gateway/gateway.js";
-import { Catalog } from "../../gateway/unified/catalog.js";
+import { UnifiedSurface } from "../../gateway/unified/unified-surface.js";
 import { UnifiedEndpoint } from "../../gateway/unified/endpoint.js";
 import { EXIT, type ExitCode, stopRequested } from "../exit.js";
 import { note, noteUnlessBehind } from "../output.js";
@@ -26,7 +26,7 @@ export async function main(args: Args<"serve">): Promise<ExitCode> {
 async function serveStdio(runtime: Runtime, args: Args<"serve">): Promise<void> {
   const needless = HTTP_ONLY.find((flag) => args[flag] !== undefined);
   if (needless) throw new Failure("usage", `--${needless} has no meaning with --stdio; leave one of them out`);
-  const catalog = new Catalog(new Fleet(runtime, { only: args.servers, stderr }));
+  const unified = new UnifiedSurface(new Servers(runtime, { only: args.servers, stderr }));
   const drained = async (endpoint: UnifiedEndpoint): Promise<void> => {
     await stopRequested();
     note(STOP_NOTICE);
@@ -35,12 +35,12 @@ async function serveStdio(runtime: Runtime, args: Args<"serve">): Promise<void> 
   };
   await new Promise((resolve, reject) => {
     serveStreams(process.stdin, process.stdout, (client) => {
-      const endpoint = new UnifiedEndpoint(catalog, runtime, client);
+      const endpoint = new UnifiedEndpoint(unified, runtime, client);
       drained(endpoint).then(resolve, reject);
       return endpoint;
     }).then(resolve, reject);
   });
-  await catalog.close();
+  await unified.close();
 }
 
 async function serveHttp(runtime: Runtime, args: Args<"serve">): Promise<void> {

@@ -4,7 +4,7 @@ import { identityIn, LISTS } from "../../probe/listing.js";
 import { agreedLegacyVersion, eraOf, isProtocolVersion, MODERN_VERSION, ownResult } from "../../protocol/eras.js";
 import type { Request } from "../../protocol/message.js";
 import { LISTED_KINDS, type Kind, type ListedKind } from "../../surface/definition.js";
-import type { Seen } from "../../surface/sighting.js";
+import type { OfferedDefinition } from "../../surface/observed.js";
 import { announcingChanges, servedCapabilities } from "./capabilities.js";
 import type { Guard } from "../guard.js";
 import { closedNotice } from "./refusals.js";
@@ -28,7 +28,7 @@ export function isHandshake(method: string): boolean {
 }
 
 /** The definitions of one kind that the client may read. */
-export function visible(kind: Kind, verdict: Verdict, guard: Guard): Seen[] {
+export function visible(kind: Kind, verdict: Verdict, guard: Guard): OfferedDefinition[] {
   if (guard.isAuditing) return verdict.offered.filter((definition) => definition.kind === kind);
   return [...verdict.served.values()].filter(
     (definition) => definition.kind === kind && !guard.policy.hides(definition),

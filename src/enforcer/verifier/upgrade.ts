@@ -1,4 +1,4 @@
-import type { Sighting } from "../../surface/sighting.js";
+import type { ObservedSurface } from "../../surface/observed.js";
 import type { Surface } from "../../surface/surface.js";
 import type { Standing } from "../standing.js";
 import { hasDrift } from "./verdict.js";
@@ -14,14 +14,14 @@ export class UpgradeWatch {
   }
 
   /** Whether the server offers what used to be approved, and no longer is. */
-  isBehind(sighting: Sighting, approved: Surface | undefined): boolean {
+  isBehind(sighting: ObservedSurface, approved: Surface | undefined): boolean {
     return (
       hasDrift(sighting, { approved }) && this.#before !== undefined && !hasDrift(sighting, { approved: this.#before })
     );
   }
 
   /** Whether a new start could bring the server up to the lock. It says yes once for each approval. */
-  wantsRestart(sighting: Sighting, approved: Surface | undefined): boolean {
+  wantsRestart(sighting: ObservedSurface, approved: Surface | undefined): boolean {
     const before = this.#before;
     if (!before || !approved || before.digest === approved.digest || this.#restartedFor === approved.digest)
       return false;

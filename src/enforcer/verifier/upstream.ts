@@ -9,7 +9,7 @@ import { META, type View } from "../../protocol/eras.js";
 import { launchOf } from "../../protocol/launch.js";
 import { type Id, type Message, notification, request } from "../../protocol/message.js";
 import { Peer, type PeerEvents } from "../../protocol/peer.js";
-import { type Advertised, type Sighting, toSighting } from "../../surface/sighting.js";
+import { type Advertised, type ObservedSurface, toObservedSurface } from "../../surface/observed.js";
 import { Backoff } from "./backoff.js";
 
 export interface UpstreamEvents extends PeerEvents {
@@ -31,7 +31,7 @@ export class Upstream {
   #handshake: { view: View; opening: Promise<JsonObject> } | undefined;
   /** The result of `initialize`, once it has come. */
   opening: JsonObject | undefined;
-  #last: { advertised: readonly Advertised[]; settings: Settings; sighting: Sighting } | undefined;
+  #last: { advertised: readonly Advertised[]; settings: Settings; sighting: ObservedSurface } | undefined;
   #subscription: { id: number; view: View } | undefined;
 
   constructor(dial: Dial, settings: Settings, events: UpstreamEvents) {
@@ -68,9 +68,9 @@ export class Upstream {
   }
 
   /** Nearly every listing repeats the last one, and normalising it is most of our work on it. */
-  sight(advertised: readonly Advertised[], settings: Settings, redact: (text: string) => string): Sighting {
+  sight(advertised: readonly Advertised[], settings: Settings, redact: (text: string) => string): ObservedSurface {
     if (this.#last?.settings !== settings || !isDeepStrictEqual(this.#last.advertised, advertised))
-      this.#last = { advertised, settings, sighting: toSighting(advertised, settings, redact) };
+      this.#last = { advertised, settings, sighting: toObservedSurface(advertised, settings, redact) };
     return this.#last.sighting;
   }
 

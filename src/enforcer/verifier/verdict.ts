@@ -2,7 +2,7 @@ import { attempt, Failure } from "../../base/failure.js";
 import type { Json, JsonObject } from "../../base/json.js";
 import { advertisedIn } from "../../probe/listing.js";
 import { type Definition, isListed, keyOf } from "../../surface/definition.js";
-import { type Seen, type Sighting, toSelector, toSighting } from "../../surface/sighting.js";
+import { type OfferedDefinition, type ObservedSurface, toSelector, toObservedSurface } from "../../surface/observed.js";
 import type { Status } from "../../surface/status.js";
 import { cleanStatus, type Standing } from "../standing.js";
 
@@ -18,11 +18,11 @@ export interface Verdict {
   /** The server's handshake. It is not verified, so nothing is copied from it that could carry prose. */
   opening: JsonObject | undefined;
   /** By `keyOf`, in the server's order. Each is approved. */
-  served: ReadonlyMap<string, Seen>;
+  served: ReadonlyMap<string, OfferedDefinition>;
   /** The keys of what is offered but not served. */
   withheld: ReadonlySet<string>;
   /** Everything as the server offers it, for audit mode. */
-  offered: readonly Seen[];
+  offered: readonly OfferedDefinition[];
   failure?: Failure | undefined;
 }
 
@@ -39,14 +39,14 @@ export function closedVerdict(status: Status, failure?: Failure): Verdict {
   };
 }
 
-export function hasDrift({ surface, duplicates }: Sighting, { approved }: Pick<Standing, "approved">): boolean {
+export function hasDrift({ surface, duplicates }: ObservedSurface, { approved }: Pick<Standing, "approved">): boolean {
   return (
     duplicates.length > 0 ||
     (approved !== undefined && surface.definitions.some((definition) => !approved.has(definition)))
   );
 }
 
-export async function toVerdict(standing: Standing, sighting: Sighting, opening: JsonObject): Promise<Verdict> {
+export async function toVerdict(standing: Standing, sighting: ObservedSurface, opening: JsonObject): Promise<Verdict> {
   const { approved, settings } = standing;
   const drifted = hasDrift(sighting, standing);
   const seen = { opening, offered: sighting.offered, hasDrift: drifted };
@@ -57,11 +57,11 @@ export async function toVerdict(standing: Standing, sighting: Sighting, opening:
   const classifier =
     drifted && settings.onDrift === "serve-approved" ? await import("../../drift/compare.js") : undefined;
   const ambiguous = new Set(sighting.duplicates.map(keyOf));
-  const served = new Map<string, Seen>();
+  const served = new Map<string, OfferedDefinition>();
   const withheld = new Set<string>();
   for (const live of sighting.offered.filter(toSelector(settings))) {
-    const standIn = (): Seen | undefined =>
-      asSeen(classifier?.standInFor(live, approved, settings.arguments === "closed"));
+    const standIn = (): OfferedDefinition | undefined =>
+      asOffered(classifier?.standInFor(live, approved, settings.arguments === "closed"));
     const definition = ambiguous.has(keyOf(live)) ? undefined : approved.has(live) ? live : standIn();
     if (definition) served.set(keyOf(live), definition);
     else if (isListed(live.kind)) withheld.add(keyOf(live));
@@ -75,12 +75,12 @@ export function handshakeVerdict(
   opening: JsonObject,
   redact: (text: string) => string,
 ): Verdict {
-  const sighting = attempt(() => toSighting(advertisedIn(opening), settings, redact));
+  const sighting = attempt(() => toObservedSurface(advertisedIn(opening), settings, redact));
   const offered = sighting instanceof Failure ? [] : sighting.offered;
   const served = new Map(offered.filter((live) => approved?.has(live)).map((live) => [keyOf(live), live]));
   return { ...closedVerdict(status), isClosed: false, opening, offered, served };
 }
 
-function asSeen(definition: Definition | undefined): Seen | undefined {
+function asOffered(definition: Definition | undefined): OfferedDefinition | undefined {
   return definition && { ...definition, sent: definition.value as Json };
 }

@@ -5,7 +5,7 @@ import type { Dial } from "../../protocol/channel.js";
 import type { View } from "../../protocol/eras.js";
 import { ERROR } from "../../protocol/message.js";
 import { isRpcError } from "../../protocol/peer.js";
-import type { Sighting } from "../../surface/sighting.js";
+import type { ObservedSurface } from "../../surface/observed.js";
 import { Backoff } from "./backoff.js";
 import type { Guard } from "../guard.js";
 import { UpgradeWatch } from "./upgrade.js";
@@ -187,7 +187,7 @@ export class Verifier {
     return isBarred ? { ...closedVerdict(status), opening } : verdict;
   }
 
-  #shouldRestart(sighting: Sighting): boolean {
+  #shouldRestart(sighting: ObservedSurface): boolean {
     const { standing } = this.#guard;
     const isWanted = this.#origin.canRestart && this.#upgrade.wantsRestart(sighting, standing.approved);
     if (!isWanted && !hasDrift(sighting, standing)) this.#upgrade.matched(standing);

@@ -4,10 +4,10 @@ import { compareSurfaces } from "../../drift/compare.js";
 import type { Guard } from "../../enforcer/guard.js";
 import type { Standing } from "../../enforcer/standing.js";
 import { toSnapshot } from "../../store/snapshot.js";
-import type { Observation } from "../../surface/sighting.js";
+import type { Observation } from "../../surface/observed.js";
 import type { Status } from "../../surface/status.js";
 import { Surface } from "../../surface/surface.js";
-import type { Catalog } from "../unified/catalog.js";
+import type { UnifiedSurface } from "../unified/unified-surface.js";
 
 /** One server, as the admin routes show it. */
 export interface ServerOverview {
@@ -36,17 +36,17 @@ export interface Candidate extends Observation {
 
 export class Overviews {
   readonly #candidates = new WeakMap<Guard, { key: string; candidate: Candidate | undefined }>();
-  readonly #catalog: Catalog;
+  readonly #unified: UnifiedSurface;
 
-  constructor(catalog: Catalog) {
-    this.#catalog = catalog;
+  constructor(unified: UnifiedSurface) {
+    this.#unified = unified;
   }
 
   /** Drift counts whoever saw it. The rest goes by our own connection: one client's failure may be its own doing. */
   statusOf(guard: Guard): Status {
     guard.refresh();
     const { isBarred, drift, status } = guard.standing;
-    return isBarred || drift ? status : (this.#catalog.memberNamed(guard.name)?.verdict?.status ?? "unreachable");
+    return isBarred || drift ? status : (this.#unified.upstreamNamed(guard.name)?.verdict?.status ?? "unreachable");
   }
 
   of(guard: Guard): ServerOverview {
@@ -86,7 +86,7 @@ export class Overviews {
 
   #troubleOf(guard: Guard): string | undefined {
     const { isBarred, advice } = guard.standing;
-    const verdict = this.#catalog.memberNamed(guard.name)?.verdict;
+    const verdict = this.#unified.upstreamNamed(guard.name)?.verdict;
     const trouble = isBarred ? advice : verdict && guard.adviceOn(verdict);
     return trouble && guard.secrets.redact(trouble);
   }

@@ -14,15 +14,15 @@ import { renderChangesHtml } from "../../report/html.js";
 import { recentAudit } from "../../store/audit-log.js";
 import { toStoredSnapshot } from "../../store/snapshot.js";
 import type { Access, Bearer } from "../access.js";
-import type { Fleet } from "../fleet.js";
-import type { Catalog } from "../unified/catalog.js";
+import type { Servers } from "../servers.js";
+import type { UnifiedSurface } from "../unified/unified-surface.js";
 import { approve, dropPins, quarantine, release } from "./actions.js";
 import type { Overviews } from "./overview.js";
 
 export interface AdminParts {
   access: Access;
-  fleet: Fleet;
-  catalog: Catalog;
+  servers: Servers;
+  unified: UnifiedSurface;
   overviews: Overviews;
 }
 
@@ -50,16 +50,16 @@ export function needsRole(access: Access, roleFor: (method: string) => Role): Mi
 }
 
 /** Everything under `/admin`. Reading takes a viewer, and anything else a developer. */
-export function adminRoutes({ access, fleet, catalog, overviews }: AdminParts): Hono<Env> {
-  const { runtime } = fleet;
+export function adminRoutes({ access, servers, unified, overviews }: AdminParts): Hono<Env> {
+  const { runtime } = servers;
   const guardIn = (context: Context): Guard => {
-    const guard = fleet.guardOf(context.req.param("server") ?? "");
+    const guard = servers.guardOf(context.req.param("server") ?? "");
     if (!guard) throw new Failure("not-found", "no server of this name is behind this gateway");
     guard.refresh();
     return guard;
   };
-  const guards = (): Guard[] => fleet.names.flatMap((name) => fleet.guardOf(name) ?? []);
-  const verifyAgain = (guard: Guard): Promise<unknown> | undefined => catalog.memberNamed(guard.name)?.list();
+  const guards = (): Guard[] => servers.names.flatMap((name) => servers.guardOf(name) ?? []);
+  const verifyAgain = (guard: Guard): Promise<unknown> | undefined => unified.upstreamNamed(guard.name)?.list();
   const acting =
     (act: (guard: Guard, actor: string, body: JsonObject) => unknown) =>
     async (context: Context<Env>): Promise<Response> => {
@@ -73,12 +73,12 @@ export function adminRoutes({ access, fleet, catalog, overviews }: AdminParts): 
   return new Hono<Env>()
     .use(needsRole(access, (method) => (method === "GET" || method === "HEAD" ? "viewer" : "developer")))
     .get("/servers", async (context) => {
-      await Promise.all(catalog.members.map((member) => member.ready()));
+      await Promise.all(unified.upstreams.map((upstream) => upstream.ready()));
       const { name, role } = context.get("bearer");
       return reply(context, { token: { name, role }, servers: guards().map((guard) => overviews.of(guard)) });
     })
     .get("/servers/:server", async (context) => {
-      await catalog.memberNamed(guardIn(context).name)?.ready();
+      await unified.upstreamNamed(guardIn(context).name)?.ready();
       const overview = overviews.of(guardIn(context));
       return reply(context, {
         ...overview,

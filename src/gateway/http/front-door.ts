@@ -4,9 +4,9 @@ import { LIMITS, pastLimit } from "../../base/limits.js";
 import { readBody } from "../../protocol/http-client.js";
 import { answerToMalformed, ERROR, parseClientMessage } from "../../protocol/message.js";
 import type { Access } from "../access.js";
-import type { Fleet } from "../fleet.js";
+import type { Servers } from "../servers.js";
 import { STOPPING } from "../unified/endpoint.js";
-import { type McpRoutes, refuseMethod, type Visit } from "./mcp-routes.js";
+import { type McpRoutes, refuseMethod, type McpExchange } from "./mcp-routes.js";
 import { Reply } from "./reply.js";
 
 const MOST_OPEN_REQUESTS = 20_000;
@@ -16,15 +16,15 @@ const MOST_OPEN_BYTES = 8 * LIMITS.messageBytes;
 export class FrontDoor {
   isStopping = false;
   readonly #access: Access;
-  readonly #fleet: Fleet;
+  readonly #servers: Servers;
   readonly #routes: McpRoutes;
   /** Each open response, with when it began. */
   readonly #open = new Map<Reply, number>();
   #openBytes = 0;
 
-  constructor(access: Access, fleet: Fleet, routes: McpRoutes) {
+  constructor(access: Access, servers: Servers, routes: McpRoutes) {
     this.#access = access;
-    this.#fleet = fleet;
+    this.#servers = servers;
     this.#routes = routes;
   }
 
@@ -38,18 +38,18 @@ export class FrontDoor {
     const bearer = this.#access.admit(request.headers.authorization, "agent");
     if ("status" in bearer)
       return reply.fail(bearer.status, `${bearer.status === 401 ? "Unauthorized" : "Forbidden"}: ${bearer.message}`);
-    const guard = server === undefined ? undefined : this.#fleet.guardOf(server);
+    const guard = server === undefined ? undefined : this.#servers.guardOf(server);
     if (server !== undefined && !guard)
       return reply.fail(404, "Not found: no server of this name is behind this gateway");
     if (this.#open.size >= MOST_OPEN_REQUESTS || this.#openBytes > MOST_OPEN_BYTES)
       return reply.fail(503, "Too many open requests; try again", ERROR.internal);
 
-    const visit = { request, reply, bearer, guard };
+    const exchange = { request, reply, bearer, guard };
     reply.onClose(() => this.#open.delete(reply));
-    if (request.method === "POST") return void this.#post(visit);
+    if (request.method === "POST") return void this.#post(exchange);
     this.#open.set(reply, performance.now());
-    if (request.method === "GET") this.#routes.get(visit);
-    else if (request.method === "DELETE") this.#routes.delete(visit);
+    if (request.method === "GET") this.#routes.get(exchange);
+    else if (request.method === "DELETE") this.#routes.delete(exchange);
     else refuseMethod(reply);
   }
 
@@ -62,28 +62,28 @@ export class FrontDoor {
     }
   }
 
-  async #post(visit: Visit): Promise<void> {
-    const { request, reply } = visit;
+  async #post(exchange: McpExchange): Promise<void> {
+    const { request, reply } = exchange;
     // A web page can post a form to any address, but not JSON.
     if (!/^application\/json\b/i.test(request.headers["content-type"] ?? ""))
       return reply.fail(415, "Unsupported media type: send application/json");
     const bytes = Number(request.headers["content-length"] ?? 0);
-    const body = bytes > LIMITS.messageBytes ? pastLimit("messageBytes") : await this.#read(visit);
+    const body = bytes > LIMITS.messageBytes ? pastLimit("messageBytes") : await this.#read(exchange);
     if (body instanceof Failure) return reply.fail(413, `Invalid request: ${body.message}`);
     if (!reply.isOpen) return;
 
     const message = parseClientMessage(body);
     if (message.kind === "malformed") {
-      this.#fleet.runtime.emit(visit.guard?.name ?? "*", { event: "refused", reason: "malformed" });
+      this.#servers.runtime.emit(exchange.guard?.name ?? "*", { event: "refused", reason: "malformed" });
       return reply.sendJson(400, answerToMalformed(message).text);
     }
     // A call in flight may still need the client's answers and cancellations.
     if (this.isStopping && message.kind === "request") return reply.fail(503, STOPPING, ERROR.internal, message.id);
     this.#open.set(reply, performance.now());
-    this.#routes.post(visit, message);
+    this.#routes.post(exchange, message);
   }
 
-  #read({ request, reply }: Visit): Promise<string | Failure> {
+  #read({ request, reply }: McpExchange): Promise<string | Failure> {
     let counted = 0;
     request.on("data", ({ length }: Buffer) => {
       if (!reply.isOpen) return;

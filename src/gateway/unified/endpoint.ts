@@ -27,7 +27,7 @@ import {
   type Response,
   withResultField,
 } from "../../protocol/message.js";
-import type { CalledKind, Catalog } from "./catalog.js";
+import type { CalledKind, UnifiedSurface } from "./unified-surface.js";
 
 export const STOPPING = "The gateway is stopping; try again";
 
@@ -37,7 +37,7 @@ const CAPABILITIES = { tools: { listChanged: true }, prompts: { listChanged: tru
 export class UnifiedEndpoint implements Endpoint {
   /** Once set, only what is in flight goes on. */
   isStopping = false;
-  readonly #catalog: Catalog;
+  readonly #unified: UnifiedSurface;
   readonly #runtime: Runtime;
   readonly #client: ClientSide;
   readonly #listeners: Listeners;
@@ -45,12 +45,12 @@ export class UnifiedEndpoint implements Endpoint {
   readonly #open = new Map<Id, () => void>();
   readonly #announce = (kind: CalledKind): void => this.#listeners.announce(LISTS[kind].capability);
 
-  constructor(catalog: Catalog, runtime: Runtime, client: ClientSide) {
-    this.#catalog = catalog;
+  constructor(unified: UnifiedSurface, runtime: Runtime, client: ClientSide) {
+    this.#unified = unified;
     this.#runtime = runtime;
     this.#client = client;
     this.#listeners = new Listeners((message) => client.send(message));
-    catalog.listeners.add(this.#announce);
+    unified.listeners.add(this.#announce);
   }
 
   get isIdle(): boolean {
@@ -72,11 +72,11 @@ export class UnifiedEndpoint implements Endpoint {
 
   /** It stops every server, so it is only for a client that has the gateway to itself. */
   setPaused(paused: boolean): void {
-    for (const member of this.#catalog.members) member.setPaused(paused);
+    for (const upstream of this.#unified.upstreams) upstream.setPaused(paused);
   }
 
   close(): Promise<void> {
-    this.#catalog.listeners.delete(this.#announce);
+    this.#unified.listeners.delete(this.#announce);
     for (const cancel of this.#open.values()) cancel();
     this.#open.clear();
     return Promise.resolve();
@@ -138,17 +138,17 @@ export class UnifiedEndpoint implements Endpoint {
     if ((asked.params.cursor ?? undefined) !== undefined) return this.#refuse(asked, UNKNOWN_CURSOR);
     const era = eraOf(asked.params);
     this.#open.set(asked.id, () => {});
-    const definitions = await this.#catalog.list(kind, era);
+    const definitions = await this.#unified.list(kind, era);
     if (this.#open.delete(asked.id))
       this.#answer(asked, { result: ownResult(era, { [LISTS[kind].field]: definitions }, ownIdentity(), true) });
   }
 
   #call(asked: Request, kind: CalledKind): void {
     const { name } = asked.params;
-    const route = typeof name === "string" ? this.#catalog.route(name) : undefined;
+    const route = typeof name === "string" ? this.#unified.route(name) : undefined;
     if (!route) return this.#refuse(asked, unknown(kind));
     let isAnswered = false;
-    const cancel = route.member.call(asked, route.name, (message) => {
+    const cancel = route.upstream.call(asked, route.name, (message) => {
       if (message.kind !== "response") return this.#client.send(message);
       isAnswered = true;
       this.#open.delete(asked.id);

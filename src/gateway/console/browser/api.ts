@@ -33,7 +33,7 @@ export class Refused extends Error {
   }
 }
 
-/** The token lasts as long as the tab. No cookie holds it, so no other site can make the browser send it. */
+/** The token lasts as long as the tab. No cookie holds it, so no other webApp can make the browser send it. */
 export const token = {
   get: (): string | null => sessionStorage.getItem("token"),
   set: (secret: string): void => sessionStorage.setItem("token", secret),

@@ -21,7 +21,7 @@ export interface Advertised {
   value: Json;
 }
 
-export interface Seen extends Definition {
+export interface OfferedDefinition extends Definition {
   /** After masks and redaction, but in the server's own order. */
   readonly sent: Json;
 }
@@ -34,9 +34,9 @@ export interface Observation {
 }
 
 /** What one client saw in one listing. */
-export interface Sighting extends Observation {
+export interface ObservedSurface extends Observation {
   /** In the server's order, tools that are left out included. */
-  offered: Seen[];
+  offered: OfferedDefinition[];
 }
 
 export function toSelector({ include, exclude }: Selection): (named: Named) => boolean {
@@ -50,11 +50,11 @@ export function toMaskPattern({ pattern }: Mask): RegExp {
 }
 
 /** The one way from what a server sent to what is compared, for CI and for the runtime. */
-export function toSighting(
+export function toObservedSurface(
   advertised: readonly Advertised[],
   settings: Selection & { masks: Mask[] },
   redact: (text: string) => string,
-): Sighting {
+): ObservedSurface {
   const masks = settings.masks.map((mask) => ({ pattern: toMaskPattern(mask), replace: mask.replace ?? "" }));
   const rewrite = (text: string): string =>
     masks.reduce((masked, mask) => masked.replace(mask.pattern, mask.replace), redact(text));
@@ -62,7 +62,7 @@ export function toSighting(
     advertised.map(({ kind, value }) => ({ kind, value, sent: cleaned(value, rewrite, redact) }));
   // The server chooses the text, and some text makes an innocent pattern run for years.
   const rewritten = masks.length === 0 ? clean() : withDeadline("masksMs", clean);
-  const seen = rewritten.flatMap(({ kind, value, sent }): Seen[] => {
+  const seen = rewritten.flatMap(({ kind, value, sent }): OfferedDefinition[] => {
     // A call goes by the name, so a mask must leave it alone.
     if (isListed(kind) && isObject(sent) && isObject(value) && typeof value.name === "string")
       sent.name = redact(value.name);

@@ -40,7 +40,7 @@ export function isAlive(pid) {
   }
 }
 
-export class Sandbox {
+export class Workspace {
   #children = [];
 
   constructor(files = {}) {

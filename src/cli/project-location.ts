@@ -2,14 +2,14 @@ import { dirname } from "node:path";
 import type { Environment } from "../base/variables.js";
 import { configFlagsOf } from "../config/names.js";
 import { Git } from "../gitops/git.js";
-import type { Place } from "../gitops/project-at.js";
+import type { ProjectLocation } from "../gitops/project-at.js";
 import { findConfig } from "../project/project.js";
 
 /** The config that `--config` names, or else the nearest, and the repository around it. The config is not read. */
-export async function placeOf(
+export async function locateProject(
   { config }: { config: string | undefined },
   env: Environment = process.env,
-): Promise<Place> {
+): Promise<ProjectLocation> {
   const configFile = findConfig(process.cwd(), config);
   const git = await Git.around(dirname(configFile), env);
   return { git, configFile, flags: configFlagsOf(config) };

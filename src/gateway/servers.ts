@@ -7,7 +7,7 @@ import type { Runtime } from "../enforcer/runtime.js";
 import { launchedOrigin } from "../enforcer/verifier/origin.js";
 import { answerTo, cancelledIn, ERROR, errorAnswer, type Id, type Message } from "../protocol/message.js";
 
-export interface FleetOptions {
+export interface ServersOptions {
   /** None means every server of the lock, also those that a later lock brings. */
   only: readonly string[];
   stderr(server: string, line: string): void;
@@ -19,12 +19,12 @@ export interface FleetOptions {
 const MOST_UNREAD = 2 * LIMITS.messageBytes;
 
 /** The servers behind the gateway. Every connection to one goes through the same filter as `run`. */
-export class Fleet {
+export class Servers {
   readonly runtime: Runtime;
-  readonly #options: FleetOptions;
+  readonly #options: ServersOptions;
   readonly #guards = new Map<string, Guard>();
 
-  constructor(runtime: Runtime, options: FleetOptions) {
+  constructor(runtime: Runtime, options: ServersOptions) {
     this.runtime = runtime;
     this.#options = options;
   }

@@ -4,8 +4,8 @@ import { toMilliseconds, within } from "../../base/time.js";
 import type { Guard } from "../../enforcer/guard.js";
 import type { Verdict } from "../../enforcer/verifier/verdict.js";
 import { request, type Request, withIdOf } from "../../protocol/message.js";
-import type { Fleet } from "../fleet.js";
-import { type Hearer, Multiplexer } from "../multiplexer.js";
+import type { Servers } from "../servers.js";
+import { type MessageHandler, Multiplexer } from "../multiplexer.js";
 import { EraGuess } from "./era.js";
 
 /** How long a client's listing waits for one server. Many clients list only once, so the first wait is longer. */
@@ -15,7 +15,7 @@ const LISTING_MS = 2000;
 const SHORTEST_BACKGROUND_MS = 10_000;
 
 /** One server's part in the unified surface: the connection that all clients share, in the era that it speaks. */
-export class Member {
+export class SharedUpstream {
   readonly guard: Guard;
   verdict: Verdict | undefined;
   readonly #connection: Multiplexer;
@@ -29,7 +29,7 @@ export class Member {
   #timer: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor(fleet: Fleet, guard: Guard, onVerdict: () => void) {
+  constructor(servers: Servers, guard: Guard, onVerdict: () => void) {
     this.guard = guard;
     this.#onVerdict = onVerdict;
     const judged = (verdict: Verdict): void => {
@@ -39,7 +39,7 @@ export class Member {
       // A server that turns both eras away is asked again at leisure.
       if (this.#era.revise(verdict) && !this.#listing) this.#listIn(this.#era.envelope ? 0 : SHORTEST_BACKGROUND_MS);
     };
-    this.#connection = new Multiplexer((client) => fleet.connect(guard, { ...client, judged }));
+    this.#connection = new Multiplexer((client) => servers.connect(guard, { ...client, judged }));
     void this.list();
   }
 
@@ -59,9 +59,9 @@ export class Member {
   }
 
   /** Passes on a call of a tool or a prompt, under its own `name`. Returns a function that cancels it. */
-  call(asked: Request, name: string, hear: Hearer): () => void {
+  call(asked: Request, name: string, onMessage: MessageHandler): () => void {
     let cancel = (): void => void this.#early?.delete(send);
-    const send = (): void => void (cancel = this.#connection.ask(this.#toServers(asked, name), hear));
+    const send = (): void => void (cancel = this.#connection.ask(this.#toServers(asked, name), onMessage));
     if (this.#early) this.#early.add(send);
     else send();
     return () => cancel();

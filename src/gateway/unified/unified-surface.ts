@@ -4,14 +4,14 @@ import { groupBy, uniqueBy } from "../../base/lists.js";
 import { visible } from "../../enforcer/filter/answers.js";
 import type { Era } from "../../protocol/eras.js";
 import { fitsSdkClients } from "../../protocol/sdk/shapes.js";
-import type { Fleet } from "../fleet.js";
-import { Member } from "./member.js";
+import type { Servers } from "../servers.js";
+import { SharedUpstream } from "./shared-upstream.js";
 import { splitName, unifiedName } from "./names.js";
 
 export type CalledKind = "tool" | "prompt";
 
 export interface Route {
-  member: Member;
+  upstream: SharedUpstream;
   /** The server's own name for it. */
   name: string;
 }
@@ -19,11 +19,11 @@ export interface Route {
 const KINDS: readonly CalledKind[] = ["tool", "prompt"];
 
 /** The tools and prompts of every served server, as one surface. */
-export class Catalog {
+export class UnifiedSurface {
   /** Each is called when what is served of a kind has changed. */
   readonly listeners = new Set<(kind: CalledKind) => void>();
-  readonly #fleet: Fleet;
-  readonly #members = new Map<string, Member>();
+  readonly #servers: Servers;
+  readonly #upstreams = new Map<string, SharedUpstream>();
   readonly #leaving = new Set<Promise<void>>();
   readonly #shown = new Map<string, string>();
   readonly #lists = new Map<string, JsonObject[]>();
@@ -31,25 +31,25 @@ export class Catalog {
   #routes: Map<string, Route[]> | undefined;
   #isClosed = false;
 
-  constructor(fleet: Fleet) {
-    this.#fleet = fleet;
-    fleet.runtime.locks.listeners.add(this.#follow);
+  constructor(servers: Servers) {
+    this.#servers = servers;
+    servers.runtime.locks.listeners.add(this.#follow);
     this.#followLock();
   }
 
-  get members(): Member[] {
-    return [...this.#members.values()];
+  get upstreams(): SharedUpstream[] {
+    return [...this.#upstreams.values()];
   }
 
-  memberNamed(name: string): Member | undefined {
-    return this.#members.get(name);
+  upstreamNamed(name: string): SharedUpstream | undefined {
+    return this.#upstreams.get(name);
   }
 
   /** Every listing verifies every server again. */
   async list(kind: CalledKind, era: Era): Promise<JsonObject[]> {
-    await Promise.all(this.members.map((member) => member.list()));
+    await Promise.all(this.upstreams.map((upstream) => upstream.list()));
     return cached(this.#lists, `${kind} ${era}`, () =>
-      this.members.flatMap((member) => this.#served(member, kind, era)),
+      this.upstreams.flatMap((upstream) => this.#served(upstream, kind, era)),
     );
   }
 
@@ -58,35 +58,36 @@ export class Catalog {
     const routes = (this.#routes ??= this.#knownRoutes()).get(unified);
     if (routes) return routes.length === 1 ? routes[0] : undefined;
     const { server = "", name = "" } = splitName(unified) ?? {};
-    const member = this.#members.get(server);
-    return member && { member, name };
+    const upstream = this.#upstreams.get(server);
+    return upstream && { upstream, name };
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    this.#fleet.runtime.locks.listeners.delete(this.#follow);
-    await Promise.all([...this.members.map((member) => member.close()), ...this.#leaving]);
+    this.#servers.runtime.locks.listeners.delete(this.#follow);
+    await Promise.all([...this.upstreams.map((upstream) => upstream.close()), ...this.#leaving]);
   }
 
   #followLock(): void {
     if (this.#isClosed) return;
-    const { names } = this.#fleet;
-    for (const [name, member] of this.#members) {
+    const { names } = this.#servers;
+    for (const [name, upstream] of this.#upstreams) {
       if (names.includes(name)) continue;
-      this.#members.delete(name);
-      const left: Promise<void> = member.close().finally(() => this.#leaving.delete(left));
+      this.#upstreams.delete(name);
+      const left: Promise<void> = upstream.close().finally(() => this.#leaving.delete(left));
       this.#leaving.add(left);
       this.#noteVerdict(name);
     }
     for (const name of names) {
-      const guard = this.#fleet.guardOf(name);
-      if (guard) cached(this.#members, name, () => new Member(this.#fleet, guard, () => this.#noteVerdict(name)));
+      const guard = this.#servers.guardOf(name);
+      if (guard)
+        cached(this.#upstreams, name, () => new SharedUpstream(this.#servers, guard, () => this.#noteVerdict(name)));
     }
     this.#routes = undefined;
   }
 
   #noteVerdict(server: string): void {
-    const { verdict, guard } = this.#members.get(server) ?? {};
+    const { verdict, guard } = this.#upstreams.get(server) ?? {};
     for (const kind of KINDS) {
       const shown =
         verdict && guard
@@ -103,7 +104,7 @@ export class Catalog {
     }
   }
 
-  #served({ verdict, guard }: Member, kind: CalledKind, era: Era): JsonObject[] {
+  #served({ verdict, guard }: SharedUpstream, kind: CalledKind, era: Era): JsonObject[] {
     return (verdict ? visible(kind, verdict, guard) : []).flatMap(({ name, sent }) => {
       const definition: JsonObject = { ...toObject(sent), name: unifiedName(guard.name, name) };
       // Tasks are not relayed here. And for one odd definition, a client would throw every server's away.
@@ -116,14 +117,14 @@ export class Catalog {
   }
 
   #knownRoutes(): Map<string, Route[]> {
-    const routes = this.members.flatMap((member) => {
-      const { guard, verdict } = member;
+    const routes = this.upstreams.flatMap((upstream) => {
+      const { guard, verdict } = upstream;
       const known = KINDS.flatMap((kind) => [
         ...(guard.standing.approved?.ofKind(kind) ?? []),
         ...(verdict ? visible(kind, verdict, guard) : []),
       ]);
-      return uniqueBy(known, ({ name }) => name).map(({ name }) => ({ member, name }));
+      return uniqueBy(known, ({ name }) => name).map(({ name }) => ({ upstream, name }));
     });
-    return groupBy(routes, ({ member, name }) => unifiedName(member.guard.name, name));
+    return groupBy(routes, ({ upstream, name }) => unifiedName(upstream.guard.name, name));
   }
 }

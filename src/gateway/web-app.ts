@@ -4,7 +4,7 @@ import { type AdminParts, adminRoutes, needsRole } from "./admin/routes.js";
 import { consoleRoutes } from "./console/routes.js";
 import type { Metrics } from "./metrics.js";
 
-interface SiteParts extends AdminParts {
+interface WebAppParts extends AdminParts {
   metrics: Metrics;
   connections(): Record<string, number>;
   isStopping(): boolean;
@@ -14,8 +14,8 @@ const NONE = ["'none'"];
 const SELF = ["'self'"];
 
 /** Every route but the MCP ones. */
-export function createSite(parts: SiteParts): Hono {
-  const { access, catalog, metrics, overviews } = parts;
+export function createWebApp(parts: WebAppParts): Hono {
+  const { access, unified, metrics, overviews } = parts;
   const contentSecurityPolicy = {
     defaultSrc: NONE,
     scriptSrc: SELF,
@@ -37,7 +37,10 @@ export function createSite(parts: SiteParts): Hono {
       "/metrics",
       needsRole(access, () => "viewer"),
       async (context) => {
-        const statuses = catalog.members.map(({ guard }) => ({ name: guard.name, status: overviews.statusOf(guard) }));
+        const statuses = unified.upstreams.map(({ guard }) => ({
+          name: guard.name,
+          status: overviews.statusOf(guard),
+        }));
         return context.body(await metrics.render({ statuses, connections: parts.connections() }), 200, {
           "content-type": metrics.contentType,
         });
