@@ -16,6 +16,7 @@ const endurance = () => ({
 export default defineConfig(({ mode }) => ({
   test: {
     include: ["test/**/*.test.js"],
+    globalSetup: "test/support/global-setup.js",
     // Most tests start real processes. These limits only end a test that hangs.
     testTimeout: 120_000,
     hookTimeout: 120_000,

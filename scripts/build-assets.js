@@ -1,39 +1,7 @@
-// The part of the build that tsc does not do. Our file formats are compiled to plain functions here, so that
-// reading a config or a lock does not have to load ajv.
-import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { Ajv } from "ajv";
-import standaloneCode from "ajv/dist/standalone/index.js";
+// The part of the build that tsc does not do.
+import { chmodSync } from "node:fs";
+import { LOCKED_KEYS } from "../dist/schema/keys.js";
+import { compileFormats } from "./compile-formats.js";
 
-const config = JSON.parse(readFileSync("schema/config.json", "utf8"));
-const stored = JSON.parse(readFileSync("schema/stored.json", "utf8"));
-
-// A lock entry is a server's settings without those that only CI reads, plus what was approved.
-const CI_ONLY = ["clients", "probe", "partial", "rejected", "tests"];
-const settings = Object.keys(config.definitions.server.properties).filter((key) => !CI_ONLY.includes(key));
-const lockEntry = {
-  type: "object",
-  additionalProperties: false,
-  dependencies: { digest: ["surface"], surface: ["digest"] },
-  properties: {
-    ...Object.fromEntries(settings.map((key) => [key, { $ref: `config.json#/definitions/server/properties/${key}` }])),
-    digest: { $ref: "config.json#/definitions/digest" },
-    surface: { $ref: "stored.json#/definitions/surface" },
-  },
-};
-
-const formats = {
-  config: { $ref: "config.json" },
-  lockEntry,
-  gateway: { $ref: "config.json#/definitions/gateway" },
-  serverFile: { $ref: "stored.json#/definitions/serverFile" },
-  snapshot: { $ref: "stored.json#/definitions/snapshot" },
-};
-
-mkdirSync("dist/formats", { recursive: true });
-for (const [name, schema] of Object.entries(formats)) {
-  const allErrors = name === "config";
-  const ajv = new Ajv({ schemas: [config, stored], strict: false, verbose: true, allErrors, code: { source: true } });
-  writeFileSync(`dist/formats/${name}.cjs`, standaloneCode(ajv, ajv.compile(schema)));
-}
-
+compileFormats(LOCKED_KEYS);
 chmodSync("dist/cli/main.js", 0o755);

@@ -1,8 +1,10 @@
+import type { FailureCode } from "./failure-codes.js";
+
 /** A failure that we expect and can explain. Its message says what to do, so it is shown without a stack trace. */
 export class Failure extends Error {
-  readonly code: string;
+  readonly code: FailureCode;
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: FailureCode, message: string, options?: ErrorOptions) {
     super(message, options);
     this.code = code;
   }
@@ -17,7 +19,7 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
-export function toFailure(error: unknown, code = "internal"): Failure {
+export function toFailure(error: unknown, code: FailureCode = "internal"): Failure {
   return error instanceof Failure ? error : new Failure(code, messageOf(error), { cause: error });
 }
 

@@ -22,6 +22,9 @@ export function nearest(word: string, known: readonly string[]): string | undefi
   return known.length === 0 ? undefined : closest(word.slice(0, 100), known);
 }
 
+/** Spells a command of ours for a message. The entry point supplies it, with the flags that lead to the same project. */
+export type Suggest = (...words: string[]) => string;
+
 /** A command of ours that can be pasted into a shell as printed. */
 export function commandLine(...words: string[]): string {
   return ["mcp-baseline", ...words].map(shellWord).join(" ");

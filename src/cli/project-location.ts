@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import type { Environment } from "../base/variables.js";
-import { configFlagsOf } from "../config/names.js";
 import { Git } from "../gitops/git.js";
 import type { ProjectLocation } from "../gitops/project-at.js";
 import { findConfig } from "../project/project.js";
+import { suggestWithConfig } from "./suggestions.js";
 
 /** The config that `--config` names, or else the nearest, and the repository around it. The config is not read. */
 export async function locateProject(
@@ -12,5 +12,5 @@ export async function locateProject(
 ): Promise<ProjectLocation> {
   const configFile = findConfig(process.cwd(), config);
   const git = await Git.around(dirname(configFile), env);
-  return { git, configFile, flags: configFlagsOf(config) };
+  return { git, configFile, suggest: suggestWithConfig(config) };
 }

@@ -11,6 +11,7 @@ import { Runtime } from "../enforcer/runtime.js";
 import { readText } from "../store/files.js";
 import { lockInFile, lockInRevision } from "../store/lock-source.js";
 import { noteUnlessBehind } from "./output.js";
+import { locateLock, suggestWithState } from "./suggestions.js";
 
 export interface RuntimeFlags {
   lock: string | undefined;
@@ -22,15 +23,14 @@ export interface RuntimeFlags {
 export async function openRuntime(args: RuntimeFlags): Promise<Runtime> {
   const { lockFile, configFile } = await findLock(args);
   const stateDir = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
-  const locks =
-    args.ref === undefined ? lockInFile(lockFile, configFile) : await lockInRevision(lockFile, args.ref, configFile);
+  const location = locateLock(lockFile, configFile, args.ref);
+  const locks = args.ref === undefined ? lockInFile(location) : await lockInRevision(location, args.ref);
   return new Runtime({
     locks,
     stateDir: stateDir ?? join(dirname(lockFile), STATE_FOLDER),
     env: process.env,
     onEvent: noteEvent,
-    // A client starts `run` in a folder of its own choosing, and a person reads the advice somewhere else.
-    flags: [...locks.flags, ...(stateDir ? ["--state-dir", stateDir] : [])],
+    suggest: suggestWithState(locks.suggest, stateDir),
   });
 }
 
@@ -47,7 +47,7 @@ export function requireAnyServer({ locks }: Runtime): string[] {
   if (names.length === 0)
     throw new Failure(
       "no-servers",
-      `${locks.label} has no servers; add one to the config, and run: ${commandLine("update", ...locks.configFlags)}`,
+      `${locks.label} has no servers; add one to the config, and run: ${locks.suggest("update")}`,
     );
   return names;
 }

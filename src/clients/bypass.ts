@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { isInside, shownFrom } from "../base/paths.js";
-import { commandLine } from "../base/words.js";
 import type { LockSource } from "../store/lock-source.js";
 import { type Entry, findClientFiles, isOff, readClientFile, userFilesIn } from "./client-file.js";
 import { isEnforced } from "./command.js";
@@ -24,7 +23,7 @@ export function bypassWarnings(locks: LockSource, { cwd, home }: Whereabouts): s
     return [];
   };
   // It wraps what it can, and says what the rest takes.
-  const wrap = (path: string): string => commandLine("wrap", shownFrom(cwd, path), ...locks.configFlags);
+  const wrap = (path: string): string => locks.suggest("wrap", shownFrom(cwd, path));
 
   const projectFiles = findClientFiles(folders);
   const names = new Set(Object.keys(locks.current().servers));
@@ -48,7 +47,7 @@ export function bypassWarnings(locks: LockSource, { cwd, home }: Whereabouts): s
 }
 
 /** A client may be opened anywhere in the repository, wherever the lock and its config are kept. */
-function projectFolders({ folder, configFlags: [, configFile] }: LockSource, { cwd, home }: Whereabouts): string[] {
+function projectFolders({ folder, configFile }: LockSource, { cwd, home }: Whereabouts): string[] {
   const ours = [folder, ...(configFile === undefined ? [] : [dirname(configFile)])];
   const around = ours.flatMap(foldersUpToRoot);
   if (around.some((at) => isInside(at, cwd) || isInside(cwd, at))) around.push(...foldersUpToRoot(cwd));

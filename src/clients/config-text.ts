@@ -1,6 +1,6 @@
 // The text that `init` writes into the config.
 import { toScalar } from "../config/edit.js";
-import type { Launch } from "../protocol/launch.js";
+import type { LaunchSettings } from "../config/settings.js";
 
 export function emptyConfig(schemaPath: string): string {
   return `# yaml-language-server: $schema=${schemaPath}
@@ -22,7 +22,10 @@ const ON_DRIFT = [
   "onDrift: block-server",
 ];
 
-export function serverBlock(name: string, { command, args, env, cwd, url, transport, headers }: Launch): string {
+export function serverBlock(
+  name: string,
+  { command, args, env, cwd, url, transport, headers }: LaunchSettings,
+): string {
   const lines = [
     ...(command === undefined ? [] : [`command: ${toScalar(command)}`]),
     ...(args.length === 0 ? [] : [`args: [${args.map(toArgument).join(", ")}]`]),

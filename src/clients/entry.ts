@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, mapValues, toList, toObject } from "../base/json.js";
 import { isAnchored, pathFrom } from "../base/paths.js";
-import type { Launch } from "../protocol/launch.js";
+import type { LaunchSettings } from "../config/settings.js";
 import { readText } from "../store/files.js";
 import { type ClientFile, type Entry, offKeysOf } from "./client-file.js";
 import { programName, toTexts, urlOf, variablesOf, wordsOf } from "./command.js";
@@ -11,7 +11,7 @@ import { type IsTaken, type Source, Sources } from "./sources.js";
 import { type Scope, toTemplate } from "./syntax.js";
 
 export interface Imported {
-  launch: Launch;
+  launch: LaunchSettings;
   sources: Map<string, Source>;
   remarks: string[];
 }
@@ -34,7 +34,7 @@ export function importEntry(file: ClientFile, entry: Entry, folder: string, isTa
   const remarks = offKeysOf(entry).map(
     (key) => `its "${key}" does not switch it off in ${file.client.name}; if it should not start, remove it`,
   );
-  let launch: Launch;
+  let launch: LaunchSettings;
   if (words.length > 0 && (url === undefined || !/http|sse|remote/i.test(textOf(value.type)))) {
     const written = toTemplate(textOf(value.cwd) || ".", scopeFrom(workspace));
     const cwd = isAnchored(written) ? written : pathFrom(folder, resolve(workspace, written));
@@ -52,9 +52,9 @@ export function importEntry(file: ClientFile, entry: Entry, folder: string, isTa
   return { launch: sources.withoutTokens(launch), sources: sources.byVariable, remarks };
 }
 
-const NO_LAUNCH = { args: [], env: {}, cwd: ".", transport: "http", headers: {} } satisfies Launch;
+const NO_LAUNCH = { args: [], env: {}, cwd: ".", transport: "http", headers: {} } satisfies LaunchSettings;
 
-function localLaunch(entry: JsonObject, words: string[], scope: Scope, fromFile: readonly string[]): Launch {
+function localLaunch(entry: JsonObject, words: string[], scope: Scope, fromFile: readonly string[]): LaunchSettings {
   const written = textsOf(variablesOf(entry));
   // `KEY=value program` works where a client goes through a shell.
   const start = words.findIndex((word, index) => !/^\w+=/.test(word) && !(index === 0 && programName(word) === "env"));
@@ -87,7 +87,7 @@ function localLaunch(entry: JsonObject, words: string[], scope: Scope, fromFile:
   };
 }
 
-function remoteLaunch({ client }: ClientFile, entry: JsonObject, url: string, scope: Scope): Launch {
+function remoteLaunch({ client }: ClientFile, entry: JsonObject, url: string, scope: Scope): LaunchSettings {
   const address = toTemplate(url, scope);
   if (!/^(https?:\/\/.|\$\{)/.test(address)) throw new Failure("bad-url", "its URL is neither http nor https");
   const type = textOf(entry.type ?? entry.transport);

@@ -10,7 +10,9 @@ import { newlineOf } from "../base/words.js";
 import { type Config, parseConfig } from "../config/config.js";
 import { withServers } from "../config/edit.js";
 import { CONFIG_FILE, STATE_FOLDER } from "../config/names.js";
-import { isInherited, type Launch, templatesOf } from "../protocol/launch.js";
+import type { LaunchSettings } from "../config/settings.js";
+import { isInherited } from "../launch/environment.js";
+import { templatesOf } from "../launch/launch.js";
 import type { FilePlan } from "../store/file-plan.js";
 import { readText, rootAround } from "../store/files.js";
 import type { ClientFile } from "./client-file.js";
@@ -90,7 +92,7 @@ export function planInit(configFile: string, files: readonly ClientFile[], actio
 }
 
 /** The variables without which these servers do not start, and which no system sets by itself. */
-export function requiredVariables(launches: readonly Launch[]): string[] {
+export function requiredVariables(launches: readonly LaunchSettings[]): string[] {
   const references = launches.flatMap(templatesOf).flatMap(referencesIn);
   return [
     ...new Set(

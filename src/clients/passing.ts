@@ -2,7 +2,9 @@
 import { type JsonObject, own } from "../base/json.js";
 import { groupBy } from "../base/lists.js";
 import { referencesIn } from "../base/variables.js";
-import { isInherited, type Launch, templatesOf } from "../protocol/launch.js";
+import type { LaunchSettings } from "../config/settings.js";
+import { isInherited } from "../launch/environment.js";
+import { templatesOf } from "../launch/launch.js";
 import type { Client } from "./clients.js";
 import type { Imported } from "./entry.js";
 import type { Source } from "./sources.js";
@@ -26,7 +28,7 @@ export interface PassingOptions {
   keepsTokens: boolean;
 }
 
-export function passingFor(launch: Launch, { client, old, keepsTokens }: PassingOptions): Passing {
+export function passingFor(launch: LaunchSettings, { client, old, keepsTokens }: PassingOptions): Passing {
   const passing: Passing = { env: {}, forwarded: [], movedTokens: [], unpassed: [] };
   const origins = old ? originsOf(launch, old) : new Map<string, Source>();
   for (const [name, references] of groupBy(templatesOf(launch).flatMap(referencesIn), (reference) => reference.name)) {
@@ -47,7 +49,7 @@ export function passingFor(launch: Launch, { client, old, keepsTokens }: Passing
 }
 
 /** Where the entry took each of the config's variables from. They go by place, since people rename them. */
-function originsOf(launch: Launch, old: Imported): Map<string, Source> {
+function originsOf(launch: LaunchSettings, old: Imported): Map<string, Source> {
   const places = [
     [launch.args.join(" "), old.launch.args.join(" ")],
     [launch.url ?? "", old.launch.url ?? ""],

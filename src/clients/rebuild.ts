@@ -5,7 +5,8 @@ import { type JsonObject, mapValues, omit, own } from "../base/json.js";
 import { isAnchored, pathFrom } from "../base/paths.js";
 import { referencesIn } from "../base/variables.js";
 import type { Project } from "../project/project.js";
-import { type Launch, templatesOf } from "../protocol/launch.js";
+import type { LaunchSettings } from "../config/settings.js";
+import { templatesOf } from "../launch/launch.js";
 import type { ClientFile, Entry } from "./client-file.js";
 import type { Client } from "./clients.js";
 import { variablesOf, wrappedServerOf, writtenVariablesOf } from "./command.js";
@@ -48,7 +49,12 @@ export function rebuild(project: Project, { client, workspace }: ClientFile, { v
   };
 }
 
-function remote({ url = "", transport, headers }: Launch, spell: Spell, client: Client, old: JsonObject): JsonObject {
+function remote(
+  { url = "", transport, headers }: LaunchSettings,
+  spell: Spell,
+  client: Client,
+  old: JsonObject,
+): JsonObject {
   const needsType = old.type !== undefined || client.syntax === "${V}";
   return {
     type: client.hasCommandList ? "remote" : needsType ? transport : undefined,
@@ -58,7 +64,7 @@ function remote({ url = "", transport, headers }: Launch, spell: Spell, client: 
 }
 
 /** Codex has no references. It has keys that name variables instead. */
-function codexRemote({ url = "", headers }: Launch, spell: Spell, given: JsonObject): JsonObject {
+function codexRemote({ url = "", headers }: LaunchSettings, spell: Spell, given: JsonObject): JsonObject {
   const unlessGiven = (name: string | undefined): string | undefined =>
     Object.hasOwn(given, name ?? "") ? undefined : name;
   const bearer = unlessGiven(/^Bearer \$\{(\w+)\}$/.exec(headers.Authorization ?? "")?.[1]);

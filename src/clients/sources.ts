@@ -1,6 +1,7 @@
 // The variables that we make up for values which an entry did not take from the environment.
 import { mapValues } from "../base/json.js";
-import { isInherited, type Launch } from "../protocol/launch.js";
+import type { LaunchSettings } from "../config/settings.js";
+import { isInherited } from "../launch/environment.js";
 import { toVariableName } from "./syntax.js";
 import { argsWithoutTokens, withoutTokens } from "./tokens.js";
 
@@ -36,7 +37,7 @@ export class Sources {
     return name;
   }
 
-  withoutTokens(launch: Launch): Launch {
+  withoutTokens(launch: LaunchSettings): LaunchSettings {
     const hide = (token: string, label: string): string => `\${${this.variableFor(label, "token", token)}}`;
     // A variable that is nothing but a token keeps its name, under which people already know it.
     const hideInVariable = (value: string, name: string): string =>

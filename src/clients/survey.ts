@@ -5,7 +5,9 @@ import { attempt, Failure } from "../base/failure.js";
 import { isAnchored, pathFrom } from "../base/paths.js";
 import { referencesIn } from "../base/variables.js";
 import type { Config } from "../config/config.js";
-import { type Launch, launchOf, templatesOf } from "../protocol/launch.js";
+import { partOf } from "../schema/keys.js";
+import type { LaunchSettings } from "../config/settings.js";
+import { templatesOf } from "../launch/launch.js";
 import { type ClientFile, type Entry, isOff } from "./client-file.js";
 import { isEnforced } from "./command.js";
 import { type Imported, importEntry } from "./entry.js";
@@ -32,7 +34,7 @@ export interface Survey {
 export function survey(files: readonly ClientFile[], config: Config): Survey {
   const folder = dirname(config.file);
   const configured = new Map(config.servers.map(({ name, settings }) => [name, fromConfigFolder(settings, config)]));
-  const added = new Map<string, Launch>();
+  const added = new Map<string, LaunchSettings>();
   const variables = new VariableOwners();
   for (const [name, launch] of configured) variables.claim(name, launch);
   const result: Survey = { matches: [], enforced: [], skipped: [] };
@@ -69,7 +71,7 @@ export function survey(files: readonly ClientFile[], config: Config): Survey {
 class VariableOwners {
   readonly #uses: { variable: string; server: string; written: string | undefined }[] = [];
 
-  claim(server: string, launch: Launch, sources?: Imported["sources"]): void {
+  claim(server: string, launch: LaunchSettings, sources?: Imported["sources"]): void {
     for (const { name } of templatesOf(launch).flatMap(referencesIn)) {
       this.#uses.push({ variable: name, server, written: sources?.get(name)?.written });
     }
@@ -85,8 +87,8 @@ class VariableOwners {
 function configuredName(
   name: string,
   qualified: string,
-  launch: Launch,
-  configured: Map<string, Launch>,
+  launch: LaunchSettings,
+  configured: Map<string, LaunchSettings>,
 ): string | undefined {
   const named = new Map([...configured].filter(([known]) => known === name || known === qualified).toReversed());
   return (
@@ -99,30 +101,30 @@ function configuredName(
 }
 
 function findLaunch(
-  servers: Map<string, Launch>,
-  launch: Launch,
-  keyOf: (launch: Launch) => string,
+  servers: Map<string, LaunchSettings>,
+  launch: LaunchSettings,
+  keyOf: (launch: LaunchSettings) => string,
 ): string | undefined {
   const key = keyOf(launch);
   return [...servers].find(([, candidate]) => keyOf(candidate) === key)?.[0];
 }
 
-function differenceOf(ours: Launch, theirs: Launch): Match["differs"] {
+function differenceOf(ours: LaunchSettings, theirs: LaunchSettings): Match["differs"] {
   if (canonical(ours) === canonical(theirs)) return undefined;
   return withoutVersions(ours) === withoutVersions(theirs) ? "version" : "launch";
 }
 
-function withoutVersions(launch: Launch): string {
+function withoutVersions(launch: LaunchSettings): string {
   return canonical({
     ...launch,
     args: launch.args.map((word) => word.replace(/(?<=\w)(@sha256:\w+|(@|==)v?\d[\w.+-]*|[@:]latest)$/, "")),
   });
 }
 
-function fromConfigFolder(settings: Launch, config: Config): Launch {
+function fromConfigFolder(settings: LaunchSettings, config: Config): LaunchSettings {
   const { cwd } = settings;
   return {
-    ...launchOf(settings),
+    ...partOf(settings, "launch"),
     cwd: isAnchored(cwd) ? cwd : pathFrom(dirname(config.file), resolve(dirname(config.lockFile), cwd)),
   };
 }

@@ -4,7 +4,6 @@ import { type Document, isMap, isSeq, parseDocument, visit, type YAMLMap, type Y
 import { Failure } from "../base/failure.js";
 import { packageFile } from "../base/package.js";
 import { commandLine } from "../base/words.js";
-import { configFlagsOf } from "../config/names.js";
 
 export interface WorkflowOptions {
   /** OWNER/REPO@REF. Without it, the workflows run the installed CLI. */
@@ -70,7 +69,8 @@ function runInstalled(
   command: string,
   config: string | undefined,
 ): void {
-  const cli = (...words: string[]): string => commandLine(...words, ...configFlagsOf(config));
+  const cli = (...words: string[]): string =>
+    commandLine(...words, ...(config === undefined ? [] : ["--config", config]));
   const scripts: Record<string, string[]> = {
     check: [
       'snapshot="$RUNNER_TEMP/snapshot.json" code=0',

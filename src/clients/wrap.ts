@@ -5,10 +5,9 @@ import { attempt, Failure } from "../base/failure.js";
 import { type JsonObject, own, toList } from "../base/json.js";
 import { ancestorsOf, isInside, pathFrom } from "../base/paths.js";
 import type { Environment } from "../base/variables.js";
-import { commandLine } from "../base/words.js";
 import { LOCK_FILE } from "../config/names.js";
 import type { Project } from "../project/project.js";
-import type { Launch } from "../protocol/launch.js";
+import type { LaunchSettings } from "../config/settings.js";
 import { type Entry as LockEntry, type Lock, readEntry } from "../store/lock.js";
 import { type ClientFile, type Entry, userFilesIn } from "./client-file.js";
 import { LAUNCHER, refOf, variablesOf, wordsOf, wrappedServerOf } from "./command.js";
@@ -109,7 +108,7 @@ function wrap(match: Match, context: WrapContext): Wrapping {
   return { entry, server, launch, isChanged: true, remarks };
 }
 
-function differenceRemark(old: Launch, settings: Launch): string {
+function differenceRemark(old: LaunchSettings, settings: LaunchSettings): string {
   const lost = (["env", "headers"] as const).flatMap((key) =>
     Object.keys(old[key]).filter((name) => !Object.hasOwn(settings[key], name)),
   );
@@ -148,17 +147,17 @@ function rewrap(file: ClientFile, entry: Entry, server: string, context: WrapCon
 }
 
 /** Wrapping a server that the enforcer would not serve breaks it. */
-function servable({ server, isNew, launch, file }: Match, { project: { flags }, lock }: WrapContext): LockEntry {
+function servable({ server, isNew, launch, file }: Match, { project: { suggest }, lock }: WrapContext): LockEntry {
   if (isNew)
     throw new Failure(
       "unknown-server",
-      `the config does not have it; import it with: ${commandLine("init", "--from", file.path, ...flags)}`,
+      `the config does not have it; import it with: ${suggest("init", "--from", file.path)}`,
     );
   const locked = readEntry(lock, server);
   if (locked instanceof Failure) throw locked;
   const trustsFirstUse = locked?.settings.posture === "discovery" && launch.url === undefined;
   if (locked && (locked.approved || trustsFirstUse || locked.settings.quarantined !== undefined)) return locked;
-  throw new Failure("pending", `it has no baseline; pin it with: ${commandLine("update", server, ...flags)}`);
+  throw new Failure("pending", `it has no baseline; pin it with: ${suggest("update", server)}`);
 }
 
 /** The folder in which the client starts this file's servers, if it belongs to the project. */

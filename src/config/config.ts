@@ -2,10 +2,12 @@ import { dirname, resolve } from "node:path";
 import { byCodeUnits } from "../base/canonical.js";
 import { isObject, toObject } from "../base/json.js";
 import { isAnchored, isInside, pathFrom } from "../base/paths.js";
+import type { ConfigFile, Gateway } from "../schema/config.js";
 import { ConfigDocument } from "./document.js";
 import { formatMistakes, type Mistake } from "./formats.js";
+import { partOf } from "../schema/keys.js";
 import { meaningMistakes } from "./mistakes.js";
-import { type Checks, DEFAULT_CHECKS, DEFAULT_SETTINGS, type GatewaySettings, type Settings } from "./settings.js";
+import { type Checks, DEFAULT_CHECKS, DEFAULT_SETTINGS, type Settings } from "./settings.js";
 import { LOCK_FILE, unknownServer } from "./names.js";
 
 export interface ServerConfig {
@@ -21,15 +23,7 @@ export interface Config {
   lockFile: string;
   /** In order of name. */
   servers: ServerConfig[];
-  gateway: GatewaySettings | undefined;
-}
-
-interface WrittenConfig {
-  baselines?: string;
-  lock?: string;
-  defaults?: Partial<Settings>;
-  servers: Record<string, Partial<Settings & Checks>>;
-  gateway?: GatewaySettings;
+  gateway: Gateway | undefined;
 }
 
 export function parseConfig(text: string, file: string): Config {
@@ -39,7 +33,7 @@ export function parseConfig(text: string, file: string): Config {
   if (isObject(value)) for (const key of ["servers", "defaults"]) if (value[key] === null) value[key] = {};
   const mistakes = [...formatMistakes("config", value), ...meaningMistakes(toObject(value))];
   if (mistakes.length > 0) throw document.toFailure(mistakes);
-  const config = toConfig(value as unknown as WrittenConfig, file);
+  const config = toConfig(value as unknown as ConfigFile, file);
   const overlaps = pathMistakes(config);
   if (overlaps.length > 0) throw document.toFailure(overlaps);
   return config;
@@ -56,18 +50,14 @@ export function serverNamed(config: Config, name: string): ServerConfig {
   return server;
 }
 
-function toConfig(written: WrittenConfig, file: string): Config {
+function toConfig(written: ConfigFile, file: string): Config {
   const folder = dirname(file);
   const lockFile = resolve(folder, written.lock ?? LOCK_FILE);
   const servers = Object.entries(written.servers).map(([name, server]): ServerConfig => {
-    const { clients, probe, partial, rejected, tests, ...settings } = {
-      ...DEFAULT_SETTINGS,
-      ...DEFAULT_CHECKS,
-      ...written.defaults,
-      ...server,
-    };
+    const whole = { ...DEFAULT_SETTINGS, ...DEFAULT_CHECKS, ...written.defaults, ...server };
+    const settings = partOf(whole, "launch", "definitions", "policy");
     const cwd = isAnchored(settings.cwd) ? settings.cwd : pathFrom(dirname(lockFile), resolve(folder, settings.cwd));
-    return { name, settings: { ...settings, cwd }, checks: { clients, probe, partial, rejected, tests } };
+    return { name, settings: { ...settings, cwd }, checks: partOf(whole, "checks") };
   });
   return {
     file,

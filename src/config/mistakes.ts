@@ -4,12 +4,13 @@ import { isObject, type JsonObject, pickBy, segmentsOf, textsIn, toList, toObjec
 import { referencesIn } from "../base/variables.js";
 import { compileCondition } from "../policy/conditions.js";
 import { ACTIONS } from "../policy/rules.js";
+import { keysOf } from "../schema/keys.js";
 import { toMaskPattern } from "../surface/observed.js";
 import type { Mistake } from "./formats.js";
 import { isServerName } from "./names.js";
 
 const ONLY_WITH = { command: ["args", "env"], url: ["transport", "headers", "oauth"] };
-const MAY_HOLD_VARIABLES = ["command", "args", "env", "cwd", "url", "headers", "oauth"];
+const MAY_HOLD_VARIABLES: string[] = keysOf("launch");
 
 export function* meaningMistakes(config: JsonObject): Generator<Mistake> {
   const folded = new Set<string>();

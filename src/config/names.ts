@@ -17,8 +17,3 @@ export function unknownServer(name: string, known: readonly string[], file: stri
     `${file} has no server "${name}"${suggestion ? `; the nearest name is "${suggestion}"` : ""}`,
   );
 }
-
-/** What a printed command needs in order to find a config that was named. */
-export function configFlagsOf(named: string | undefined): string[] {
-  return named === undefined ? [] : ["--config", named];
-}

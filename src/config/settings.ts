@@ -1,53 +1,22 @@
 import { isSame } from "../base/canonical.js";
 import { type Json, type JsonObject, pickBy } from "../base/json.js";
 import { toMilliseconds } from "../base/time.js";
-import type { ArgumentMode } from "../policy/arguments.js";
-import type { Rule } from "../policy/rules.js";
-import type { Launch } from "../protocol/launch.js";
 import { FEATURES } from "../protocol/passthrough.js";
-import type { Mask, Selection } from "../surface/observed.js";
+import type { GatewayToken, Server } from "../schema/config.js";
+import type { KeyOf } from "../schema/keys.js";
+
+type WithDefaults<K extends keyof Server> = Pick<Server, K> & Required<Pick<Server, K & keyof typeof DEFAULTS>>;
 
 /** What the runtime needs to know of a server. Its lock entry stores this. */
-export interface Settings extends Launch, Selection {
-  masks: Mask[];
-  rules: Rule[];
-  quarantined?: string | undefined;
-  posture: "strict" | "discovery";
-  onDrift: "block-server" | "block-tool" | "serve-approved";
-  mode: "enforce" | "audit";
-  arguments: ArgumentMode;
-  errors: "protocol" | "tool-result";
-  recheck: string;
-  timeout: string;
-  passthrough: readonly string[];
-}
+export type Settings = WithDefaults<KeyOf<"launch" | "definitions" | "policy">>;
 
-/** What only CI needs to know of a server. It stays out of the lock, so that editing it lifts no hold. */
-export interface Checks {
-  clients: ProbeClient[];
-  probe: "auto" | "manual";
-  partial: boolean;
-  rejected: { digest: string; reason?: string }[];
-  tests: PolicyTest[];
-}
+/** How to reach a server, with `${VAR}` references unexpanded. */
+export type LaunchSettings = WithDefaults<KeyOf<"launch">>;
 
-export interface ProbeClient {
-  name: string;
-  version?: string;
-  capabilities?: JsonObject;
-}
+/** What only CI needs to know of a server. */
+export type Checks = Required<Pick<Server, KeyOf<"checks">>>;
 
-export interface PolicyTest {
-  call: string;
-  with?: JsonObject;
-  expect: "allow" | "deny" | "audit" | "invalid";
-}
-
-export type Role = "agent" | "viewer" | "developer";
-
-export interface GatewaySettings {
-  tokens?: { name: string; role: Role; secret: string }[];
-}
+export type Role = GatewayToken["role"];
 
 /** The command or URL that a baseline was taken from. */
 export interface Target {
@@ -57,7 +26,7 @@ export interface Target {
 }
 
 /** Locks leave these out, so they can never change. */
-export const DEFAULT_SETTINGS: Settings = {
+const DEFAULTS = {
   args: [],
   env: {},
   cwd: ".",
@@ -73,8 +42,10 @@ export const DEFAULT_SETTINGS: Settings = {
   errors: "protocol",
   recheck: "60s",
   timeout: "60s",
-  passthrough: FEATURES,
-};
+  passthrough: [...FEATURES],
+} satisfies Server;
+
+export const DEFAULT_SETTINGS: Settings = DEFAULTS;
 
 export const DEFAULT_CHECKS: Checks = {
   clients: [{ name: "mcp-baseline" }],

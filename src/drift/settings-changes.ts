@@ -1,9 +1,8 @@
 import { isSame } from "../base/canonical.js";
 import { type Json, type JsonObject, pickBy } from "../base/json.js";
+import { keysOf } from "../schema/keys.js";
 import { type Change, type Finding, found, toChange } from "./change.js";
 import { differencesIn } from "./fields.js";
-
-const LAUNCH_KEYS = ["env", "cwd", "transport", "headers", "oauth"];
 
 /** How a server's config changed. A side is absent when that revision does not have the server. */
 export function compareSettings(
@@ -32,6 +31,7 @@ export function compareGateway(before: Json | undefined, after: Json | undefined
 }
 
 function settingFindings(before: JsonObject, after: JsonObject): Finding[] {
+  const isLaunchKey = (key: string): boolean => keysOf("launch").some((known) => known === key);
   const isCommand = (key: string): boolean => key === "command" || key === "args";
   const [from, to] = [before, after].map((side) =>
     side.command === undefined ? undefined : [side.command, ...(side.args as Json[])],
@@ -45,7 +45,7 @@ function settingFindings(before: JsonObject, after: JsonObject): Finding[] {
   ).map(({ key, ...difference }) => {
     if (key === "url") return found("url-changed", "connects to another URL", difference);
     if (key !== "quarantined")
-      return found(LAUNCH_KEYS.includes(key) ? "launch-changed" : "policy-changed", `changes ${key}`, difference);
+      return found(isLaunchKey(key) ? "launch-changed" : "policy-changed", `changes ${key}`, difference);
     return difference.after === undefined
       ? found("quarantine-removed", "lifts the quarantine", difference)
       : found("quarantine-added", "quarantines this server", difference);

@@ -2,11 +2,11 @@ import { sha256 } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import { inertJson } from "../base/invisible.js";
 import { Secrets } from "../base/secrets.js";
-import { commandLine, shorten } from "../base/words.js";
+import { shorten, type Suggest } from "../base/words.js";
 import { targetOf } from "../config/settings.js";
 import { Policy } from "../policy/policy.js";
 import type { View } from "../protocol/eras.js";
-import { folderOf, templatesOf } from "../protocol/launch.js";
+import { folderOf, templatesOf } from "../launch/launch.js";
 import { admitsMethod } from "../protocol/passthrough.js";
 import { type Entry, type Lock, readEntry } from "../store/lock.js";
 import { toStoredSnapshot } from "../store/snapshot.js";
@@ -155,7 +155,7 @@ export class Guard {
     );
     const unsaved = attempt(() => this.runtime.state.write("snapshots", this.name, snapshot));
     const path = unsaved ? undefined : this.runtime.state.pathOf("snapshots", this.name);
-    const message = driftAdvice(this.name, view, path, this.runtime.locks.configFlags);
+    const message = driftAdvice(this.name, view, path, this.runtime.locks.suggest);
     this.emit({ event: "drift", status: "changed", digest: observed, message });
     this.#change(() => {
       this.#unsaved = record as DriftRecord;
@@ -182,7 +182,7 @@ export class Guard {
 
   #adopt(lock: Lock, records: Records | Failure): void {
     const before = this.#entry;
-    const entry = readEntry(lock, this.name, this.runtime.locks.configFlags);
+    const entry = readEntry(lock, this.name, this.runtime.locks.suggest);
     this.#lock = lock;
     if (isEntry(entry) && isEntry(before) && entry.id === before.id) return;
     this.#entry = entry;
@@ -220,7 +220,7 @@ function driftAdvice(
   name: string,
   { client, capabilities }: View,
   snapshot: string | undefined,
-  flags: readonly string[],
+  suggest: Suggest,
 ): string {
   const entry = shorten(
     inertJson({ name: client.name ?? "", version: client.version, capabilities }, 1).replace(/\n */g, " "),
@@ -230,10 +230,10 @@ function driftAdvice(
     "DRIFT: it offers definitions that nobody has approved.",
     ...(snapshot
       ? [
-          `  To review:   ${commandLine("diff", "--from", snapshot, ...flags)}`,
-          `  To approve:  ${commandLine("update", name, "--from", snapshot, ...flags)}`,
+          `  To review:   ${suggest("diff", "--from", snapshot)}`,
+          `  To approve:  ${suggest("update", name, "--from", snapshot)}`,
         ]
-      : [`  To review:   ${commandLine("check", name, ...flags)}`]),
+      : [`  To review:   ${suggest("check", name)}`]),
     "  If check sees no drift, the server shows this only to this client. Add the client to the server's config:",
     `    clients: [${entry}]`,
   ].join("\n");

@@ -1,5 +1,6 @@
 import { attempt, Failure } from "../base/failure.js";
 import type { Environment } from "../base/variables.js";
+import type { Suggest } from "../base/words.js";
 import { appendAudit } from "../store/audit-log.js";
 import type { LockSource } from "../store/lock-source.js";
 import { stateInFolder, stateInMemory, type StateStore } from "../store/state.js";
@@ -11,8 +12,8 @@ export interface RuntimeOptions {
   stateDir: string | undefined;
   env: Environment;
   onEvent?: ((event: EnforcerEvent) => void) | undefined;
-  /** What a printed command needs in order to find this lock and this state. */
-  flags?: readonly string[];
+  /** The default is that of `locks`. */
+  suggest?: Suggest;
 }
 
 /** What all the servers of one enforcing process share. */
@@ -21,17 +22,17 @@ export class Runtime {
   readonly state: StateStore;
   readonly stateDir: string | undefined;
   readonly env: Environment;
-  readonly flags: readonly string[];
+  readonly suggest: Suggest;
   /** Each hears every event. */
   readonly listeners = new Set<(event: EnforcerEvent) => void>();
   #isAuditFailing = false;
 
-  constructor({ locks, stateDir, env, onEvent, flags }: RuntimeOptions, state?: StateStore) {
+  constructor({ locks, stateDir, env, onEvent, suggest }: RuntimeOptions, state?: StateStore) {
     this.locks = locks;
     this.stateDir = stateDir;
     this.state = state ?? (stateDir === undefined ? stateInMemory() : stateInFolder(stateDir));
     this.env = env;
-    this.flags = flags ?? [...locks.flags, ...(stateDir === undefined ? [] : ["--state-dir", stateDir])];
+    this.suggest = suggest ?? locks.suggest;
     if (onEvent) this.listeners.add(onEvent);
   }
 

@@ -1,12 +1,11 @@
 import { Failure } from "../base/failure.js";
-import { commandLine } from "../base/words.js";
 import { DEFAULT_SETTINGS, type Settings } from "../config/settings.js";
-import type { LockSource } from "../store/lock-source.js";
 import type { Entry } from "../store/lock.js";
 import { toSelector } from "../surface/observed.js";
 import type { Status } from "../surface/status.js";
 import type { Surface } from "../surface/surface.js";
 import type { DriftRecord, Records } from "./records.js";
+import type { Runtime } from "./runtime.js";
 
 /** What the lock and the runtime state say of a server, before anything is asked of the server itself. */
 export interface Standing {
@@ -24,18 +23,11 @@ export interface Standing {
   records: Records;
 }
 
-/** What makes the commands in the advice find this lock, its config and this state. */
-export interface Whereabouts {
-  flags: readonly string[];
-  locks: Pick<LockSource, "configFlags">;
-  stateDir: string | undefined;
-}
-
 export function toStanding(
   name: string,
   entry: Entry | Failure | undefined,
   records: Records | Failure,
-  { flags, locks: { configFlags }, stateDir }: Whereabouts,
+  { suggest, stateDir }: Pick<Runtime, "suggest" | "stateDir">,
 ): Standing {
   const bare = {
     settings: DEFAULT_SETTINGS,
@@ -62,14 +54,13 @@ export function toStanding(
   const standing = { settings, entryId, ...approvalOf(entry, known), drift, records: known };
   const isEnforced = settings.mode === "enforce";
   // No command reaches a hold that lives in memory.
-  const release =
-    stateDir === undefined ? "load the lock again, and reconnect" : commandLine("release", name, "--local", ...flags);
+  const release = stateDir === undefined ? "load the lock again, and reconnect" : suggest("release", name, "--local");
   if (settings.quarantined !== undefined) {
     return {
       ...standing,
       status: "quarantined",
       isBarred: true,
-      advice: `${settings.quarantined}. To let it go: ${commandLine("release", name, ...configFlags)}`,
+      advice: `${settings.quarantined}. To let it go: ${suggest("release", name)}`,
     };
   }
   if (known.quarantine)
@@ -84,7 +75,7 @@ export function toStanding(
       ...standing,
       status: "pending",
       isBarred: isEnforced,
-      advice: `it has no baseline. To pin it: ${commandLine("update", name, ...configFlags)}`,
+      advice: `it has no baseline. To pin it: ${suggest("update", name)}`,
     };
   }
   if (drift) {

@@ -4,6 +4,7 @@ import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
 import { Failure, messageOf } from "../base/failure.js";
+import type { FailureCode } from "../base/failure-codes.js";
 import { toObject } from "../base/json.js";
 import { once } from "../base/lazy.js";
 import { packageVersion } from "../base/package.js";
@@ -173,7 +174,7 @@ export class GitHub {
     return new Failure(code, `could not ${task} on GitHub: ${said}\nTo fix it: ${advice}`);
   }
 
-  #diagnose(error: unknown, said: string): { code: string; advice: string } {
+  #diagnose(error: unknown, said: string): { code: FailureCode; advice: string } {
     const { api, owner, repo } = this.#access;
     const status = statusOf(error);
     if (status === 429 || (status === 403 && /rate limit/i.test(said)))

@@ -1,4 +1,5 @@
 import { Failure } from "../base/failure.js";
+import type { Suggest } from "../base/words.js";
 import { parseConfig } from "../config/config.js";
 import { openProject, type Project } from "../project/project.js";
 import type { Git } from "./git.js";
@@ -8,8 +9,7 @@ import { readRevision } from "./revision.js";
 export interface ProjectLocation {
   git: Git;
   configFile: string;
-  /** What a printed command needs in order to find this config. */
-  flags: readonly string[];
+  suggest: Suggest;
 }
 
 /** The project as a commit has it, or nothing if the commit has no config. `label` names the commit in errors. */
@@ -18,12 +18,12 @@ export async function projectAt(
   commit: string,
   label: string,
 ): Promise<Project | undefined> {
-  const { git, configFile, flags } = location;
+  const { git, configFile, suggest } = location;
   try {
     const text = (await readRevision(git, commit, [configFile])).read(configFile);
     if (text === undefined) return undefined;
     const { lockFile, baselinesFolder } = parseConfig(text, configFile);
-    return openProject(configFile, await readRevision(git, commit, [configFile, lockFile, baselinesFolder]), flags);
+    return openProject(configFile, await readRevision(git, commit, [configFile, lockFile, baselinesFolder]), suggest);
   } catch (error) {
     throw error instanceof Failure ? new Failure(error.code, `in ${label}, ${error.message}`, { cause: error }) : error;
   }

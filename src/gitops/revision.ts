@@ -42,7 +42,7 @@ export async function readRevision(git: Git, commit: string, paths: readonly str
       refuseLinks(path);
       const bytes = bytesAt.get(path);
       if (bytes) return toText(bytes, path);
-      if (namesIn.has(path)) throw diskFailure("read", path, new Failure("EISDIR", "it is a folder"));
+      if (namesIn.has(path)) throw diskFailure("read", path, new Failure("disk", "it is a folder"));
       if (!namesIn.get(dirname(path))?.has(basename(path))) return undefined;
       throw diskFailure("read", path, bytesAt.has(path) ? "git does not have its contents" : pastLimit("fileBytes"));
     },

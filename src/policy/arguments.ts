@@ -1,10 +1,11 @@
 import { isObject, type Json, type JsonObject, toList, toObject } from "../base/json.js";
+import type { Arguments } from "../schema/config.js";
 import type { Definition } from "../surface/definition.js";
 import type { CompiledSchema } from "./compiled-schema.js";
 import { describeValue, explainErrors, explainUndeclared } from "./explain.js";
 import { findUndeclared } from "./undeclared.js";
 
-export type ArgumentMode = "closed" | "schema" | "unchecked";
+export type ArgumentMode = Arguments;
 
 /** What is wrong with `args`, as a sentence. */
 export function argumentFault(schema: CompiledSchema, args: Json, mode: ArgumentMode): string | undefined {

@@ -2,10 +2,11 @@ import { withDeadline } from "../base/deadline.js";
 import { attempt, Failure } from "../base/failure.js";
 import { type Json, toObject } from "../base/json.js";
 import { cached } from "../base/lazy.js";
+import type { Rule } from "../schema/config.js";
 import type { Definition } from "../surface/definition.js";
 import { argumentFault, type ArgumentMode, inputSchemaOf } from "./arguments.js";
 import { CompiledSchema } from "./compiled-schema.js";
-import { type CompiledRule, compileRules, deniesAlways, type Rule } from "./rules.js";
+import { type CompiledRule, compileRules, deniesAlways } from "./rules.js";
 
 export type Ruling =
   | { outcome: "allow" }

@@ -1,16 +1,13 @@
-import { type Globs, toMatcher } from "../base/glob.js";
+import { toMatcher } from "../base/glob.js";
 import { type JsonObject, own } from "../base/json.js";
 import { once } from "../base/lazy.js";
 import { foldCase } from "../base/words.js";
+import type { Conditions, Rule } from "../schema/config.js";
 import { compileCondition } from "./conditions.js";
 import type { Truth } from "./places.js";
 
 export const ACTIONS = ["deny", "allow", "audit"] as const;
 export type Action = (typeof ACTIONS)[number];
-
-type Clause = Record<string, JsonObject>;
-
-export type Rule = { [A in Action]?: Globs } & { when?: Clause; unless?: Clause; reason?: string };
 
 export interface CompiledRule {
   /** From 1, in the order of the config. */
@@ -46,7 +43,7 @@ export function deniesAlways(rules: readonly CompiledRule[]): boolean {
   return rules.find(({ action, reads }) => action !== "deny" || reads.length === 0)?.action === "deny";
 }
 
-function compileClause(clause: Clause, cwd: string): (args: JsonObject) => Truth {
+function compileClause(clause: Conditions, cwd: string): (args: JsonObject) => Truth {
   const conditions = Object.entries(clause).map(([name, schema]) => ({
     name,
     holdsFor: compileCondition(schema, cwd),

@@ -4,12 +4,14 @@ import { Secrets } from "../base/secrets.js";
 import { within } from "../base/time.js";
 import type { Environment } from "../base/variables.js";
 import { shorten } from "../base/words.js";
-import type { ProbeClient, Settings } from "../config/settings.js";
+import type { Settings } from "../config/settings.js";
+import { templatesOf, toLaunch } from "../launch/launch.js";
+import { prepare } from "../launch/prepare.js";
 import { type Era, ownIdentity, type View, viewAs } from "../protocol/eras.js";
-import { templatesOf, toDial } from "../protocol/launch.js";
 import { answerTo, ERROR, errorAnswer, type Request } from "../protocol/message.js";
 import { admittedCapabilities } from "../protocol/passthrough.js";
 import { isRpcError, Peer } from "../protocol/peer.js";
+import type { ProbeClient } from "../schema/config.js";
 import { type Observation, toObservedSurface, unionOf } from "../surface/observed.js";
 import { isTurnedAway, type Listing, readListing, shakeHands } from "./listing.js";
 
@@ -43,7 +45,7 @@ export async function probe(
 ): Promise<Observation | Failure> {
   const secrets = new Secrets(templatesOf(settings), context.env);
   try {
-    const dial = toDial(settings, { ...context, secrets });
+    const dial = await prepare(toLaunch(settings), { ...context, secrets });
     const session: Session = async (work) => {
       const peer: Peer = new Peer(dial, {
         message: (message) => message.kind === "request" && peer.send(answerAsClient(message)),

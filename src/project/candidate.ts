@@ -1,6 +1,5 @@
 import { isSame } from "../base/canonical.js";
 import { Failure } from "../base/failure.js";
-import { commandLine } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
 import { targetOf } from "../config/settings.js";
 import type { Observed } from "../store/snapshot.js";
@@ -11,7 +10,7 @@ import { approvedOf, type Project } from "./project.js";
 export function candidateOf(project: Project, server: ServerConfig, observed: Observed, prune = false): Observation {
   const { outcome, probed, partial } = observed;
   if (!isSame(probed, targetOf(server.settings))) {
-    const again = commandLine("check", server.name, "--save", "snapshot.json", ...project.flags);
+    const again = project.suggest("check", server.name, "--save", "snapshot.json");
     throw new Failure(
       "other-target",
       `it was probed with another command or URL than the config has now; take a new snapshot with: ${again}`,

@@ -1,7 +1,7 @@
 import { textsIn } from "../base/json.js";
 import { escapeRegExp } from "../base/words.js";
 import type { Definition } from "../surface/definition.js";
-import type { Mask } from "../surface/observed.js";
+import type { Mask } from "../schema/config.js";
 import type { Surface } from "../surface/surface.js";
 
 export interface Machine {

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
 import { ancestorsOf, pathFrom } from "../base/paths.js";
-import { commandLine } from "../base/words.js";
+import { commandLine, type Suggest } from "../base/words.js";
 import { type Config, parseConfig, type ServerConfig } from "../config/config.js";
 import { CONFIG_FILE } from "../config/names.js";
 import { type Baseline, readBaseline } from "../store/baselines.js";
@@ -22,8 +22,7 @@ export interface Project {
   readonly root: string;
   /** What a server's `cwd` is relative to. */
   readonly lockFolder: string;
-  /** What a printed command needs in order to find this config. */
-  readonly flags: readonly string[];
+  readonly suggest: Suggest;
 }
 
 const baselinesRead = new WeakMap<Project, Map<string, { baseline: Baseline | undefined } | Failure>>();
@@ -44,33 +43,33 @@ export function findConfig(cwd: string, flag?: string): string {
 export function openProject(
   configFile: string,
   tree: FileTree = diskTree(dirname(configFile)),
-  flags: readonly string[] = [],
+  suggest: Suggest = commandLine,
 ): Project {
   const text = tree.read(configFile);
   if (text === undefined) throw new Failure("no-config", `${configFile} does not exist`);
   const config = parseConfig(text, configFile);
-  return { config, tree, root: rootAround(dirname(configFile)), lockFolder: dirname(config.lockFile), flags };
+  return { config, tree, root: rootAround(dirname(configFile)), lockFolder: dirname(config.lockFile), suggest };
 }
 
 /** Plans and writes a change to the project on disk. It is read again first, since another command may have changed it. */
 export async function changeProject<P extends FilePlan>(
-  { config, flags }: Project,
+  { config, suggest }: Project,
   plan: (latest: Project) => P,
 ): Promise<P> {
   refuseSymlinks(dirname(config.file), config.lockFile);
   return exclusively(config.lockFile, () => {
-    const planned = plan(openProject(config.file, undefined, flags));
+    const planned = plan(openProject(config.file, undefined, suggest));
     applyPlan(dirname(config.file), planned);
     return planned;
   });
 }
 
 /** A project without servers protects nothing, so it must never pass. */
-export function requireServers({ config, flags }: Project): void {
+export function requireServers({ config, suggest }: Project): void {
   if (config.servers.length > 0) return;
   throw new Failure(
     "no-servers",
-    `${config.file} has no servers; add one under "servers", or import them with: ${commandLine("init", ...flags)}`,
+    `${config.file} has no servers; add one under "servers", or import them with: ${suggest("init")}`,
   );
 }
 
@@ -78,8 +77,8 @@ export function requireServers({ config, flags }: Project): void {
 export function baselineOf(project: Project, { name, settings, checks }: ServerConfig): Baseline | undefined {
   const read = (): { baseline: Baseline | undefined } => {
     // An update builds on a partial server's baseline, unless it prunes.
-    const flags = checks.partial ? ["--prune", ...project.flags] : project.flags;
-    const stored = readBaseline(project.tree, project.config.baselinesFolder, name, flags);
+    const suggest: Suggest = (...words) => project.suggest(...words, ...(checks.partial ? ["--prune"] : []));
+    const stored = readBaseline(project.tree, project.config.baselinesFolder, name, suggest);
     return { baseline: stored && { ...stored, surface: stored.surface.filter(toSelector(settings)) } };
   };
   const outcome = cached(
@@ -96,8 +95,8 @@ export function approvedOf(project: Project, server: ServerConfig): Surface | un
 }
 
 /** The lock as it is stored, which may be out of date. Throws if it is missing or broken. */
-export function storedLock({ config, tree, flags }: Project): Lock {
-  return parseLock(tree.read(config.lockFile), config.lockFile, flags);
+export function storedLock({ config, tree, suggest }: Project): Lock {
+  return parseLock(tree.read(config.lockFile), config.lockFile, suggest);
 }
 
 /** A path from the project's root, with forward slashes. */

@@ -3,7 +3,7 @@ import { isSame } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
 import type { Environment } from "../base/variables.js";
-import { commandLine, listSome, shellWord, shorten } from "../base/words.js";
+import { listSome, shellWord, shorten } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
 import { type Target, targetOf } from "../config/settings.js";
 import { recompile, toStoredEntry } from "../store/lock.js";
@@ -59,12 +59,12 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
     // Nothing starts a quarantined server, so nothing could mend it. It is verified again when it is released.
     else if (settings.quarantined !== undefined) continue;
     else if (baseline) {
-      yield launchRemark(server, baseline.probed, commandLine("update", name, ...project.flags));
+      yield launchRemark(server, baseline.probed, project.suggest("update", name));
       yield* policyRemarks(server, baseline.surface, { folder: project.lockFolder, env, schemaFaults });
     } else if (settings.posture === "strict" || checks.tests.length > 0) unpinned.push(name);
   }
   if (unpinned.length > 0) {
-    const update = commandLine("update", ...unpinned, ...project.flags);
+    const update = project.suggest("update", ...unpinned);
     yield { warning: `there is no baseline to verify for ${unpinned.join(", ")}; pin with: ${update}` };
   }
   yield* lockRemarks(project);
@@ -83,7 +83,7 @@ function launchRemark({ name, settings }: ServerConfig, probed: Target, update: 
 
 /** Values are compared, not bytes: line ends, a byte order mark and the indent mean nothing. */
 function* lockRemarks(project: Project): Generator<Remark> {
-  const { config, flags } = project;
+  const { config, suggest } = project;
   const lock = attempt(() => storedLock(project));
   if (lock instanceof Failure) return yield { problem: lock.message };
   const configured = new Set(config.servers.map(({ name }) => name));
@@ -97,7 +97,7 @@ function* lockRemarks(project: Project): Generator<Remark> {
   if (stale.length === 0) return;
   const file = fromRoot(project, config.lockFile);
   yield {
-    problem: `${file} does not match the config and the baselines for ${listSome(stale, 10)}; ${recompile(flags)}`,
+    problem: `${file} does not match the config and the baselines for ${listSome(stale, 10)}; ${recompile(suggest)}`,
   };
 }
 

@@ -5,12 +5,12 @@ import { codeOf, Failure, messageOf } from "../base/failure.js";
 import { load } from "../base/lazy.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
 import type { Secrets } from "../base/secrets.js";
-import type { OAuthSettings } from "./launch.js";
+import type { Oauth } from "../schema/config.js";
 
 export interface Remote {
   url: URL;
   headers: Record<string, string>;
-  oauth: OAuthSettings | undefined;
+  oauth: Oauth | undefined;
   secrets: Secrets;
 }
 

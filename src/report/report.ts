@@ -1,3 +1,4 @@
+import type { FailureCode } from "../base/failure-codes.js";
 import type { Change, Severity } from "../drift/change.js";
 import type { Status } from "../surface/status.js";
 
@@ -21,7 +22,7 @@ export interface ServerReport {
   observed?: string | undefined;
   /** The worst first. */
   changes: ReportedChange[];
-  error?: { code: string; message: string } | undefined;
+  error?: { code: FailureCode; message: string } | undefined;
   /** Present when the config lists `observed` under `rejected`. */
   rejected?: { reason?: string | undefined } | undefined;
   /** The reason for a quarantine. */

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { Failure } from "../base/failure.js";
 import { isObject, own } from "../base/json.js";
 import { cached } from "../base/lazy.js";
+import { suggestWithState } from "../cli/suggestions.js";
 import { unknownServer } from "../config/names.js";
 import type { EnforcerEvent } from "../enforcer/events.js";
 import { Guard } from "../enforcer/guard.js";
@@ -54,10 +55,12 @@ export function enforce<T extends Transport>(
   const locks = sourceOf(lock);
   const { servers } = locks.current();
   if (own(servers, server) === undefined) throw unknownServer(String(server), Object.keys(servers), locks.label);
+  const folder = stateDir === undefined ? undefined : resolve(stateDir);
   const runtime = new Runtime(
     {
       locks,
-      stateDir: stateDir === undefined ? undefined : resolve(stateDir),
+      stateDir: folder,
+      suggest: suggestWithState(locks.suggest, folder),
       env: process.env,
       onEvent: onEvent && ((event) => tell(onEvent, event)),
     },

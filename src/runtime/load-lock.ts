@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cached } from "../base/lazy.js";
+import { locateLock } from "../cli/suggestions.js";
 import { toLock } from "../store/lock.js";
 import { fixedLock, lockInFile, lockInRevision, type LockSource } from "../store/lock-source.js";
 
@@ -23,7 +24,8 @@ const sources = new WeakMap<Lock, LockSource>();
  */
 export async function loadLock(path: string | URL, { ref }: LoadLockOptions = {}): Promise<Lock> {
   const file = typeof path === "string" ? resolve(path) : fileURLToPath(path);
-  const source = ref === undefined ? lockInFile(file) : await lockInRevision(file, ref);
+  const location = locateLock(file, undefined, ref);
+  const source = ref === undefined ? lockInFile(location) : await lockInRevision(location, ref);
   const lock = structuredClone(source.current());
   sources.set(lock, source);
   return lock;

@@ -2,7 +2,7 @@ import { join, posix } from "node:path";
 import { toFileText } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import type { Json } from "../base/json.js";
-import { commandLine } from "../base/words.js";
+import { commandLine, type Suggest } from "../base/words.js";
 import { describeMistake, formatMistakes } from "../config/formats.js";
 import type { Target } from "../config/settings.js";
 import { type Definition, isListed, type Kind, LISTED_KINDS, type Named, toDefinition } from "../surface/definition.js";
@@ -24,15 +24,15 @@ interface ServerFile {
 
 const SERVER_FILE = "server.json";
 
-/** `flags` go into the commands that a failure suggests. */
+/** `suggest` spells the commands that a failure advises. */
 export function readBaseline(
   tree: FileTree,
   root: string,
   server: string,
-  flags: readonly string[] = [],
+  suggest: Suggest = commandLine,
 ): Baseline | undefined {
   const folder = join(root, toFileName(server));
-  const remedy = `restore it from git, or pin the server again with: ${commandLine("update", server, ...flags)}`;
+  const remedy = `restore it from git, or pin the server again with: ${suggest("update", server)}`;
   const read = (path: string): Json => parseJsonFile(tree.read(path) ?? "", path, remedy);
   const broken = (path: string, fault: string): Failure => new Failure("broken-file", `${path}: ${fault}; ${remedy}`);
   const definitionsIn = (path: string, kind: Kind, value: Json | undefined): Definition[] => {

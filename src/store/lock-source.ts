@@ -1,10 +1,9 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import { promisify } from "node:util";
 import { attempt, Failure, toFailure } from "../base/failure.js";
 import { LIMITS } from "../base/limits.js";
-import { CONFIG_FILE } from "../config/names.js";
+import { commandLine, type Suggest } from "../base/words.js";
 import { readText, stampOf, toText } from "./files.js";
 import { type Lock, parseLock } from "./lock.js";
 
@@ -14,10 +13,9 @@ export interface LockSource {
   readonly label: string;
   /** What relative paths in the lock start from. */
   readonly folder: string;
-  /** What a printed command needs in order to find this lock from any folder. */
-  readonly flags: readonly string[];
-  /** The same for the lock's config. Empty if that is not known. */
-  readonly configFlags: readonly string[];
+  /** The config that the lock is compiled from, if that is known. */
+  readonly configFile?: string | undefined;
+  readonly suggest: Suggest;
   /** Cheap enough for every call. It returns the same object until the lock changes. */
   current(): Lock;
   /** Looks again now, and gives the reason if the newest lock does not load. */
@@ -28,12 +26,17 @@ export interface LockSource {
   readonly listeners: Set<(failure: Failure | undefined) => void>;
 }
 
+export interface LockLocation {
+  file: string;
+  configFile?: string | undefined;
+  suggest?: Suggest;
+}
+
 export function fixedLock(lock: Lock, folder: string): LockSource {
   return {
     label: "the lock",
     folder,
-    flags: [],
-    configFlags: [],
+    suggest: commandLine,
     listeners: new Set(),
     current: () => lock,
     reload: () => Promise.resolve(undefined),
@@ -43,9 +46,8 @@ export function fixedLock(lock: Lock, folder: string): LockSource {
 const POLL_MS = 1000;
 
 /** Looks at the file's stamp on each use: file watchers miss symlink swaps and network disks. */
-export function lockInFile(path: string, configFile?: string): LockSource {
-  const configFlags = toConfigFlags(path, configFile);
-  const read = (): Lock => parseLock(readText(path), path, configFlags);
+export function lockInFile({ file: path, configFile, suggest = commandLine }: LockLocation): LockSource {
+  const read = (): Lock => parseLock(readText(path), path, suggest);
   let stamp = stampOf(path);
   let lock = read();
   let retryAt = Infinity;
@@ -53,8 +55,8 @@ export function lockInFile(path: string, configFile?: string): LockSource {
   const source: LockSource = {
     label: path,
     folder: dirname(path),
-    flags: ["--lock", path],
-    configFlags,
+    configFile,
+    suggest,
     listeners: new Set(),
     current() {
       const latest = stampOf(path);
@@ -79,15 +81,17 @@ export function lockInFile(path: string, configFile?: string): LockSource {
 }
 
 /** The lock as a git ref has it, followed as the ref moves. Nothing is fetched. simple-git is too heavy for `run`. */
-export async function lockInRevision(path: string, ref: string, configFile?: string): Promise<LockSource> {
+export async function lockInRevision(
+  { file: path, configFile, suggest = commandLine }: LockLocation,
+  ref: string,
+): Promise<LockSource> {
   const label = `${basename(path)} at ${ref}`;
-  const configFlags = toConfigFlags(path, configFile);
   const git = (...args: string[]): Promise<Buffer> => gitIn(dirname(path), args);
   const loadAt = async (at: string): Promise<Lock> => {
     const bytes = await git("cat-file", "blob", `${at}:./${basename(path)}`).catch(() => {
       throw new Failure("no-lock", `${ref} holds no ${basename(path)}; merge the lock and fetch, or leave out --ref`);
     });
-    return parseLock(toText(bytes, label), label, configFlags);
+    return parseLock(toText(bytes, label), label, suggest);
   };
 
   let commit = await commitOf(ref, dirname(path));
@@ -110,8 +114,8 @@ export async function lockInRevision(path: string, ref: string, configFile?: str
   const source: LockSource = {
     label,
     folder: dirname(path),
-    flags: ["--lock", path, "--ref", ref],
-    configFlags,
+    configFile,
+    suggest,
     listeners: new Set(),
     current: () => lock,
     reload: () => (looking = looking.then(look)),
@@ -132,10 +136,6 @@ function keepReloading(source: WeakRef<LockSource>): void {
       ?.reload()
       .then(() => keepReloading(source));
   setTimeout(reload, POLL_MS).unref();
-}
-
-function toConfigFlags(lockFile: string, configFile = join(dirname(lockFile), CONFIG_FILE)): string[] {
-  return existsSync(configFile) ? ["--config", configFile] : [];
 }
 
 /** Anyone who can push can make a tag, which git would prefer to a branch. So branches are looked up first, and exactly. */

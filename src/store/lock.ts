@@ -1,17 +1,18 @@
 import { digestOf } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import { isObject, type JsonObject, omit, own } from "../base/json.js";
-import { commandLine } from "../base/words.js";
+import { commandLine, type Suggest } from "../base/words.js";
 import { describeMistake, formatMistakes } from "../config/formats.js";
 import { isServerName } from "../config/names.js";
-import { DEFAULT_SETTINGS, type GatewaySettings, type Settings, withoutDefaults } from "../config/settings.js";
+import { DEFAULT_SETTINGS, type Settings, withoutDefaults } from "../config/settings.js";
+import type { Gateway } from "../schema/config.js";
 import { type StoredSurface, Surface } from "../surface/surface.js";
 import { parseJsonFile } from "./files.js";
 
 /** The contents of `mcp-lock.json`. An entry is checked when its server is used, so one bad entry closes one server. */
 export interface Lock {
   readonly lockfileVersion: 1;
-  readonly gateway?: GatewaySettings | undefined;
+  readonly gateway?: Gateway | undefined;
   readonly servers: Readonly<Record<string, unknown>>;
 }
 
@@ -33,38 +34,38 @@ export function entryIdOf(stored: JsonObject): string {
   return digestOf(omit(stored, "surface"));
 }
 
-/** `flags` go into the commands that a failure suggests. */
-export function parseLock(text: string | undefined, path: string, flags: readonly string[] = []): Lock {
+/** `suggest` spells the commands that a failure advises. */
+export function parseLock(text: string | undefined, path: string, suggest: Suggest = commandLine): Lock {
   if (text === undefined)
-    throw new Failure("no-lock", `${path} does not exist; pin the servers with: ${commandLine("update", ...flags)}`);
-  return toLock(parseJsonFile(text, path, recompile(flags)), path, flags);
+    throw new Failure("no-lock", `${path} does not exist; pin the servers with: ${suggest("update")}`);
+  return toLock(parseJsonFile(text, path, recompile(suggest)), path, suggest);
 }
 
-export function toLock(value: unknown, path: string, flags: readonly string[] = []): Lock {
+export function toLock(value: unknown, path: string, suggest: Suggest = commandLine): Lock {
   const broken = (fault: string, remedy: string): Failure => new Failure("broken-file", `${path} ${fault}; ${remedy}`);
-  if (!isObject(value) || typeof value.lockfileVersion !== "number") throw broken("is not a lock", recompile(flags));
+  if (!isObject(value) || typeof value.lockfileVersion !== "number") throw broken("is not a lock", recompile(suggest));
   if (value.lockfileVersion !== 1)
     throw new Failure(
       "newer-lock",
       `${path} has lockfileVersion ${value.lockfileVersion}, and this release reads 1; ${UPGRADE}`,
     );
   if (!isObject(value.servers) || !Object.keys(value.servers).every(isServerName))
-    throw broken("has no valid list of servers", recompile(flags));
+    throw broken("has no valid list of servers", recompile(suggest));
   const [unknown] = Object.keys(omit(value, "lockfileVersion", "gateway", "servers"));
-  if (unknown !== undefined) throw broken(`has the unknown key "${unknown}"`, `${UPGRADE}, or ${recompile(flags)}`);
+  if (unknown !== undefined) throw broken(`has the unknown key "${unknown}"`, `${UPGRADE}, or ${recompile(suggest)}`);
   return value as unknown as Lock;
 }
 
 /** A server's entry, or why it cannot be trusted, or nothing if the lock has none. */
-export function readEntry(lock: Lock, server: string, flags: readonly string[] = []): Entry | Failure | undefined {
+export function readEntry(lock: Lock, server: string, suggest: Suggest = commandLine): Entry | Failure | undefined {
   const stored = own(lock.servers, server);
   if (stored === undefined) return undefined;
-  const broken = (fault: string, remedy = recompile(flags)): Failure =>
+  const broken = (fault: string, remedy = recompile(suggest)): Failure =>
     new Failure("broken-entry", `the lock entry of ${server} ${fault}; ${remedy}`);
   const [mistake] = formatMistakes("lockEntry", stored);
   // A key from a later release may restrict something. To ignore it would be to fail open.
   if (mistake?.isUnknownKey) return broken(`has the unknown key "${mistake.path.join(".")}"`, UPGRADE);
-  if (mistake) return broken(`is not valid (${describeMistake(mistake)})`, `${UPGRADE}, or ${recompile(flags)}`);
+  if (mistake) return broken(`is not valid (${describeMistake(mistake)})`, `${UPGRADE}, or ${recompile(suggest)}`);
   const { digest, surface, ...settings } = stored as Partial<Settings> & { digest?: string; surface?: StoredSurface };
   const approved = surface && attempt(() => Surface.fromStored(surface));
   if (approved instanceof Failure) return broken(`is not valid (${approved.message})`);
@@ -72,6 +73,6 @@ export function readEntry(lock: Lock, server: string, flags: readonly string[] =
   return { id: entryIdOf(stored as JsonObject), settings: { ...DEFAULT_SETTINGS, ...settings }, approved };
 }
 
-export function recompile(flags: readonly string[] = []): string {
-  return `compile it again with: ${commandLine("lock", ...flags)}`;
+export function recompile(suggest: Suggest = commandLine): string {
+  return `compile it again with: ${suggest("lock")}`;
 }

@@ -1,6 +1,7 @@
 import { attempt, Failure } from "../base/failure.js";
+import type { FailureCode } from "../base/failure-codes.js";
 import { type Json, toObject } from "../base/json.js";
-import { commandLine } from "../base/words.js";
+import { commandLine, type Suggest } from "../base/words.js";
 import { describeMistake, formatMistakes } from "../config/formats.js";
 import type { Target } from "../config/settings.js";
 import type { Named } from "../surface/definition.js";
@@ -23,7 +24,7 @@ interface StoredObserved {
   partial?: boolean | undefined;
   surface?: StoredSurface;
   duplicates?: Named[] | undefined;
-  error?: { code: string; message: string };
+  error?: { code: FailureCode; message: string };
 }
 
 export function toStoredSnapshot(snapshot: Snapshot): { snapshotVersion: 1; servers: Record<string, StoredObserved> } {
@@ -36,7 +37,7 @@ export function toStoredSnapshot(snapshot: Snapshot): { snapshotVersion: 1; serv
 }
 
 /** A snapshot is untrusted. It holds no digests: its definitions are normalised and hashed again. */
-export function toSnapshot(value: Json, path: string, flags: readonly string[] = []): Snapshot {
+export function toSnapshot(value: Json, path: string, suggest: Suggest = commandLine): Snapshot {
   const { snapshotVersion } = toObject(value);
   if (typeof snapshotVersion === "number" && snapshotVersion > 1) {
     throw new Failure(
@@ -46,7 +47,10 @@ export function toSnapshot(value: Json, path: string, flags: readonly string[] =
   }
   const [mistake] = formatMistakes("snapshot", value);
   if (mistake)
-    throw new Failure("broken-file", `${path} is not a valid snapshot (${describeMistake(mistake)}); ${retake(flags)}`);
+    throw new Failure(
+      "broken-file",
+      `${path} is not a valid snapshot (${describeMistake(mistake)}); ${retake(suggest)}`,
+    );
   const { servers } = value as unknown as ReturnType<typeof toStoredSnapshot>;
   return new Map(
     Object.entries(servers).map(([name, stored]) => [
@@ -56,14 +60,14 @@ export function toSnapshot(value: Json, path: string, flags: readonly string[] =
   );
 }
 
-/** Reads snapshots as one, such as those of several shards. `flags` go into the command that a failure suggests. */
-export function readSnapshots(paths: readonly string[], flags: readonly string[] = []): Snapshot {
-  const remedy = retake(flags);
+/** Reads snapshots as one, such as those of several shards. `suggest` spells the command that a failure advises. */
+export function readSnapshots(paths: readonly string[], suggest: Suggest = commandLine): Snapshot {
+  const remedy = retake(suggest);
   const merged: Snapshot = new Map();
   for (const path of new Set(paths)) {
     const text = readText(path);
     if (text === undefined) throw new Failure("no-snapshot", `${path} does not exist; ${remedy}`);
-    for (const [name, observed] of toSnapshot(parseJsonFile(text, path, remedy), path, flags)) {
+    for (const [name, observed] of toSnapshot(parseJsonFile(text, path, remedy), path, suggest)) {
       const earlier = merged.get(name);
       if (earlier && digestIn(earlier) !== digestIn(observed))
         throw new Failure("usage", `the snapshots disagree about ${name}; give only one that holds it`);
@@ -73,8 +77,8 @@ export function readSnapshots(paths: readonly string[], flags: readonly string[]
   return merged;
 }
 
-function retake(flags: readonly string[]): string {
-  return `take a new one with: ${commandLine("check", "--save", "snapshot.json", ...flags)}`;
+function retake(suggest: Suggest): string {
+  return `take a new one with: ${suggest("check", "--save", "snapshot.json")}`;
 }
 
 function digestIn({ outcome }: Observed): string | undefined {

@@ -2,18 +2,11 @@ import { withDeadline } from "../base/deadline.js";
 import { toMatcher } from "../base/glob.js";
 import { isObject, type Json } from "../base/json.js";
 import { groupBy, uniqueBy } from "../base/lists.js";
+import type { Mask, Server } from "../schema/config.js";
 import { type Definition, isListed, keyOf, type Kind, type Named, toDefinition } from "./definition.js";
 import { Surface } from "./surface.js";
 
-export interface Mask {
-  pattern: string;
-  replace?: string;
-}
-
-export interface Selection {
-  include?: string | string[] | undefined;
-  exclude: string | string[];
-}
+export type Selection = Pick<Server, "include"> & Required<Pick<Server, "exclude">>;
 
 /** One value from a handshake or a listing, as it came. */
 export interface Advertised {

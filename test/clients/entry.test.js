@@ -6,7 +6,7 @@ import { serverBlock } from "../../src/clients/config-text.js";
 import { survey } from "../../src/clients/survey.js";
 import { parseConfig } from "../../src/config/config.js";
 import { withServers } from "../../src/config/edit.js";
-import { launchOf } from "../../src/protocol/launch.js";
+import { partOf } from "../../src/schema/keys.js";
 import { seeded } from "../support/seeded.js";
 
 const EMPTY = "version: 1\nservers:\n";
@@ -157,7 +157,7 @@ test("whatever an entry holds, the config reads back as the launch that was impo
     fc.property(text, fc.array(text), fc.dictionary(fc.stringMatching(/^\w{1,8}$/), text), (name, args, env) => {
       const [{ server, launch }] = matchesOf({ [name]: { command: "server", args, env } });
       const config = parseConfig(withServers(EMPTY, CONFIG, [serverBlock(server, launch)]), CONFIG);
-      expect(launchOf(config.servers[0].settings)).toEqual(launch);
+      expect(partOf(config.servers[0].settings, "launch")).toEqual(launch);
     }),
     seeded(150),
   );

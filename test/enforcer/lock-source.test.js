@@ -11,7 +11,7 @@ const lockWith = (servers) => ({ lockfileVersion: 1, servers });
 
 test("a new lock that could not be read at first is read again, though the file has not changed since", async () => {
   const workspace = new Workspace({ "mcp-lock.json": lockWith({}) });
-  const [source, loads] = [lockInFile(workspace.path("mcp-lock.json")), []];
+  const [source, loads] = [lockInFile({ file: workspace.path("mcp-lock.json") }), []];
   source.listeners.add((failure) => loads.push(failure?.message ?? "loaded"));
   workspace.write("mcp-lock.json", lockWith({ s: {} }));
   readText.mockImplementationOnce(() => {
@@ -27,7 +27,7 @@ test("following a revision does not keep a lock alive that the application has l
   for (const args of [["init"], ["add", "."], ["commit", "-m", "Pin"]]) workspace.git(...args);
   const program = `
     import { lockInRevision } from ${JSON.stringify(new URL("../../dist/store/lock-source.js", import.meta.url))};
-    const source = await lockInRevision(process.argv[1], "HEAD").then((loaded) => new WeakRef(loaded));
+    const source = await lockInRevision({ file: process.argv[1] }, "HEAD").then((loaded) => new WeakRef(loaded));
     await new Promise(setImmediate);
     gc();
     console.log(typeof source.deref());`;

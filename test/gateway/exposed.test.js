@@ -25,7 +25,10 @@ test.each([
   ["has a key from a later release", { ...TOKENS, allowedNetworks: [] }, false],
 ])("a later lock that %s opens nothing", (_how, gateway, isExposed) => {
   const workspace = new Workspace({ "lock.json": { lockfileVersion: 1, servers: {}, gateway: TOKENS } });
-  const access = new Access(new Runtime({ locks: lockInFile(workspace.path("lock.json")), env: SECRETS }), isExposed);
+  const access = new Access(
+    new Runtime({ locks: lockInFile({ file: workspace.path("lock.json") }), env: SECRETS }),
+    isExposed,
+  );
   const attempts = () =>
     [undefined, "Bearer ", `Bearer ${SECRETS.agent}`].map((header) => access.admit(header, "agent").status);
   expect(attempts()).toEqual([401, 401, undefined]);

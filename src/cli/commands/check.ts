@@ -3,7 +3,6 @@ import { resolve } from "node:path";
 import { toFileText } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { isInside } from "../../base/paths.js";
-import { commandLine } from "../../base/words.js";
 import { checkProject } from "../../project/check.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import type { Format, RenderOptions, Report } from "../../report/report.js";
@@ -58,14 +57,13 @@ async function loadRenderer(format: Format, options: RenderOptions): Promise<(re
   return render;
 }
 
-function* nextSteps({ flags }: Project, report: Report, unapproved: string[], saved?: string): Generator<string> {
+function* nextSteps({ suggest }: Project, report: Report, unapproved: string[], saved?: string): Generator<string> {
   const named = (status: string): string[] =>
     report.servers.filter((server) => server.status === status).map(({ name }) => name);
   const [unreachable, skipped] = [named("unreachable"), named("skipped")];
   const from = saved === undefined ? [] : ["--from", saved];
-  if (unapproved.length > 0)
-    yield `Review the changes. To approve them: ${commandLine("update", ...unapproved, ...from, ...flags)}`;
+  if (unapproved.length > 0) yield `Review the changes. To approve them: ${suggest("update", ...unapproved, ...from)}`;
   if (unreachable.length > 0)
-    yield `Mend what could not be checked, and try again with: ${commandLine("check", ...unreachable, ...flags)}`;
-  if (skipped.length > 0) yield `To check the manual servers too: ${commandLine("check", ...skipped, ...flags)}`;
+    yield `Mend what could not be checked, and try again with: ${suggest("check", ...unreachable)}`;
+  if (skipped.length > 0) yield `To check the manual servers too: ${suggest("check", ...skipped)}`;
 }

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/failure.js";
-import { commandLine, listSome } from "../../base/words.js";
+import { listSome } from "../../base/words.js";
 import type { ServerConfig } from "../../config/config.js";
 import { diffProjects, exitCodeOfDiff, staleStartWarnings } from "../../gitops/diff.js";
 import { type ProjectLocation, projectAt } from "../../gitops/project-at.js";
@@ -52,7 +52,7 @@ function open(location: ProjectLocation, { commit, label }: Revision): Promise<P
 function againstSnapshot(args: Args<"diff">): Compared {
   if (args.refs.length > 0) throw new Failure("usage", "give revisions or --from, not both");
   const project = openProjectOf(args);
-  const snapshot = readSnapshots(args.from, project.flags);
+  const snapshot = readSnapshots(args.from, project.suggest);
   const taken = project.config.servers.filter(({ name }) => snapshot.has(name));
   const strangers = [...snapshot.keys()].filter((name) => !taken.some((server) => server.name === name));
   if (strangers.length > 0) warn(`ignored, because the config does not name them: ${listSome(strangers, 10)}`);
@@ -60,7 +60,7 @@ function againstSnapshot(args: Args<"diff">): Compared {
   const servers = taken.map((server) => assessEvenIfHeld(project, server, snapshot.get(server.name)));
   const report: Report = { version: 1, servers, notChecked: project.config.servers.length - taken.length || undefined };
   const names = servers.filter(awaitsApproval).map(({ name }) => name);
-  const update = commandLine("update", ...names, ...args.from.flatMap((path) => ["--from", path]), ...project.flags);
+  const update = project.suggest("update", ...names, ...args.from.flatMap((path) => ["--from", path]));
   const config = fromRoot(project, project.config.file);
   return { report, config, nextStep: names.length > 0 ? `To approve these changes: ${update}` : undefined };
 }

@@ -4,18 +4,19 @@ import { Failure } from "../../base/failure.js";
 import { groupBy, uniqueBy } from "../../base/lists.js";
 import { packageFile } from "../../base/package.js";
 import { ancestorsOf, isInside } from "../../base/paths.js";
-import { commandLine } from "../../base/words.js";
+import { type Suggest } from "../../base/words.js";
 import { floatingLaunchWarning } from "../../clients/floating.js";
 import { foldersUpToRoot } from "../../clients/git.js";
 import { type InitPlan, planInit, requiredVariables } from "../../clients/init.js";
 import { checkAction, secretName } from "../../clients/workflows.js";
-import { CONFIG_FILE, configFlagsOf } from "../../config/names.js";
+import { CONFIG_FILE } from "../../config/names.js";
 import { applyPlan } from "../../store/file-plan.js";
 import { prepareStateFolder } from "../../store/state.js";
 import { namedClientFiles, projectClientFiles, shown } from "../client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, warn } from "../output.js";
 import type { Args } from "../specs.js";
+import { suggestWithConfig } from "../suggestions.js";
 
 export function main({ from, action, config }: Args<"init">): ExitCode {
   checkAction(action);
@@ -41,26 +42,26 @@ export function main({ from, action, config }: Args<"init">): ExitCode {
   reportWhatIsLeft(plan);
   reportWorkflows(plan, action);
 
-  const flags = configFlagsOf(config);
+  const suggest = suggestWithConfig(config);
   if (found.hasBroken) note("\nMend the files that could not be read, and run this again.");
-  else note(`\n${nextSteps(plan, from.length > 0 ? files.map(({ path }) => shown(path)) : [], flags).join("\n")}`);
+  else note(`\n${nextSteps(plan, from.length > 0 ? files.map(({ path }) => shown(path)) : [], suggest).join("\n")}`);
   return found.hasBroken || (files.length > 0 && plan.config.servers.length === 0) ? EXIT.couldNotCheck : EXIT.ok;
 }
 
-function nextSteps({ config, matches }: InitPlan, files: string[], flags: string[]): string[] {
+function nextSteps({ config, matches }: InitPlan, files: string[], suggest: Suggest): string[] {
   if (config.servers.length === 0)
     return [
       `No server was found. Import another client config with --from, or list your servers in ${shown(config.file)}.`,
-      `Then pin them: ${commandLine("update", ...flags)}`,
+      `Then pin them: ${suggest("update")}`,
     ];
   // Once there is a lock, a bare `update` would also approve whatever the other servers have drifted to.
   const hasLock = existsSync(config.lockFile);
   const added = hasLock ? [...new Set(matches.filter(({ isNew }) => isNew).map(({ server }) => server))] : [];
   const first =
     hasLock && added.length === 0
-      ? `Next, compare the servers with the lock: ${commandLine("check", ...flags)}`
-      : `Next, pin what the servers advertise:   ${commandLine("update", ...added, ...flags)}`;
-  const wrap = `Then put the enforcer in front of them: ${commandLine("wrap", ...files, ...flags)}`;
+      ? `Next, compare the servers with the lock: ${suggest("check")}`
+      : `Next, pin what the servers advertise:   ${suggest("update", ...added)}`;
+  const wrap = `Then put the enforcer in front of them: ${suggest("wrap", ...files)}`;
   return matches.length > 0 ? [first, wrap] : [first];
 }
 

@@ -1,4 +1,3 @@
-import { commandLine } from "../../base/words.js";
 import { compileLock, planLock } from "../../project/compile.js";
 import { changeProject, fromRoot, requireServers } from "../../project/project.js";
 import { EXIT, type ExitCode } from "../exit.js";
@@ -12,6 +11,6 @@ export async function main(args: Args<"lock">): Promise<ExitCode> {
   const { writes } = await changeProject(project, (latest) => planLock(latest, compileLock(latest)));
   const file = fromRoot(project, project.config.lockFile);
   print(writes.length > 0 ? `Wrote ${file}.` : `${file} is up to date.`);
-  note(`Next, check it with: ${commandLine("verify", ...project.flags)}`);
+  note(`Next, check it with: ${project.suggest("verify")}`);
   return EXIT.ok;
 }

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { inertJson } from "../../base/invisible.js";
 import { groupBy } from "../../base/lists.js";
-import { commandLine, shorten } from "../../base/words.js";
+import { shorten } from "../../base/words.js";
 import { serverNamed } from "../../config/config.js";
 import { Git } from "../../gitops/git.js";
 import { type History, readHistory } from "../../gitops/history.js";
@@ -12,7 +12,7 @@ import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
 
 export async function main(args: Args<"log">): Promise<ExitCode> {
-  const { config, flags } = openProjectOf(args);
+  const { config, suggest } = openProjectOf(args);
   const git = await Git.around(dirname(config.file), process.env);
   const { entries, warnings } = await readHistory(git, config.lockFile, args.server);
   // A server that was removed still has a history. One that has neither is misspelt.
@@ -23,8 +23,7 @@ export async function main(args: Args<"log">): Promise<ExitCode> {
   const newest = entries[0]?.commit.slice(0, 12);
   const isFirst = entries.every(({ commit }) => commit === entries[0]?.commit);
   if (!newest && warnings.length === 0) note("Nothing is approved in this branch's history yet: commit the lock.");
-  else if (newest && !isFirst)
-    note(`To see the newest in full: ${commandLine("diff", `${newest}~1`, newest, ...flags)}`);
+  else if (newest && !isFirst) note(`To see the newest in full: ${suggest("diff", `${newest}~1`, newest)}`);
   return EXIT.ok;
 }
 

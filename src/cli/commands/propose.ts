@@ -18,7 +18,7 @@ export async function main(args: Args<"propose">): Promise<ExitCode> {
 
 export async function proposeAndTell(args: Args<"propose">, env: Environment): Promise<Outcome[]> {
   const location = await locateProject(args, env);
-  const snapshot = readSnapshots(args.from, location.flags);
+  const snapshot = readSnapshots(args.from, location.suggest);
   const github = args["no-pr"] ? undefined : new GitHub(toGitHubAccess(env, await remoteUrl(location.git)), note);
   const outcomes: Outcome[] = [];
   for await (const outcome of propose(location, snapshot, { base: args.base, github })) {

@@ -1,5 +1,4 @@
 import { Failure } from "../../base/failure.js";
-import { commandLine } from "../../base/words.js";
 import { fromRoot } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
 import { EXIT, type ExitCode } from "../exit.js";
@@ -17,6 +16,6 @@ export async function main(args: Args<"quarantine">): Promise<ExitCode> {
     note(
       `Commit and merge ${writes.map(({ path }) => fromRoot(project, path)).join(" and ")} to close it for everyone.`,
     );
-  note(`To lift the quarantine: ${commandLine("release", args.server, ...project.flags)}`);
+  note(`To lift the quarantine: ${project.suggest("release", args.server)}`);
   return EXIT.ok;
 }

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { attempt, Failure } from "../../base/failure.js";
 import { own, toObject } from "../../base/json.js";
-import { commandLine } from "../../base/words.js";
 import { clearHolds, clearPins } from "../../enforcer/records.js";
 import { fromRoot, storedLock } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
@@ -27,10 +26,8 @@ export async function main(args: Args<"release">): Promise<ExitCode> {
   else if (!wasQuarantined) print(`${server} had no hold on this machine.`);
   if (wasPinned) print(`${server} no longer has a pin on this machine.`);
   if (isQuarantinedIn(runtime.locks.current(), server))
-    note(
-      `The lock still quarantines it. To lift that, in its repository: ${commandLine("release", server, ...runtime.locks.configFlags)}`,
-    );
-  else note(`To see how it stands: ${commandLine("status", ...runtime.flags)}`);
+    note(`The lock still quarantines it. To lift that, in its repository: ${runtime.suggest("release", server)}`);
+  else note(`To see how it stands: ${runtime.suggest("status")}`);
   return EXIT.ok;
 }
 

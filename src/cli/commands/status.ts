@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { inertJson } from "../../base/invisible.js";
-import { commandLine, count } from "../../base/words.js";
+import { count } from "../../base/words.js";
 import { bypassWarnings } from "../../clients/bypass.js";
 import { readRecords } from "../../enforcer/records.js";
 import type { Runtime } from "../../enforcer/runtime.js";
@@ -23,7 +23,7 @@ export async function main(args: Args<"status">): Promise<ExitCode> {
   const names = requireAnyServer(runtime);
   const standings = names.map((name) => ({
     name,
-    ...toStanding(name, readEntry(locks.current(), name, locks.configFlags), readRecords(state, name), runtime),
+    ...toStanding(name, readEntry(locks.current(), name, locks.suggest), readRecords(state, name), runtime),
   }));
   const revision = await locks.revision?.();
   const warnings = bypassWarnings(locks, { cwd: process.cwd(), home: homedir() });
@@ -53,7 +53,7 @@ export async function main(args: Args<"status">): Promise<ExitCode> {
       );
     for (const warning of warnings) warn(warning);
     note(
-      `\nThis is what the lock and this machine's enforcers know. To look at the live servers: ${commandLine("check", ...locks.configFlags)}`,
+      `\nThis is what the lock and this machine's enforcers know. To look at the live servers: ${locks.suggest("check")}`,
     );
   }
   if (standings.some(({ status }) => status === "changed" || status === "pending")) return EXIT.needsReview;
@@ -76,7 +76,7 @@ function detailsOf(
       : "its first use will be pinned";
   return [
     advice ?? served,
-    ...(drift && snapshot ? [`To review: ${commandLine("diff", "--from", snapshot, ...locks.configFlags)}`] : []),
+    ...(drift && snapshot ? [`To review: ${locks.suggest("diff", "--from", snapshot)}`] : []),
     ...(settings.mode === "audit" ? ["It is in audit mode: only a quarantine is enforced."] : []),
   ];
 }

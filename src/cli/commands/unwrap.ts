@@ -1,5 +1,4 @@
 import { realpathSync } from "node:fs";
-import { commandLine } from "../../base/words.js";
 import { readBackup, removeBackup } from "../../clients/backups.js";
 import { planUnwrap } from "../../clients/unwrap.js";
 import { writeAtomically } from "../../store/files.js";
@@ -31,7 +30,7 @@ export function main(args: Args<"unwrap">): ExitCode {
   }
   note(
     plans.some(({ file, text }) => text !== file.text)
-      ? `Restart your clients. Nothing enforces the lock for them until you run: ${commandLine("wrap", ...args.files, ...project.flags)}`
+      ? `Restart your clients. Nothing enforces the lock for them until you run: ${project.suggest("wrap", ...args.files)}`
       : "No file changed.",
   );
   return hasBroken || plans.some(({ left }) => left.length > 0) ? EXIT.couldNotCheck : EXIT.ok;

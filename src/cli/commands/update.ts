@@ -1,6 +1,6 @@
 import { homedir, hostname } from "node:os";
 import { Failure } from "../../base/failure.js";
-import { commandLine, listSome, shorten } from "../../base/words.js";
+import { listSome, shorten } from "../../base/words.js";
 import { subjectWords } from "../../drift/change.js";
 import { suggestMasks } from "../../project/mask-suggestions.js";
 import { isProbed, observe, selectServers } from "../../project/observe.js";
@@ -42,7 +42,7 @@ function fromServers(project: Project, names: readonly string[]): Promise<Snapsh
       settings.quarantined === undefined
         ? ["is probed only when named", "update"]
         : ["is quarantined, so nothing starts it until it is released", "release"];
-    const message = `${name} ${why}: ${commandLine(verb, name, ...project.flags)}`;
+    const message = `${name} ${why}: ${project.suggest(verb, name)}`;
     if (names.includes(name)) throw new Failure("quarantined", message);
     note(message);
   }
@@ -52,10 +52,10 @@ function fromServers(project: Project, names: readonly string[]): Promise<Snapsh
 
 function fromFiles(project: Project, names: readonly string[], files: readonly string[]): Snapshot {
   const chosen = new Set(selectServers(project, names).map(({ name }) => name));
-  const all = readSnapshots(files, project.flags);
+  const all = readSnapshots(files, project.suggest);
   const absent = names.filter((name) => !all.has(name));
   if (absent.length > 0) {
-    const save = commandLine("check", ...absent, "--save", "snapshot.json", ...project.flags);
+    const save = project.suggest("check", ...absent, "--save", "snapshot.json");
     throw new Failure("usage", `the snapshot does not hold ${listSome(absent, 10)}; take one with: ${save}`);
   }
   const strangers = [...all.keys()].filter((name) => !chosen.has(name)).map((name) => shorten(name, 64));

@@ -1,4 +1,4 @@
-import { commandLine, count } from "../../base/words.js";
+import { count } from "../../base/words.js";
 import { floatingLaunchWarning } from "../../clients/floating.js";
 import { requireServers } from "../../project/project.js";
 import { verifyProject } from "../../project/verify.js";
@@ -19,10 +19,10 @@ export function main(args: Args<"verify">): ExitCode {
   }
   if (problems.length > 0) {
     for (const problem of problems) print(`problem: ${problem}`);
-    note(`Mend ${count(problems.length, "problem")}, and try again with: ${commandLine("verify", ...project.flags)}`);
+    note(`Mend ${count(problems.length, "problem")}, and try again with: ${project.suggest("verify")}`);
     return EXIT.needsReview;
   }
   print(`The lock matches the config and the baselines of ${count(servers.length, "server")}.`);
-  note(`No server was started. To compare live servers too: ${commandLine("check", ...project.flags)}`);
+  note(`No server was started. To compare live servers too: ${project.suggest("check")}`);
   return EXIT.ok;
 }

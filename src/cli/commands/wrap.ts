@@ -5,7 +5,7 @@ import { Failure } from "../../base/failure.js";
 import { isObject, type Json, keysOfBoth, mapValues, own, toObject } from "../../base/json.js";
 import { groupBy } from "../../base/lists.js";
 import { packageFile } from "../../base/package.js";
-import { commandLine, shellWord } from "../../base/words.js";
+import { shellWord } from "../../base/words.js";
 import { readBackup, writeBackup } from "../../clients/backups.js";
 import { LAUNCHER, refOf } from "../../clients/command.js";
 import { remoteDefaultBranch } from "../../clients/git.js";
@@ -21,6 +21,7 @@ import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
+import { locateLock } from "../suggestions.js";
 
 interface Merged {
   ref: string;
@@ -56,19 +57,19 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
   if (byRef.has("") && !args["no-ref"]) {
     note("For now, clients use the lock in the work tree, where any update counts at once.");
     note(
-      `Once it is merged into origin's default branch and fetched, make only merged approvals count: ${commandLine("wrap", ...args.files, ...project.flags)}`,
+      `Once it is merged into origin's default branch and fetched, make only merged approvals count: ${project.suggest("wrap", ...args.files)}`,
     );
   }
   note(changed.length === 0 ? "No file changed." : nextStep(args, project, merged?.ref));
   return hasBroken ? EXIT.couldNotCheck : EXIT.ok;
 }
 
-function nextStep(args: Args<"wrap">, { flags }: Project, ref: string | undefined): string {
+function nextStep(args: Args<"wrap">, { suggest }: Project, ref: string | undefined): string {
   const refFlag = ref === undefined ? [] : ["--ref", ref];
   if (!args["dry-run"])
-    return `Restart your clients, and commit the result. To see how the servers stand: ${commandLine("status", ...refFlag, ...flags)}`;
+    return `Restart your clients, and commit the result. To see how the servers stand: ${suggest("status", ...refFlag)}`;
   const given = args["no-ref"] ? ["--no-ref"] : args.ref === undefined ? [] : refFlag;
-  return `Nothing was written. To make these edits: ${commandLine("wrap", ...args.files, ...given, ...flags)}`;
+  return `Nothing was written. To make these edits: ${suggest("wrap", ...args.files, ...given)}`;
 }
 
 /** A ref that was asked for must hold a lock, or every wrapped server would fail to start. */
@@ -76,7 +77,7 @@ async function mergedLock({ config, lockFolder }: Project, asked: string | undef
   const ref = asked ?? remoteDefaultBranch(lockFolder);
   if (ref === undefined) return undefined;
   try {
-    return { ref, lock: (await lockInRevision(config.lockFile, ref)).current() };
+    return { ref, lock: (await lockInRevision(locateLock(config.lockFile, config.file, ref), ref)).current() };
   } catch (error) {
     if (asked === undefined && error instanceof Failure) return undefined;
     throw error;

@@ -1,4 +1,6 @@
-import { toDial } from "../../protocol/launch.js";
+import { toLaunch } from "../../launch/launch.js";
+import { prepareRemote } from "../../launch/remote.js";
+import { prepareStdio } from "../../launch/stdio.js";
 import type { Guard } from "../guard.js";
 import type { Origin } from "./verifier.js";
 
@@ -6,6 +8,12 @@ import type { Origin } from "./verifier.js";
 export function launchedOrigin({ runtime, secrets }: Guard, stderr: (line: string) => void): Origin {
   return {
     canRestart: true,
-    dial: (settings) => toDial(settings, { folder: runtime.locks.folder, env: runtime.env, secrets, stderr }),
+    dial: (settings) => {
+      const [launch, context] = [
+        toLaunch(settings),
+        { folder: runtime.locks.folder, env: runtime.env, secrets, stderr },
+      ];
+      return launch.kind === "stdio" ? prepareStdio(launch, context) : prepareRemote(launch, context);
+    },
   };
 }

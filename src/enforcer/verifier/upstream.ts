@@ -6,7 +6,7 @@ import type { Settings } from "../../config/settings.js";
 import { type Listing, readListing, shakeHands } from "../../probe/listing.js";
 import type { Dial } from "../../protocol/channel.js";
 import { META, type View } from "../../protocol/eras.js";
-import { launchOf } from "../../protocol/launch.js";
+import { partOf } from "../../schema/keys.js";
 import { type Id, type Message, notification, request } from "../../protocol/message.js";
 import { Peer, type PeerEvents } from "../../protocol/peer.js";
 import { type Advertised, type ObservedSurface, toObservedSurface } from "../../surface/observed.js";
@@ -35,7 +35,7 @@ export class Upstream {
   #subscription: { id: number; view: View } | undefined;
 
   constructor(dial: Dial, settings: Settings, events: UpstreamEvents) {
-    this.#launch = digestOf(launchOf(settings));
+    this.#launch = digestOf(partOf(settings, "launch"));
     this.#events = events;
     this.peer = new Peer(dial, {
       ...events,
@@ -55,7 +55,7 @@ export class Upstream {
   }
 
   isLaunchedAs(settings: Settings): boolean {
-    return this.#launch === digestOf(launchOf(settings));
+    return this.#launch === digestOf(partOf(settings, "launch"));
   }
 
   list(view: View, timeout: string): Promise<Listing> {

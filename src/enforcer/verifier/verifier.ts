@@ -250,7 +250,10 @@ export class Verifier {
       this.#events.judged(this.verdict);
     }
     // Drift lets the calls in flight finish. A quarantine does not.
-    if (isBarred && status !== "changed") void this.disconnect(new Failure(status, `it is ${status}`));
+    if (isBarred && status !== "changed")
+      void this.disconnect(
+        new Failure(status === "quarantined" || status === "pending" ? status : "closed", `it is ${status}`),
+      );
     if (!this.#running) this.#verifyIn(0);
   }
 

@@ -2,16 +2,12 @@ import { discoverAuthorizationServerMetadata, fetchToken } from "@modelcontextpr
 import { ClientCredentialsProvider } from "@modelcontextprotocol/sdk/client/auth-extensions.js";
 import { Failure, messageOf } from "../../base/failure.js";
 import type { Secrets } from "../../base/secrets.js";
-import type { OAuthSettings } from "../launch.js";
+import type { Oauth } from "../../schema/config.js";
 
 const TIMEOUT_MS = 30_000;
 
 /** The client credentials grant. Only the pinned issuer is asked for the token endpoint: the MCP server could name its own. */
-export async function fetchAccessToken(
-  { issuer, ...client }: OAuthSettings,
-  resource: URL,
-  secrets: Secrets,
-): Promise<string> {
+export async function fetchAccessToken({ issuer, ...client }: Oauth, resource: URL, secrets: Secrets): Promise<string> {
   secrets.add(Buffer.from(`${client.clientId}:${client.clientSecret}`).toString("base64"), "[client credentials]");
   try {
     const metadata = await discoverAuthorizationServerMetadata(issuer, { fetchFn });

@@ -1,0 +1,38 @@
+// Our file formats are compiled to plain functions, so that reading a config or a lock does not have to load ajv.
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { Ajv } from "ajv";
+import standaloneCode from "ajv/dist/standalone/index.js";
+
+const config = JSON.parse(readFileSync("schema/config.json", "utf8"));
+const stored = JSON.parse(readFileSync("schema/stored.json", "utf8"));
+
+/** `lockedKeys` are the keys of a server that its lock entry stores. */
+export function compileFormats(lockedKeys) {
+  const lockEntry = {
+    type: "object",
+    additionalProperties: false,
+    dependencies: { digest: ["surface"], surface: ["digest"] },
+    properties: {
+      ...Object.fromEntries(
+        lockedKeys.map((key) => [key, { $ref: `config.json#/definitions/server/properties/${key}` }]),
+      ),
+      digest: { $ref: "config.json#/definitions/digest" },
+      surface: { $ref: "stored.json#/definitions/surface" },
+    },
+  };
+
+  const formats = {
+    config: { $ref: "config.json" },
+    lockEntry,
+    gateway: { $ref: "config.json#/definitions/gateway" },
+    serverFile: { $ref: "stored.json#/definitions/serverFile" },
+    snapshot: { $ref: "stored.json#/definitions/snapshot" },
+  };
+
+  mkdirSync("dist/formats", { recursive: true });
+  for (const [name, schema] of Object.entries(formats)) {
+    const allErrors = name === "config";
+    const ajv = new Ajv({ schemas: [config, stored], strict: false, verbose: true, allErrors, code: { source: true } });
+    writeFileSync(`dist/formats/${name}.cjs`, standaloneCode(ajv, ajv.compile(schema)));
+  }
+}

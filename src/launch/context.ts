@@ -1,0 +1,12 @@
+import type { Secrets } from "../base/secrets.js";
+import type { Environment } from "../base/variables.js";
+
+/** What preparing a launch needs from the probe or the enforcer. */
+export interface LaunchContext {
+  /** What `cwd` is relative to: the lock's folder. */
+  folder: string;
+  env: Environment;
+  secrets: Secrets;
+  /** Gets each line of the server's stderr, redacted. */
+  stderr?: ((line: string) => void) | undefined;
+}

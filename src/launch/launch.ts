@@ -1,0 +1,38 @@
+import { resolve } from "node:path";
+import { attempt, Failure } from "../base/failure.js";
+import { type JsonObject, textsIn } from "../base/json.js";
+import { type Environment, expand } from "../base/variables.js";
+import { partOf } from "../schema/keys.js";
+import type { LaunchSettings } from "../config/settings.js";
+
+/** How to reach a server. `${VAR}` references stay unexpanded until it is prepared. */
+export type Launch = StdioLaunch | RemoteLaunch;
+
+export interface StdioLaunch extends Pick<LaunchSettings, "args" | "env" | "cwd"> {
+  kind: "stdio";
+  command: string;
+}
+
+export interface RemoteLaunch extends Pick<LaunchSettings, "transport" | "headers" | "oauth"> {
+  kind: "remote";
+  url: string;
+}
+
+export function toLaunch({ command = "", args, env, cwd, url, transport, headers, oauth }: LaunchSettings): Launch {
+  return url === undefined
+    ? { kind: "stdio", command, args, env, cwd }
+    : { kind: "remote", url, transport, headers, oauth };
+}
+
+/** Every setting that may hold a reference. */
+export function templatesOf(settings: LaunchSettings): string[] {
+  return [...textsIn(partOf(settings, "launch") as unknown as JsonObject)]
+    .filter(({ isKey }) => !isKey)
+    .map(({ text }) => text);
+}
+
+/** The server's working folder. With an unset variable in it no server starts, so no call is judged by the stand-in. */
+export function folderOf({ cwd }: LaunchSettings, folder: string, env: Environment): string {
+  const expanded = attempt(() => expand(cwd, env));
+  return resolve(folder, expanded instanceof Failure ? cwd : expanded);
+}

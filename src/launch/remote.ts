@@ -1,0 +1,32 @@
+import { Failure } from "../base/failure.js";
+import { mapValues } from "../base/json.js";
+import { expand } from "../base/variables.js";
+import type { Dial } from "../protocol/channel.js";
+import type { Remote } from "../protocol/http-client.js";
+import { HttpChannel } from "../protocol/http.js";
+import { SseChannel } from "../protocol/sse.js";
+import type { LaunchContext } from "./context.js";
+import type { RemoteLaunch } from "./launch.js";
+
+export function prepareRemote(launch: RemoteLaunch, { env, secrets }: LaunchContext): Dial {
+  const value = (template: string): string => expand(template, env);
+  const { oauth } = launch;
+  const remote: Remote = {
+    url: toHttpUrl(value(launch.url), launch.url),
+    // A token that was stored from a file often ends in a line break, which no header can hold.
+    headers: mapValues(launch.headers, (template) => value(template).trim()),
+    oauth: oauth && {
+      clientId: value(oauth.clientId),
+      clientSecret: value(oauth.clientSecret),
+      issuer: value(oauth.issuer),
+      scope: oauth.scope && value(oauth.scope),
+    },
+    secrets,
+  };
+  return (events) => new (launch.transport === "sse" ? SseChannel : HttpChannel)(remote, events);
+}
+
+function toHttpUrl(url: string, template: string): URL {
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return new URL(url);
+  throw new Failure("bad-url", `${template} does not give an http or https URL`);
+}

@@ -1,0 +1,147 @@
+// Generated from schema/config.json. Edit that file, and run: npm run generate
+import type { JsonObject } from "../base/json.js";
+
+/** What happens without a baseline: strict serves nothing, discovery trusts the first sight. */
+export type Posture = "strict" | "discovery";
+/** What is served after drift: nothing, the unchanged definitions, or also the approved text of mild changes. */
+export type OnDrift = "block-server" | "block-tool" | "serve-approved";
+/** audit records what would be refused, and refuses nothing. Quarantine still holds. */
+export type Mode = "enforce" | "audit";
+/** closed also refuses undeclared properties; schema applies the schema as written. */
+export type Arguments = "closed" | "schema" | "unchecked";
+/** tool-result answers a refused call with an isError result instead of a protocol error. */
+export type Errors = "protocol" | "tool-result";
+/** A call waits for a new listing when the last is older than this. */
+export type Recheck = string;
+/** For starting and listing a server, never for a tool call. */
+export type Timeout = string;
+/** The protocol features that may cross, and the ids of admitted extensions. */
+export type Passthrough = string[];
+export type Globs = string | string[];
+export type Digest = string;
+
+export interface ConfigFile {
+  /** The version of this file's format. */
+  version: 1;
+  /** The folder of baselines, relative to this file. */
+  baselines?: string;
+  /** The lock file, relative to this file. */
+  lock?: string;
+  defaults?: Defaults;
+  /** The servers, by name. */
+  servers: {
+    [k: string]: Server;
+  };
+  gateway?: Gateway;
+}
+/** Settings for every server. A server may set each for itself. */
+export interface Defaults {
+  posture?: Posture;
+  onDrift?: OnDrift;
+  mode?: Mode;
+  arguments?: Arguments;
+  errors?: Errors;
+  recheck?: Recheck;
+  timeout?: Timeout;
+  passthrough?: Passthrough;
+}
+export interface Server {
+  /** The program that starts a stdio server. */
+  command?: string;
+  /** The program's arguments. */
+  args?: string[];
+  env?: Strings;
+  /** The program's working folder, relative to this file. */
+  cwd?: string;
+  /** The address of a remote server. */
+  url?: string;
+  /** http is Streamable HTTP, sse the older kind. */
+  transport?: "http" | "sse";
+  headers?: Strings;
+  oauth?: Oauth;
+  include?: Globs;
+  exclude?: Globs;
+  /** Rewrites text before pinning and before serving. */
+  masks?: Mask[];
+  /** The first rule that matches a call decides. No match allows. */
+  rules?: Rule[];
+  /** Holds the server back, for this reason. */
+  quarantined?: string;
+  /** Changing this text lifts the server's drift hold on every machine that gets the new lock. */
+  holdsLifted?: string;
+  posture?: Posture;
+  onDrift?: OnDrift;
+  mode?: Mode;
+  arguments?: Arguments;
+  errors?: Errors;
+  recheck?: Recheck;
+  timeout?: Timeout;
+  passthrough?: Passthrough;
+  /**
+   * The clients to probe as. Without capabilities, a client has every core one.
+   *
+   * @minItems 1
+   */
+  clients?: ProbeClient[];
+  /** manual: probed only when named on the command line. */
+  probe?: "auto" | "manual";
+  /** An absent definition is no drift, and update keeps it unless given --prune. */
+  partial?: boolean;
+  /** Drift that stays unapproved, but no longer fails check. */
+  rejected?: Rejection[];
+  /** Calls that verify runs against the approved schemas and the rules. */
+  tests?: PolicyTest[];
+}
+export interface Strings {
+  [k: string]: string;
+}
+/** OAuth client credentials. The secret goes only to the issuer named here. */
+export interface Oauth {
+  clientId: string;
+  clientSecret: string;
+  issuer: string;
+  scope?: string;
+}
+export interface Mask {
+  /** A JavaScript regular expression. */
+  pattern: string;
+  replace?: string;
+}
+export interface Rule {
+  deny?: Globs;
+  allow?: Globs;
+  audit?: Globs;
+  when?: Conditions;
+  unless?: Conditions;
+  /** What the agent is told. */
+  reason?: string;
+}
+/** Maps an argument's name to a JSON Schema, which may also use within and host. */
+export interface Conditions {
+  [k: string]: JsonObject;
+}
+export interface ProbeClient {
+  name: string;
+  version?: string;
+  capabilities?: JsonObject;
+}
+export interface Rejection {
+  digest: Digest;
+  reason?: string;
+}
+export interface PolicyTest {
+  call: string;
+  with?: JsonObject;
+  expect: "allow" | "deny" | "audit" | "invalid";
+}
+export interface Gateway {
+  /** Bearer tokens for the gateway. */
+  tokens?: GatewayToken[];
+}
+export interface GatewayToken {
+  /** Shown as the actor in the audit log. */
+  name: string;
+  role: "agent" | "viewer" | "developer";
+  /** A ${VAR} reference: the lock is committed. */
+  secret: string;
+}

@@ -1,0 +1,60 @@
+import type { Server } from "./config.js";
+
+/**
+ * What each key of a server is about. The compiler insists that a new key is given its part here.
+ * - `launch`: what runs. A change starts the server again, and ends a hold or an emergency approval.
+ * - `definitions`: what is pinned of it. A change ends a hold or an emergency approval too.
+ * - `policy`: what it may do. A change applies to the next call, and ends nothing.
+ * - `checks`: only CI reads it, so it stays out of the lock.
+ */
+const PARTS = {
+  command: "launch",
+  args: "launch",
+  env: "launch",
+  cwd: "launch",
+  url: "launch",
+  transport: "launch",
+  headers: "launch",
+  oauth: "launch",
+
+  include: "definitions",
+  exclude: "definitions",
+  masks: "definitions",
+  holdsLifted: "definitions",
+
+  rules: "policy",
+  quarantined: "policy",
+  posture: "policy",
+  onDrift: "policy",
+  mode: "policy",
+  arguments: "policy",
+  errors: "policy",
+  recheck: "policy",
+  timeout: "policy",
+  passthrough: "policy",
+
+  clients: "checks",
+  probe: "checks",
+  partial: "checks",
+  rejected: "checks",
+  tests: "checks",
+} as const satisfies Record<keyof Server, Part>;
+
+export type Part = "launch" | "definitions" | "policy" | "checks";
+
+export type KeyOf<P extends Part> = { [K in keyof Server]-?: (typeof PARTS)[K] extends P ? K : never }[keyof Server];
+
+export function keysOf<P extends Part>(...parts: P[]): KeyOf<P>[] {
+  return (Object.keys(PARTS) as KeyOf<P>[]).filter((key) => parts.includes(PARTS[key] as P));
+}
+
+export const LOCKED_KEYS = keysOf("launch", "definitions", "policy");
+
+/** The members of `server` that belong to these parts. */
+export function partOf<S extends object, P extends Part>(server: S, ...parts: P[]): Pick<S, KeyOf<P> & keyof S> {
+  const keys: string[] = keysOf(...parts);
+  return Object.fromEntries(Object.entries(server).filter(([key]) => keys.includes(key))) as Pick<
+    S,
+    KeyOf<P> & keyof S
+  >;
+}
