@@ -2,7 +2,7 @@ import type { FuncKeywordDefinition, ValidateFunction } from "ajv";
 import { Failure, messageOf } from "../base/failure.js";
 import { type Json, type JsonObject, toList } from "../base/json.js";
 import { mapSchemas, subschemasOf } from "../surface/schema-walk.js";
-import { createAjv } from "./ajv.js";
+import { createAjv } from "./validation/ajv.js";
 import { isWithin, toHostTest, type Truth } from "./places.js";
 
 export type Condition = (value: Json) => Truth;

@@ -4,8 +4,8 @@ import { type Json, toObject } from "../base/json.js";
 import { cached } from "../base/lazy.js";
 import type { Rule } from "../schema/config.js";
 import type { Definition } from "../surface/definition.js";
-import { argumentFault, type ArgumentMode, inputSchemaOf } from "./arguments.js";
-import { CompiledSchema } from "./compiled-schema.js";
+import { argumentFault, type ArgumentMode, inputSchemaOf } from "./validation/arguments.js";
+import { CompiledSchema } from "./validation/compiled-schema.js";
 import { type CompiledRule, compileRules, deniesAlways } from "./rules.js";
 
 export type Ruling =

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { attempt, Failure } from "../../src/base/failure.js";
-import { argumentFault } from "../../src/policy/arguments.js";
-import { CompiledSchema } from "../../src/policy/compiled-schema.js";
+import { argumentFault } from "../../src/policy/validation/arguments.js";
+import { CompiledSchema } from "../../src/policy/validation/compiled-schema.js";
 import { renderText } from "../../src/report/text.js";
 import { Surface } from "../../src/surface/surface.js";
 import { changesOf, reportOf, toolChanges } from "../support/drift.js";

@@ -1,7 +1,7 @@
 // Real servers mix dialects. Where the meaning is beyond doubt, their schemas are respelled instead of refused.
-import { type JsonObject, omit, toList, toObject } from "../base/json.js";
-import type { Dialect } from "../surface/dialect.js";
-import { mapSchemas } from "../surface/schema-walk.js";
+import { type JsonObject, omit, toList, toObject } from "../../base/json.js";
+import type { Dialect } from "../../surface/dialect.js";
+import { mapSchemas } from "../../surface/schema-walk.js";
 
 const EXCLUSIVE_OF = { minimum: "exclusiveMinimum", maximum: "exclusiveMaximum" };
 

@@ -1,6 +1,6 @@
 // `arguments: closed`. It is a walk of our own because `unevaluatedProperties` skips nested objects, does not exist
 // in draft-07, and admits `constructor` under `anyOf`.
-import { isObject, type Json, type JsonObject, own, toList, toObject } from "../base/json.js";
+import { isObject, type Json, type JsonObject, own, toList, toObject } from "../../base/json.js";
 import { toRegExp } from "./ajv.js";
 import type { CompiledSchema } from "./compiled-schema.js";
 

@@ -1,7 +1,7 @@
 // ajv, set up for schemas that other people wrote. It is loaded when the first schema is needed.
 import type { Ajv, Options } from "ajv";
-import { load } from "../base/lazy.js";
-import type { Dialect } from "../surface/dialect.js";
+import { load } from "../../base/lazy.js";
+import type { Dialect } from "../../surface/dialect.js";
 
 const MODULE_OF: Record<Dialect, string> = {
   "draft-04": "ajv-draft-04",

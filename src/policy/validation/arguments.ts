@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject, toList, toObject } from "../base/json.js";
-import type { Arguments } from "../schema/config.js";
-import type { Definition } from "../surface/definition.js";
+import { isObject, type Json, type JsonObject, toList, toObject } from "../../base/json.js";
+import type { Arguments } from "../../schema/config.js";
+import type { Definition } from "../../surface/definition.js";
 import type { CompiledSchema } from "./compiled-schema.js";
 import { describeValue, explainErrors, explainUndeclared } from "./explain.js";
 import { findUndeclared } from "./undeclared.js";

@@ -1,8 +1,8 @@
 // Says in one sentence what an argument must be, so that a model can correct itself. It quotes only the approved
 // schema and the caller's own values.
 import type { ErrorObject } from "ajv";
-import { isObject, type Json, type JsonObject, own, segmentsOf, toList, toObject } from "../base/json.js";
-import { count, listSome, shorten } from "../base/words.js";
+import { isObject, type Json, type JsonObject, own, segmentsOf, toList, toObject } from "../../base/json.js";
+import { count, listSome, shorten } from "../../base/words.js";
 import type { CompiledSchema } from "./compiled-schema.js";
 import type { Undeclared } from "./undeclared.js";
 

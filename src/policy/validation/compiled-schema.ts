@@ -1,9 +1,9 @@
 import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
-import { Failure, messageOf } from "../base/failure.js";
-import { isObject, type Json, type JsonObject } from "../base/json.js";
-import { cached } from "../base/lazy.js";
-import { toDialect } from "../surface/dialect.js";
-import { someSchema, subschemasOf } from "../surface/schema-walk.js";
+import { Failure, messageOf } from "../../base/failure.js";
+import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import { cached } from "../../base/lazy.js";
+import { toDialect } from "../../surface/dialect.js";
+import { someSchema, subschemasOf } from "../../surface/schema-walk.js";
 import { createAjv } from "./ajv.js";
 import { repaired } from "./repair.js";
 
