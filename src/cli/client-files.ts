@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { uniqueBy } from "../base/lists.js";
 import { isInside, shownFrom } from "../base/paths.js";
-import { type ClientFile, findClientFiles, type Folders, readClientFile } from "../clients/client-file.js";
+import { type ClientFile, findClientFiles, type Folders, readClientFile } from "../clients/files/client-file.js";
 import { note } from "./output.js";
 
 export interface FoundFiles {

@@ -1,6 +1,6 @@
 import { parseArgsStringToArgv } from "string-argv";
 import { expect, test } from "vitest";
-import { bypassWarnings } from "../../src/clients/bypass.js";
+import { bypassWarnings } from "../../src/clients/wrap/bypass.js";
 import { fixedLock } from "../../src/store/lock-source.js";
 import { pin } from "../support/client-project.js";
 import { Workspace } from "../support/workspace.js";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { expand } from "../../src/base/variables.js";
-import { parseClientFile } from "../../src/clients/client-file.js";
-import { serverBlock } from "../../src/clients/config-text.js";
-import { survey } from "../../src/clients/survey.js";
+import { parseClientFile } from "../../src/clients/files/client-file.js";
+import { serverBlock } from "../../src/clients/init/config-text.js";
+import { survey } from "../../src/clients/import/survey.js";
 import { parseConfig } from "../../src/config/config.js";
 import { withServers } from "../../src/config/edit.js";
 import { partOf } from "../../src/schema/keys.js";

@@ -1,6 +1,6 @@
 // Projects with client configs, pinned without starting a server.
 import { parse } from "yaml";
-import { readClientFile } from "../../src/clients/client-file.js";
+import { readClientFile } from "../../src/clients/files/client-file.js";
 import { compileLock, lockText } from "../../src/project/compile.js";
 import { openProject } from "../../src/project/project.js";
 import { Surface } from "../../src/surface/surface.js";

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { inertJson } from "../../base/invisible.js";
 import { count } from "../../base/words.js";
-import { bypassWarnings } from "../../clients/bypass.js";
+import { bypassWarnings } from "../../clients/wrap/bypass.js";
 import { readRecords } from "../../enforcer/records.js";
 import type { Runtime } from "../../enforcer/runtime.js";
 import { type Standing, toStanding } from "../../enforcer/standing.js";

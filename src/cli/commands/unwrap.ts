@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import { readBackup, removeBackup } from "../../clients/backups.js";
-import { planUnwrap } from "../../clients/unwrap.js";
+import { readBackup, removeBackup } from "../../clients/wrap/backups.js";
+import { planUnwrap } from "../../clients/unwrap/plan.js";
 import { writeAtomically } from "../../store/files.js";
 import { clientFilesFor, shown } from "../client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";

@@ -1,5 +1,5 @@
 import { count } from "../../base/words.js";
-import { floatingLaunchWarning } from "../../clients/floating.js";
+import { floatingLaunchWarning } from "../../clients/entries/floating-version.js";
 import { requireServers } from "../../project/project.js";
 import { verifyProject } from "../../project/verify.js";
 import { EXIT, type ExitCode } from "../exit.js";

@@ -6,12 +6,12 @@ import { isObject, type Json, keysOfBoth, mapValues, own, toObject } from "../..
 import { groupBy } from "../../base/lists.js";
 import { packageFile } from "../../base/package.js";
 import { shellWord } from "../../base/words.js";
-import { readBackup, writeBackup } from "../../clients/backups.js";
-import { LAUNCHER, refOf } from "../../clients/command.js";
+import { readBackup, writeBackup } from "../../clients/wrap/backups.js";
+import { LAUNCHER, refOf } from "../../clients/entries/command-line.js";
 import { remoteDefaultBranch } from "../../clients/git.js";
-import { launchKeysOf } from "../../clients/rewrite.js";
-import { originalText } from "../../clients/unwrap.js";
-import { planWrap, type Wrapping, type WrapPlan } from "../../clients/wrap.js";
+import { launchKeysOf } from "../../clients/files/rewrite.js";
+import { originalText } from "../../clients/unwrap/plan.js";
+import { planWrap, type Wrapping, type WrapPlan } from "../../clients/wrap/plan.js";
 import { type Project, storedLock } from "../../project/project.js";
 import { writeAtomically } from "../../store/files.js";
 import { lockInRevision } from "../../store/lock-source.js";

@@ -1,6 +1,6 @@
 // The command line of an entry, however its client or its author spelled it.
 import { parseArgsStringToArgv } from "string-argv";
-import { isObject, type Json, type JsonObject, pickBy, toList, toObject } from "../base/json.js";
+import { isObject, type Json, type JsonObject, pickBy, toList, toObject } from "../../base/json.js";
 
 export const LAUNCHER = "mcp-baseline";
 

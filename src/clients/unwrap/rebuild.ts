@@ -1,17 +1,17 @@
 // A server of our config as a client's entry, for an `unwrap` that has no backup.
 import { resolve } from "node:path";
-import { Failure } from "../base/failure.js";
-import { type JsonObject, mapValues, omit, own } from "../base/json.js";
-import { isAnchored, pathFrom } from "../base/paths.js";
-import { referencesIn } from "../base/variables.js";
-import type { Project } from "../project/project.js";
-import type { LaunchSettings } from "../config/settings.js";
-import { templatesOf } from "../launch/launch.js";
-import type { ClientFile, Entry } from "./client-file.js";
-import type { Client } from "./clients.js";
-import { variablesOf, wrappedServerOf, writtenVariablesOf } from "./command.js";
-import { commandKeys } from "./rewrite.js";
-import { toReference } from "./syntax.js";
+import { Failure } from "../../base/failure.js";
+import { type JsonObject, mapValues, omit, own } from "../../base/json.js";
+import { isAnchored, pathFrom } from "../../base/paths.js";
+import { referencesIn } from "../../base/variables.js";
+import type { Project } from "../../project/project.js";
+import type { LaunchSettings } from "../../config/settings.js";
+import { templatesOf } from "../../launch/launch.js";
+import type { ClientFile, Entry } from "../files/client-file.js";
+import type { Client } from "../files/known-clients.js";
+import { variablesOf, wrappedServerOf, writtenVariablesOf } from "../entries/command-line.js";
+import { commandKeys } from "../files/rewrite.js";
+import { toReference } from "../entries/variable-syntax.js";
 
 type Spell = (template: string) => string;
 

@@ -1,8 +1,8 @@
 // TOML, edited statement by statement. Printing the file again would drop its comments and its layout.
 import { parse, TomlError } from "smol-toml";
-import { Failure } from "../base/failure.js";
-import { isObject, type Json, toObject, valueAt } from "../base/json.js";
-import { newlineOf } from "../base/words.js";
+import { Failure } from "../../base/failure.js";
+import { isObject, type Json, toObject, valueAt } from "../../base/json.js";
+import { newlineOf } from "../../base/words.js";
 
 /** A table's header, a key with its value, or a line with neither. */
 interface Statement {

@@ -1,16 +1,16 @@
 // Which server of our config each entry of the client configs is. `init` and `wrap` must agree on that.
 import { dirname, resolve } from "node:path";
-import { canonical } from "../base/canonical.js";
-import { attempt, Failure } from "../base/failure.js";
-import { isAnchored, pathFrom } from "../base/paths.js";
-import { referencesIn } from "../base/variables.js";
-import type { Config } from "../config/config.js";
-import { partOf } from "../schema/keys.js";
-import type { LaunchSettings } from "../config/settings.js";
-import { templatesOf } from "../launch/launch.js";
-import { type ClientFile, type Entry, isOff } from "./client-file.js";
-import { isEnforced } from "./command.js";
-import { type Imported, importEntry } from "./entry.js";
+import { canonical } from "../../base/canonical.js";
+import { attempt, Failure } from "../../base/failure.js";
+import { isAnchored, pathFrom } from "../../base/paths.js";
+import { referencesIn } from "../../base/variables.js";
+import type { Config } from "../../config/config.js";
+import { partOf } from "../../schema/keys.js";
+import type { LaunchSettings } from "../../config/settings.js";
+import { templatesOf } from "../../launch/launch.js";
+import { type ClientFile, type Entry, isOff } from "../files/client-file.js";
+import { isEnforced } from "../entries/command-line.js";
+import { type Imported, importEntry } from "./import-entry.js";
 
 interface EntryLocation {
   file: ClientFile;

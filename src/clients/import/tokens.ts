@@ -1,5 +1,5 @@
 // Finds tokens that are written into a launch, by the name beside them or by their shape. Our config is committed.
-import { expand } from "../base/variables.js";
+import { expand } from "../../base/variables.js";
 
 /** Gives the reference that takes a token's place. `label` is the name beside it. */
 export type Replace = (token: string, label: string) => string;

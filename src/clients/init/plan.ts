@@ -1,23 +1,23 @@
 // What `init` would write, as plain data. It overwrites nothing.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt, Failure } from "../base/failure.js";
-import { uniqueBy } from "../base/lists.js";
-import { packageFile } from "../base/package.js";
-import { isInside, pathFrom } from "../base/paths.js";
-import { referencesIn } from "../base/variables.js";
-import { newlineOf } from "../base/words.js";
-import { type Config, parseConfig } from "../config/config.js";
-import { withServers } from "../config/edit.js";
-import { CONFIG_FILE, STATE_FOLDER } from "../config/names.js";
-import type { LaunchSettings } from "../config/settings.js";
-import { isInherited } from "../launch/environment.js";
-import { templatesOf } from "../launch/launch.js";
-import type { FilePlan } from "../store/file-plan.js";
-import { readText, rootAround } from "../store/files.js";
-import type { ClientFile } from "./client-file.js";
+import { attempt, Failure } from "../../base/failure.js";
+import { uniqueBy } from "../../base/lists.js";
+import { packageFile } from "../../base/package.js";
+import { isInside, pathFrom } from "../../base/paths.js";
+import { referencesIn } from "../../base/variables.js";
+import { newlineOf } from "../../base/words.js";
+import { type Config, parseConfig } from "../../config/config.js";
+import { withServers } from "../../config/edit.js";
+import { CONFIG_FILE, STATE_FOLDER } from "../../config/names.js";
+import type { LaunchSettings } from "../../config/settings.js";
+import { isInherited } from "../../launch/environment.js";
+import { templatesOf } from "../../launch/launch.js";
+import type { FilePlan } from "../../store/file-plan.js";
+import { readText, rootAround } from "../../store/files.js";
+import type { ClientFile } from "../files/client-file.js";
 import { emptyConfig, EXAMPLE_SERVER, serverBlock } from "./config-text.js";
-import { type Match, type Survey, survey } from "./survey.js";
+import { type Match, type Survey, survey } from "../import/survey.js";
 import { WORKFLOWS, workflowText } from "./workflows.js";
 
 export interface InitPlan extends Survey {

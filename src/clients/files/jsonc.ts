@@ -1,9 +1,9 @@
 // JSON with comments. The library's own edits drop the comments beside a key, and lay its neighbours out anew.
 import { getNodeValue, type Node, parseTree, printParseErrorCode, visit } from "jsonc-parser";
-import { Failure } from "../base/failure.js";
-import { isObject, type Json } from "../base/json.js";
-import { LIMITS, pastLimit } from "../base/limits.js";
-import { newlineOf } from "../base/words.js";
+import { Failure } from "../../base/failure.js";
+import { isObject, type Json } from "../../base/json.js";
+import { LIMITS, pastLimit } from "../../base/limits.js";
+import { newlineOf } from "../../base/words.js";
 
 export function parseJsonc(text: string, path: string): Json {
   const fail = (line: number, fault: string): never => {

@@ -1,14 +1,14 @@
 // A client's entry as launch settings of ours.
 import { resolve } from "node:path";
-import { attempt, Failure } from "../base/failure.js";
-import { isObject, type Json, type JsonObject, mapValues, toList, toObject } from "../base/json.js";
-import { isAnchored, pathFrom } from "../base/paths.js";
-import type { LaunchSettings } from "../config/settings.js";
-import { readText } from "../store/files.js";
-import { type ClientFile, type Entry, offKeysOf } from "./client-file.js";
-import { programName, toTexts, urlOf, variablesOf, wordsOf } from "./command.js";
-import { type IsTaken, type Source, Sources } from "./sources.js";
-import { type Scope, toTemplate } from "./syntax.js";
+import { attempt, Failure } from "../../base/failure.js";
+import { isObject, type Json, type JsonObject, mapValues, toList, toObject } from "../../base/json.js";
+import { isAnchored, pathFrom } from "../../base/paths.js";
+import type { LaunchSettings } from "../../config/settings.js";
+import { readText } from "../../store/files.js";
+import { type ClientFile, type Entry, offKeysOf } from "../files/client-file.js";
+import { programName, toTexts, urlOf, variablesOf, wordsOf } from "../entries/command-line.js";
+import { type IsTaken, type Source, Sources } from "./variable-sources.js";
+import { type Scope, toTemplate } from "../entries/variable-syntax.js";
 
 export interface Imported {
   launch: LaunchSettings;

@@ -1,6 +1,6 @@
 // The text that `init` writes into the config.
-import { toScalar } from "../config/edit.js";
-import type { LaunchSettings } from "../config/settings.js";
+import { toScalar } from "../../config/edit.js";
+import type { LaunchSettings } from "../../config/settings.js";
 
 export function emptyConfig(schemaPath: string): string {
   return `# yaml-language-server: $schema=${schemaPath}

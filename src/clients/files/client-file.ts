@@ -1,11 +1,11 @@
 // Finds client configs and reads their entries. No message here quotes a file, since it may hold tokens.
 import { existsSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import { Failure } from "../base/failure.js";
-import { isObject, type Json, type JsonObject, toObject, valueAt } from "../base/json.js";
-import { uniqueBy } from "../base/lists.js";
-import { readText } from "../store/files.js";
-import { type Client, CLIENTS, OFF_VALUES, type OffKey } from "./clients.js";
+import { Failure } from "../../base/failure.js";
+import { isObject, type Json, type JsonObject, toObject, valueAt } from "../../base/json.js";
+import { uniqueBy } from "../../base/lists.js";
+import { readText } from "../../store/files.js";
+import { type Client, CLIENTS, OFF_VALUES, type OffKey } from "./known-clients.js";
 import { parseJsonc } from "./jsonc.js";
 import { parseToml } from "./toml.js";
 

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { attempt, Failure } from "../base/failure.js";
-import { isInside, shownFrom } from "../base/paths.js";
-import type { LockSource } from "../store/lock-source.js";
-import { type Entry, findClientFiles, isOff, readClientFile, userFilesIn } from "./client-file.js";
-import { isEnforced } from "./command.js";
-import { foldersUpToRoot } from "./git.js";
+import { attempt, Failure } from "../../base/failure.js";
+import { isInside, shownFrom } from "../../base/paths.js";
+import type { LockSource } from "../../store/lock-source.js";
+import { type Entry, findClientFiles, isOff, readClientFile, userFilesIn } from "../files/client-file.js";
+import { isEnforced } from "../entries/command-line.js";
+import { foldersUpToRoot } from "../git.js";
 
 export interface Whereabouts {
   cwd: string;

@@ -1,10 +1,10 @@
 // Replaces how an entry starts its server, and leaves the rest of its file as it is.
-import { isSame } from "../base/canonical.js";
-import { attempt, Failure } from "../base/failure.js";
-import { isObject, type Json, type JsonObject, keysOfBoth, omit, pickBy, toObject, valueAt } from "../base/json.js";
+import { isSame } from "../../base/canonical.js";
+import { attempt, Failure } from "../../base/failure.js";
+import { isObject, type Json, type JsonObject, keysOfBoth, omit, pickBy, toObject, valueAt } from "../../base/json.js";
 import { type ClientFile, type Entry, isToml } from "./client-file.js";
-import type { Client } from "./clients.js";
-import { LOGIN_KEYS } from "./entry.js";
+import type { Client } from "./known-clients.js";
+import { LOGIN_KEYS } from "../import/import-entry.js";
 import { parseJsonc, withJsoncMember } from "./jsonc.js";
 import { parseToml, withTomlMember } from "./toml.js";
 

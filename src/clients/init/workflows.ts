@@ -1,9 +1,9 @@
 // The GitHub workflows that `init` writes: the examples that ship with this package, filled in.
 import { readFileSync } from "node:fs";
 import { type Document, isMap, isSeq, parseDocument, visit, type YAMLMap, type YAMLSeq } from "yaml";
-import { Failure } from "../base/failure.js";
-import { packageFile } from "../base/package.js";
-import { commandLine } from "../base/words.js";
+import { Failure } from "../../base/failure.js";
+import { packageFile } from "../../base/package.js";
+import { commandLine } from "../../base/words.js";
 
 export interface WorkflowOptions {
   /** OWNER/REPO@REF. Without it, the workflows run the installed CLI. */

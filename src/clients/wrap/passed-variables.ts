@@ -1,14 +1,14 @@
 // What a wrapped entry must pass to `run`, so that the server gets the values that it got before.
-import { type JsonObject, own } from "../base/json.js";
-import { groupBy } from "../base/lists.js";
-import { referencesIn } from "../base/variables.js";
-import type { LaunchSettings } from "../config/settings.js";
-import { isInherited } from "../launch/environment.js";
-import { templatesOf } from "../launch/launch.js";
-import type { Client } from "./clients.js";
-import type { Imported } from "./entry.js";
-import type { Source } from "./sources.js";
-import { toReference } from "./syntax.js";
+import { type JsonObject, own } from "../../base/json.js";
+import { groupBy } from "../../base/lists.js";
+import { referencesIn } from "../../base/variables.js";
+import type { LaunchSettings } from "../../config/settings.js";
+import { isInherited } from "../../launch/environment.js";
+import { templatesOf } from "../../launch/launch.js";
+import type { Client } from "../files/known-clients.js";
+import type { Imported } from "../import/import-entry.js";
+import type { Source } from "../import/variable-sources.js";
+import { toReference } from "../entries/variable-syntax.js";
 
 export interface Passing {
   env: JsonObject;

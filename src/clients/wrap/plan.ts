@@ -1,21 +1,21 @@
 // What `wrap` would make of each client config, as plain data.
 import { join } from "node:path";
-import { isSame } from "../base/canonical.js";
-import { attempt, Failure } from "../base/failure.js";
-import { type JsonObject, own, toList } from "../base/json.js";
-import { ancestorsOf, isInside, pathFrom } from "../base/paths.js";
-import type { Environment } from "../base/variables.js";
-import { LOCK_FILE } from "../config/names.js";
-import type { Project } from "../project/project.js";
-import type { LaunchSettings } from "../config/settings.js";
-import { type Entry as LockEntry, type Lock, readEntry } from "../store/lock.js";
-import { type ClientFile, type Entry, userFilesIn } from "./client-file.js";
-import { LAUNCHER, refOf, variablesOf, wordsOf, wrappedServerOf } from "./command.js";
-import { floatingLaunchWarning } from "./floating.js";
-import { couldBeCommitted } from "./git.js";
-import { passingFor } from "./passing.js";
-import { commandKeys, launchKeysOf, withLaunches } from "./rewrite.js";
-import { type Match, survey } from "./survey.js";
+import { isSame } from "../../base/canonical.js";
+import { attempt, Failure } from "../../base/failure.js";
+import { type JsonObject, own, toList } from "../../base/json.js";
+import { ancestorsOf, isInside, pathFrom } from "../../base/paths.js";
+import type { Environment } from "../../base/variables.js";
+import { LOCK_FILE } from "../../config/names.js";
+import type { Project } from "../../project/project.js";
+import type { LaunchSettings } from "../../config/settings.js";
+import { type Entry as LockEntry, type Lock, readEntry } from "../../store/lock.js";
+import { type ClientFile, type Entry, userFilesIn } from "../files/client-file.js";
+import { LAUNCHER, refOf, variablesOf, wordsOf, wrappedServerOf } from "../entries/command-line.js";
+import { floatingLaunchWarning } from "../entries/floating-version.js";
+import { couldBeCommitted } from "../git.js";
+import { passingFor } from "./passed-variables.js";
+import { commandKeys, launchKeysOf, withLaunches } from "../files/rewrite.js";
+import { type Match, survey } from "../import/survey.js";
 
 export interface WrapContext {
   project: Project;

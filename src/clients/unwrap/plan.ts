@@ -1,15 +1,15 @@
-import { isSame, sha256 } from "../base/canonical.js";
-import { attempt, Failure } from "../base/failure.js";
-import type { JsonObject } from "../base/json.js";
-import { isInside } from "../base/paths.js";
-import type { Project } from "../project/project.js";
-import type { Backup } from "./backups.js";
-import { type ClientFile, parseClientFile } from "./client-file.js";
-import { wrappedServerOf, writtenVariablesOf } from "./command.js";
-import { couldBeCommitted } from "./git.js";
+import { isSame, sha256 } from "../../base/canonical.js";
+import { attempt, Failure } from "../../base/failure.js";
+import type { JsonObject } from "../../base/json.js";
+import { isInside } from "../../base/paths.js";
+import type { Project } from "../../project/project.js";
+import type { Backup } from "../wrap/backups.js";
+import { type ClientFile, parseClientFile } from "../files/client-file.js";
+import { wrappedServerOf, writtenVariablesOf } from "../entries/command-line.js";
+import { couldBeCommitted } from "../git.js";
 import { rebuild } from "./rebuild.js";
-import { launchKeysOf, withLaunches } from "./rewrite.js";
-import { survey } from "./survey.js";
+import { launchKeysOf, withLaunches } from "../files/rewrite.js";
+import { survey } from "../import/survey.js";
 
 export interface UnwrapPlan {
   text: string;

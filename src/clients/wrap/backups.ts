@@ -1,13 +1,13 @@
 // A client config as it was before `wrap`. It may hold tokens, so it is private and hidden from git.
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { sha256 } from "../base/canonical.js";
-import { Failure } from "../base/failure.js";
-import { toObject } from "../base/json.js";
-import { pathFrom } from "../base/paths.js";
-import { STATE_FOLDER } from "../config/names.js";
-import { parseJsonFile, readText, refuseSymlinks, writeAtomically } from "../store/files.js";
-import { prepareStateFolder } from "../store/state.js";
+import { sha256 } from "../../base/canonical.js";
+import { Failure } from "../../base/failure.js";
+import { toObject } from "../../base/json.js";
+import { pathFrom } from "../../base/paths.js";
+import { STATE_FOLDER } from "../../config/names.js";
+import { parseJsonFile, readText, refuseSymlinks, writeAtomically } from "../../store/files.js";
+import { prepareStateFolder } from "../../store/state.js";
 
 export interface Backup {
   original: string;

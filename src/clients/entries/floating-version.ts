@@ -1,5 +1,5 @@
-import type { Target } from "../config/settings.js";
-import { programName, wordsOf } from "./command.js";
+import type { Target } from "../../config/settings.js";
+import { programName, wordsOf } from "./command-line.js";
 
 interface Launcher {
   /** Its name and subcommand. */

@@ -1,8 +1,8 @@
 // The variables that we make up for values which an entry did not take from the environment.
-import { mapValues } from "../base/json.js";
-import type { LaunchSettings } from "../config/settings.js";
-import { isInherited } from "../launch/environment.js";
-import { toVariableName } from "./syntax.js";
+import { mapValues } from "../../base/json.js";
+import type { LaunchSettings } from "../../config/settings.js";
+import { isInherited } from "../../launch/environment.js";
+import { toVariableName } from "../entries/variable-syntax.js";
 import { argsWithoutTokens, withoutTokens } from "./tokens.js";
 
 export interface Source {
