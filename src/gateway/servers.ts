@@ -2,7 +2,7 @@ import { cached } from "../base/lazy.js";
 import { LIMITS } from "../base/limits.js";
 import type { ClientSide, Endpoint } from "../enforcer/endpoint.js";
 import { Filter } from "../enforcer/filter/filter.js";
-import { Guard } from "../enforcer/guard.js";
+import { EnforcedServer } from "../enforcer/approval/enforced-server.js";
 import type { Runtime } from "../enforcer/runtime.js";
 import { launchedOrigin } from "../enforcer/verifier/origin.js";
 import { answerTo, cancelledIn, ERROR, errorAnswer, type Id, type Message } from "../protocol/message.js";
@@ -22,7 +22,7 @@ const MOST_UNREAD = 2 * LIMITS.messageBytes;
 export class Servers {
   readonly runtime: Runtime;
   readonly #options: ServersOptions;
-  readonly #guards = new Map<string, Guard>();
+  readonly #enforced = new Map<string, EnforcedServer>();
 
   constructor(runtime: Runtime, options: ServersOptions) {
     this.runtime = runtime;
@@ -35,20 +35,20 @@ export class Servers {
   }
 
   /** Nothing, for a name that is not behind this gateway. */
-  guardOf(name: string): Guard | undefined {
+  named(name: string): EnforcedServer | undefined {
     const { only } = this.#options;
     const isKnown = only.length > 0 ? only.includes(name) : Object.hasOwn(this.runtime.locks.current().servers, name);
-    return isKnown ? cached(this.#guards, name, () => new Guard(this.runtime, name)) : undefined;
+    return isKnown ? cached(this.#enforced, name, () => new EnforcedServer(this.runtime, name)) : undefined;
   }
 
-  connect(guard: Guard, client: ClientSide): Endpoint {
+  connect(server: EnforcedServer, client: ClientSide): Endpoint {
     const options = this.#options;
     const startedAt = new Map<Id | null, number>();
     /** How much has come since the server fell behind, or last gave a result. */
     let unread: number | undefined;
     const filter = new Filter(
-      guard,
-      launchedOrigin(guard, (line) => options.stderr(guard.name, line)),
+      server,
+      launchedOrigin(server, (line) => options.stderr(server.name, line)),
       {
         ...client,
         congested: (isBehind) => (unread = isBehind ? (unread ?? 0) : undefined),
@@ -57,7 +57,7 @@ export class Servers {
           const start = message.kind === "response" ? startedAt.get(message.id) : undefined;
           if (message.kind === "response" && start !== undefined) {
             startedAt.delete(message.id);
-            options.called?.(guard.name, (performance.now() - start) / 1000);
+            options.called?.(server.name, (performance.now() - start) / 1000);
           }
           client.send(message, cause);
         },
@@ -68,7 +68,7 @@ export class Servers {
         const cancelled = cancelledIn(message);
         if (cancelled !== undefined) startedAt.delete(cancelled);
         else if (unread !== undefined && message.kind !== "malformed" && (unread += message.text.length) > MOST_UNREAD)
-          return turnAway(guard, client, message);
+          return turnAway(server, client, message);
         if (message.kind === "request" && message.method === "tools/call") startedAt.set(message.id, performance.now());
         filter.receive(message);
       },
@@ -81,8 +81,8 @@ export class Servers {
   }
 }
 
-function turnAway(guard: Guard, client: ClientSide, message: Message): void {
-  guard.emit({ event: "refused", reason: "backlog" });
+function turnAway(server: EnforcedServer, client: ClientSide, message: Message): void {
+  server.events.emit({ event: "refused", reason: "backlog" });
   if (message.kind === "request")
     client.send(answerTo(message, errorAnswer(ERROR.internal, "The server has not read the last 64 MiB; try again")));
 }

@@ -37,9 +37,9 @@ export function createWebApp(parts: WebAppParts): Hono {
       "/metrics",
       needsRole(access, () => "viewer"),
       async (context) => {
-        const statuses = unified.upstreams.map(({ guard }) => ({
-          name: guard.name,
-          status: overviews.statusOf(guard),
+        const statuses = unified.upstreams.map(({ server }) => ({
+          name: server.name,
+          status: overviews.statusOf(server),
         }));
         return context.body(await metrics.render({ statuses, connections: parts.connections() }), 200, {
           "content-type": metrics.contentType,

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
-import { groupBy } from "../base/lists.js";
 import type { ServerConfig } from "../config/config.js";
 import { type Change, isAtLeast, type Severity } from "../drift/change.js";
-import { compareSurfaces } from "../drift/compare.js";
+import { changesTo, type ToolOwners, toToolOwners } from "../drift/candidate.js";
 import type { Report, ReportedChange, ServerReport } from "../report/report.js";
 import { baselinePaths } from "../store/baselines.js";
 import type { Observed } from "../store/snapshot.js";
@@ -13,7 +12,7 @@ import { Surface } from "../surface/surface.js";
 import { candidateOf } from "./candidate.js";
 import { approvedOf, fromRoot, type Project } from "./project.js";
 
-const toolsByName = new WeakMap<Project, Map<string, { tool: string; owner: string }[]>>();
+const toolOwners = new WeakMap<Project, ToolOwners>();
 
 /** How a server stands against its baseline. `observed` is absent if nobody looked. */
 export function assess(project: Project, server: ServerConfig, observed: Observed | undefined): ServerReport {
@@ -49,11 +48,7 @@ export function changesBetween(
   before: Surface,
   after: Observation,
 ): ReportedChange[] {
-  const changes = compareSurfaces(before, after.surface, {
-    isClosed: settings.arguments === "closed",
-    duplicates: after.duplicates,
-    ownersOf: (tool) => ownersOf(project, tool).filter((owner) => owner !== name),
-  });
+  const changes = changesTo(after, before, { name, settings }, (tool) => ownersIn(project)(tool));
   if (changes.length === 0) return [];
   const [newPathOf, oldPathOf] = [baselinePaths(name, after.surface), baselinePaths(name, before)];
   const fileOf = ({ kind, name: subject }: Change): string | undefined => {
@@ -81,14 +76,13 @@ export function exitCodeOf({ servers, problems = [] }: Report, failOn?: Severity
   return servers.some(({ status }) => status === "unreachable") ? 2 : 0;
 }
 
-function ownersOf(project: Project, tool: string): string[] {
-  const index = cached(toolsByName, project, () => {
-    const tools = project.config.servers.flatMap((server) => {
-      const approved = attempt(() => approvedOf(project, server));
-      const definitions = approved instanceof Surface ? approved.ofKind("tool") : [];
-      return definitions.map(({ name }) => ({ tool: name, owner: server.name }));
-    });
-    return groupBy(tools, (entry) => entry.tool);
-  });
-  return [...new Set(index.get(tool)?.map(({ owner }) => owner))];
+function ownersIn(project: Project): ToolOwners {
+  return cached(toolOwners, project, () =>
+    toToolOwners(
+      project.config.servers.map((server) => {
+        const approved = attempt(() => approvedOf(project, server));
+        return { name: server.name, approved: approved instanceof Failure ? undefined : approved };
+      }),
+    ),
+  );
 }

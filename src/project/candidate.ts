@@ -2,8 +2,9 @@ import { isSame } from "../base/canonical.js";
 import { Failure } from "../base/failure.js";
 import type { ServerConfig } from "../config/config.js";
 import { targetOf } from "../config/settings.js";
+import { toCandidate } from "../drift/candidate.js";
 import type { Observed } from "../store/snapshot.js";
-import { type Observation, toSelector } from "../surface/observed.js";
+import type { Observation } from "../surface/observed.js";
 import { approvedOf, type Project } from "./project.js";
 
 /** What the baseline would be after approving `observed`. Throws the reason if there is nothing to approve. */
@@ -17,8 +18,6 @@ export function candidateOf(project: Project, server: ServerConfig, observed: Ob
     );
   }
   if (outcome instanceof Failure) throw outcome;
-  const isSelected = toSelector(server.settings);
-  const seen = outcome.surface.filter(isSelected);
   const kept = partial || (server.checks.partial && !prune) ? approvedOf(project, server) : undefined;
-  return { surface: kept?.overlaidWith(seen) ?? seen, duplicates: outcome.duplicates.filter(isSelected) };
+  return toCandidate(outcome, server.settings, kept);
 }

@@ -5,7 +5,7 @@ import { cached } from "../base/lazy.js";
 import { suggestWithState } from "../cli/suggestions.js";
 import { unknownServer } from "../config/names.js";
 import type { EnforcerEvent } from "../enforcer/events.js";
-import { Guard } from "../enforcer/guard.js";
+import { EnforcedServer } from "../enforcer/approval/enforced-server.js";
 import { Runtime } from "../enforcer/runtime.js";
 import type { LockSource } from "../store/lock-source.js";
 import { stateInMemory, type StateStore } from "../store/state.js";
@@ -68,7 +68,7 @@ export function enforce<T extends Transport>(
   );
   return new GuardedTransport(
     transport as unknown as SdkTransport,
-    new Guard(runtime, server),
+    new EnforcedServer(runtime, server),
   ) as unknown as EnforcedTransport<T>;
 }
 

@@ -1,6 +1,6 @@
 import type { Failure } from "../base/failure.js";
 import { Filter } from "../enforcer/filter/filter.js";
-import type { Guard } from "../enforcer/guard.js";
+import type { EnforcedServer } from "../enforcer/approval/enforced-server.js";
 import type { Dial } from "../protocol/channel.js";
 import { type Id, isId, type Message, parseClientMessage } from "../protocol/message.js";
 import { isHandshake } from "../enforcer/filter/answers.js";
@@ -25,13 +25,13 @@ export class GuardedTransport implements SdkTransport {
   #channel: TransportChannel | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(inner: SdkTransport, guard: Guard) {
+  constructor(inner: SdkTransport, server: EnforcedServer) {
     this.#inner = inner;
-    this.#stopReporting = guard.runtime.reportLockLoads(guard.name);
+    this.#stopReporting = server.runtime.reportLockLoads(server.name);
     const dial: Dial = (events) =>
       (this.#channel = new TransportChannel(inner, events, (id) => this.#sending.get(id)?.options));
     this.#filter = new Filter(
-      guard,
+      server,
       { canRestart: false, dial: () => dial },
       { send: (message, cause) => this.#deliver(message, cause), died: () => void this.close() },
     );

@@ -6,6 +6,7 @@ import { describeMistake, formatMistakes } from "../config/formats.js";
 import { isServerName } from "../config/names.js";
 import { DEFAULT_SETTINGS, type Settings, withoutDefaults } from "../config/settings.js";
 import type { Gateway } from "../schema/config.js";
+import { keysOf, partOf } from "../schema/keys.js";
 import { type StoredSurface, Surface } from "../surface/surface.js";
 import { parseJsonFile } from "./files.js";
 
@@ -17,8 +18,14 @@ export interface Lock {
 }
 
 export interface Entry {
-  /** Changes whenever anything in the entry does. */
-  id: string;
+  /** What runs. A change starts the server again. */
+  launchId: string;
+  /** What is approved of it, and what is pinned. */
+  definitionsId: string;
+  /** What it may do. */
+  policyId: string;
+  /** The one hash of all three, to which release 0.1 tied its records. */
+  wholeId(): string;
   settings: Settings;
   approved: Surface | undefined;
 }
@@ -70,7 +77,17 @@ export function readEntry(lock: Lock, server: string, suggest: Suggest = command
   const approved = surface && attempt(() => Surface.fromStored(surface));
   if (approved instanceof Failure) return broken(`is not valid (${approved.message})`);
   if (approved?.digest !== digest) return broken("does not match its digest");
-  return { id: entryIdOf(stored as JsonObject), settings: { ...DEFAULT_SETTINGS, ...settings }, approved };
+  return { ...identitiesOf(stored as JsonObject), settings: { ...DEFAULT_SETTINGS, ...settings }, approved };
+}
+
+/** Whatever is neither policy nor definitions counts as the launch. */
+function identitiesOf(stored: JsonObject): Omit<Entry, "settings" | "approved"> {
+  return {
+    launchId: digestOf(omit(stored, "digest", "surface", ...keysOf("definitions", "policy"))),
+    definitionsId: digestOf({ ...partOf(stored, "definitions"), digest: stored.digest }),
+    policyId: digestOf(partOf(stored, "policy")),
+    wholeId: () => entryIdOf(stored),
+  };
 }
 
 export function recompile(suggest: Suggest = commandLine): string {

@@ -1,25 +1,28 @@
 // Runtime state: small JSON records, one file for each fact, so that processes which share the folder need no lock.
-import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, parse } from "node:path";
 import { toFileText } from "../base/canonical.js";
 import { codeOf } from "../base/failure.js";
 import type { Json } from "../base/json.js";
+import { cached } from "../base/lazy.js";
 import { toFileName } from "./file-names.js";
 import { diskFailure, parseJsonFile, readText, stampOf, writeAtomically } from "./files.js";
 
 export type RecordKind = "drift" | "pins" | "approvals" | "quarantines" | "snapshots";
 
-/** Every method throws a `Failure` when the disk does not do what it was asked. */
+/** A key is a server's name, perhaps with a suffix. Every method throws a `Failure` when the disk does not do what it was asked. */
 export interface StateStore {
-  read(kind: RecordKind, server: string): Json | undefined;
-  write(kind: RecordKind, server: string, record: object): void;
+  read(kind: RecordKind, key: string): Json | undefined;
+  write(kind: RecordKind, key: string, record: object): void;
   /** Writes unless the record exists. Of several processes, the first wins. */
-  create(kind: RecordKind, server: string, record: object): void;
-  remove(kind: RecordKind, server: string): void;
+  create(kind: RecordKind, key: string, record: object): void;
+  remove(kind: RecordKind, key: string): void;
+  /** The keys that continue `server` with a dot. */
+  keysUnder(kind: RecordKind, server: string): string[];
   /** Changes whenever the record does. */
-  stamp(kind: RecordKind, server: string): string;
+  stamp(kind: RecordKind, key: string): string;
   /** Where the record is on disk, if it is. */
-  pathOf(kind: RecordKind, server: string): string | undefined;
+  pathOf(kind: RecordKind, key: string): string | undefined;
 }
 
 /** Makes the folder on first use, private and hidden from git. */
@@ -33,21 +36,29 @@ export function prepareStateFolder(folder: string): void {
 }
 
 export function stateInFolder(folder: string): StateStore {
-  const pathOf = (kind: RecordKind, server: string): string => join(folder, kind, `${toFileName(server)}.json`);
+  const paths = new Map<string, string>();
+  const pathOf = (kind: RecordKind, key: string): string =>
+    cached(paths, `${kind}/${key}`, () => join(folder, kind, `${key.replace(/^[^.]+/, toFileName)}.json`));
   return {
     pathOf,
-    stamp: (kind, server) => stampOf(pathOf(kind, server)),
-    read(kind, server) {
-      const path = pathOf(kind, server);
+    keysUnder(kind, server) {
+      const prefix = `${toFileName(server)}.`;
+      const files = existsSync(join(folder, kind)) ? readdirSync(join(folder, kind)) : [];
+      const suffixes = files.filter((file) => file.startsWith(prefix)).map((file) => file.slice(prefix.length));
+      return suffixes.filter((suffix) => /^\w+\.json$/.test(suffix)).map((suffix) => `${server}.${parse(suffix).name}`);
+    },
+    stamp: (kind, key) => stampOf(pathOf(kind, key)),
+    read(kind, key) {
+      const path = pathOf(kind, key);
       const text = readText(path);
       return text === undefined ? undefined : parseJsonFile(text, path, "delete it to start afresh");
     },
-    write(kind, server, record) {
+    write(kind, key, record) {
       prepareStateFolder(folder);
-      writeAtomically(pathOf(kind, server), toFileText(record));
+      writeAtomically(pathOf(kind, key), toFileText(record));
     },
-    create(kind, server, record) {
-      const path = pathOf(kind, server);
+    create(kind, key, record) {
+      const path = pathOf(kind, key);
       const draft = `${path}.${crypto.randomUUID()}`;
       prepareStateFolder(folder);
       writeAtomically(draft, toFileText(record));
@@ -59,8 +70,8 @@ export function stateInFolder(folder: string): StateStore {
         rmSync(draft);
       }
     },
-    remove(kind, server) {
-      const path = pathOf(kind, server);
+    remove(kind, key) {
+      const path = pathOf(kind, key);
       try {
         if (existsSync(path)) rmSync(path, { force: true });
       } catch (error) {
@@ -75,17 +86,19 @@ export function stateInMemory(): StateStore {
   let writes = 0;
   const store: StateStore = {
     pathOf: () => undefined,
-    stamp: (kind, server) => records.get(`${kind}/${server}`)?.stamp ?? "absent",
-    read(kind, server) {
-      const record = records.get(`${kind}/${server}`);
+    keysUnder: (kind, server) =>
+      [...records.keys()].filter((at) => at.startsWith(`${kind}/${server}.`)).map((at) => at.slice(kind.length + 1)),
+    stamp: (kind, key) => records.get(`${kind}/${key}`)?.stamp ?? "absent",
+    read(kind, key) {
+      const record = records.get(`${kind}/${key}`);
       return record && (JSON.parse(record.text) as Json);
     },
-    write: (kind, server, record) =>
-      void records.set(`${kind}/${server}`, { text: JSON.stringify(record), stamp: String(writes++) }),
-    create(kind, server, record) {
-      if (!records.has(`${kind}/${server}`)) store.write(kind, server, record);
+    write: (kind, key, record) =>
+      void records.set(`${kind}/${key}`, { text: JSON.stringify(record), stamp: String(writes++) }),
+    create(kind, key, record) {
+      if (!records.has(`${kind}/${key}`)) store.write(kind, key, record);
     },
-    remove: (kind, server) => void records.delete(`${kind}/${server}`),
+    remove: (kind, key) => void records.delete(`${kind}/${key}`),
   };
   return store;
 }

@@ -66,7 +66,7 @@ test.each([true, false])("going back to what was approved before is drift (resta
   expect((await wired.request("tools/list")).result).toEqual(NEW);
   wired.offered = OLD;
   await wired.request("tools/list");
-  expect(wired.guard.standing.drift).toMatchObject({ hold: true });
+  expect(wired.server.approval.drift).toMatchObject({ hold: true });
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readRecords, toRecord } from "../../src/enforcer/records.js";
+import { toRecord } from "../../src/enforcer/approval/records.js";
 import { setQuarantine } from "../../src/project/quarantine.js";
 import { stateInFolder } from "../../src/store/state.js";
 import { open, pin } from "../support/projects.js";
@@ -14,7 +14,10 @@ async function heldIn(stateFolder) {
   const state = stateInFolder(workspace.path(stateFolder));
   state.write("drift", "it", toRecord({ entry: "e", observed: "o", view: "v", hold: true }));
   state.write("pins", "it", toRecord({ surface: {} }));
-  const records = () => Object.entries(readRecords(state, "it")).flatMap(([kind, record]) => (record ? [kind] : []));
+  const records = () =>
+    Object.entries({ drift: "drift", pins: "pin" }).flatMap(([kind, record]) =>
+      state.read(kind, "it") ? [record] : [],
+    );
   return { workspace, records };
 }
 

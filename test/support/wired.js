@@ -2,7 +2,7 @@
 import { setImmediate as turn } from "node:timers/promises";
 import { DEFAULT_SETTINGS } from "../../src/config/settings.js";
 import { Filter } from "../../src/enforcer/filter/filter.js";
-import { Guard } from "../../src/enforcer/guard.js";
+import { EnforcedServer } from "../../src/enforcer/approval/enforced-server.js";
 import { Runtime } from "../../src/enforcer/runtime.js";
 import { parseClientMessage, parseServerMessage } from "../../src/protocol/message.js";
 import { fixedLock } from "../../src/store/lock-source.js";
@@ -34,13 +34,13 @@ export class Wired {
   constructor(lock, offered, { era = "legacy", canRestart = true } = {}) {
     Object.assign(this, { lock, offered, era });
     const locks = { ...fixedLock(lock, "/"), current: () => this.lock };
-    this.guard = new Guard(new Runtime({ locks, env: {}, onEvent: (event) => this.events.push(event) }), "s");
+    this.server = new EnforcedServer(new Runtime({ locks, env: {}, onEvent: (event) => this.events.push(event) }), "s");
     const dial = (link) => {
       this.link = link;
       return { send: (message) => this.#serve(message, link), setPaused() {}, close: async () => {} };
     };
     this.filter = new Filter(
-      this.guard,
+      this.server,
       { canRestart, dial: () => dial },
       { send: ({ text }) => this.toClient.push(JSON.parse(text)), congested: (is) => (this.isCongested = is) },
     );
@@ -62,7 +62,7 @@ export class Wired {
 
   relock(lock) {
     this.lock = lock;
-    this.guard.refresh();
+    this.server.refresh();
   }
 
   answerTo = (id) => this.toClient.find((message) => message.id === id && !message.method);

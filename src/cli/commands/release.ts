@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { attempt, Failure } from "../../base/failure.js";
 import { own, toObject } from "../../base/json.js";
-import { clearHolds, clearPins } from "../../enforcer/records.js";
+import { ServerRecords } from "../../enforcer/approval/records.js";
 import { fromRoot, storedLock } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
-import type { Lock } from "../../store/lock.js";
+import { type Lock, readEntry } from "../../store/lock.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
@@ -16,8 +16,9 @@ export async function main(args: Args<"release">): Promise<ExitCode> {
   const { flags, wasQuarantined } = args.local ? { flags: args, wasQuarantined: false } : await releaseInConfig(args);
   const runtime = await openRuntime(flags);
   requireServer(runtime, server, flags);
-  const wasHeld = clearHolds(runtime.state, server);
-  const wasPinned = args.pin && clearPins(runtime.state, server);
+  const records = new ServerRecords(runtime, server, readEntry(runtime.locks.current(), server));
+  const wasHeld = records.remove("drift", "quarantines");
+  const wasPinned = args.pin && records.remove("pins", "approvals");
   if (wasQuarantined || wasHeld) runtime.emit(server, { event: "release" });
   if (wasPinned) runtime.emit(server, { event: "clear" });
 

@@ -1,5 +1,5 @@
 import { Filter } from "../../enforcer/filter/filter.js";
-import { Guard } from "../../enforcer/guard.js";
+import { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { launchedOrigin } from "../../enforcer/verifier/origin.js";
 import { serveStreams } from "../../enforcer/streams.js";
 import { EXIT, type ExitCode } from "../exit.js";
@@ -11,13 +11,13 @@ export async function main(args: Args<"run">): Promise<ExitCode> {
   const runtime = await openRuntime(args);
   requireServer(runtime, args.server, args);
   runtime.reportLockLoads(args.server);
-  const guard = new Guard(runtime, args.server);
+  const server = new EnforcedServer(runtime, args.server);
   const death = await serveStreams(process.stdin, process.stdout, (client) => {
-    const filter = new Filter(guard, launchedOrigin(guard, noteUnlessBehind), client);
+    const filter = new Filter(server, launchedOrigin(server, noteUnlessBehind), client);
     filter.warmUp();
     return filter;
   });
   if (!death) return EXIT.ok;
-  guard.reportStatus("unreachable", death.message);
+  server.events.status("unreachable", death.message);
   return EXIT.couldNotCheck;
 }

@@ -2,10 +2,8 @@ import { homedir } from "node:os";
 import { inertJson } from "../../base/invisible.js";
 import { count } from "../../base/words.js";
 import { bypassWarnings } from "../../clients/wrap/bypass.js";
-import { readRecords } from "../../enforcer/records.js";
 import type { Runtime } from "../../enforcer/runtime.js";
-import { type Standing, toStanding } from "../../enforcer/standing.js";
-import { readEntry } from "../../store/lock.js";
+import { type ApprovalState, readApprovalState } from "../../enforcer/approval/approval-state.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, printRendered, warn } from "../output.js";
 import { openRuntime, requireAnyServer } from "../runtime-flags.js";
@@ -19,17 +17,17 @@ const AGE_UNITS = [
 
 export async function main(args: Args<"status">): Promise<ExitCode> {
   const runtime = await openRuntime(args);
-  const { locks, state } = runtime;
+  const { locks } = runtime;
   const names = requireAnyServer(runtime);
-  const standings = names.map((name) => ({
+  const approvals = names.map((name) => ({
     name,
-    ...toStanding(name, readEntry(locks.current(), name, locks.suggest), readRecords(state, name), runtime),
+    ...readApprovalState(runtime, name),
   }));
   const revision = await locks.revision?.();
   const warnings = bypassWarnings(locks, { cwd: process.cwd(), home: homedir() });
 
   if (args.format === "json") {
-    const servers = standings.map(({ name, status, approved, source, drift, advice }) => ({
+    const servers = approvals.map(({ name, status, approved, source, drift, advice }) => ({
       name,
       status,
       approved: approved?.digest,
@@ -47,21 +45,21 @@ export async function main(args: Args<"status">): Promise<ExitCode> {
         `${locks.label} (${revision.commit.slice(0, 12)}), committed ${ageOf(revision.date)}. Fetch to get later approvals.\n`,
       );
     const width = Math.max(...names.map((name) => name.length));
-    for (const standing of standings)
+    for (const approval of approvals)
       print(
-        `${standing.name.padEnd(width)}  ${standing.status.padEnd(11)}  ${detailsOf(standing, runtime).join(`\n${" ".repeat(width + 15)}`)}`,
+        `${approval.name.padEnd(width)}  ${approval.status.padEnd(11)}  ${detailsOf(approval, runtime).join(`\n${" ".repeat(width + 15)}`)}`,
       );
     for (const warning of warnings) warn(warning);
     note(
       `\nThis is what the lock and this machine's enforcers know. To look at the live servers: ${locks.suggest("check")}`,
     );
   }
-  if (standings.some(({ status }) => status === "changed" || status === "pending")) return EXIT.needsReview;
-  return standings.some(({ status }) => status === "unreachable") ? EXIT.couldNotCheck : EXIT.ok;
+  if (approvals.some(({ status }) => status === "changed" || status === "pending")) return EXIT.needsReview;
+  return approvals.some(({ status }) => status === "unreachable") ? EXIT.couldNotCheck : EXIT.ok;
 }
 
 function detailsOf(
-  { name, advice, approved, source, records, drift, settings }: Standing & { name: string },
+  { name, advice, approved, source, records, drift, settings }: ApprovalState & { name: string },
   { state, locks }: Runtime,
 ): string[] {
   const snapshot = state.pathOf("snapshots", name);

@@ -1,32 +1,32 @@
 import { LISTS } from "../../probe/listing.js";
 import { LISTED_KINDS, type ListedKind } from "../../surface/definition.js";
 import { visible } from "./answers.js";
-import type { Guard } from "../guard.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
 import type { Listeners } from "./listeners.js";
 import type { Verdict } from "../verifier/verdict.js";
 
 /** Says `list_changed` when a verdict changes what the client would be shown. */
 export class Announcer {
-  readonly #guard: Guard;
+  readonly #server: EnforcedServer;
   readonly #listeners: Listeners;
   readonly #shown = new Map<ListedKind, Set<string>>();
 
-  constructor(guard: Guard, listeners: Listeners) {
-    this.#guard = guard;
+  constructor(server: EnforcedServer, listeners: Listeners) {
+    this.#server = server;
     this.#listeners = listeners;
   }
 
   note(verdict: Verdict): void {
     for (const kind of LISTED_KINDS) {
       const before = this.#shown.get(kind);
-      const now = new Set(visible(kind, verdict, this.#guard).map(({ fingerprint }) => fingerprint));
+      const now = new Set(visible(kind, verdict, this.#server).map(({ fingerprint }) => fingerprint));
       // Plain resources come and go with the server as a whole.
       if (kind === "template" && !verdict.isClosed && "resources" in Object(verdict.opening?.capabilities))
         now.add("resources");
       this.#shown.set(kind, now);
       const isChanged =
         before && (before.size !== now.size || [...now].some((fingerprint) => !before.has(fingerprint)));
-      if (isChanged && this.#guard.admits(LISTS[kind].method)) this.#listeners.announce(LISTS[kind].capability);
+      if (isChanged && this.#server.admits(LISTS[kind].method)) this.#listeners.announce(LISTS[kind].capability);
     }
   }
 }

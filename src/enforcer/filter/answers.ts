@@ -6,7 +6,7 @@ import type { Request } from "../../protocol/message.js";
 import { LISTED_KINDS, type Kind, type ListedKind } from "../../surface/definition.js";
 import type { OfferedDefinition } from "../../surface/observed.js";
 import { announcingChanges, servedCapabilities } from "./capabilities.js";
-import type { Guard } from "../guard.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
 import { closedNotice } from "./refusals.js";
 import type { Verdict } from "../verifier/verdict.js";
 
@@ -28,34 +28,34 @@ export function isHandshake(method: string): boolean {
 }
 
 /** The definitions of one kind that the client may read. */
-export function visible(kind: Kind, verdict: Verdict, guard: Guard): OfferedDefinition[] {
-  if (guard.isAuditing) return verdict.offered.filter((definition) => definition.kind === kind);
+export function visible(kind: Kind, verdict: Verdict, server: EnforcedServer): OfferedDefinition[] {
+  if (server.isAuditing) return verdict.offered.filter((definition) => definition.kind === kind);
   return [...verdict.served.values()].filter(
-    (definition) => definition.kind === kind && !guard.policy.hides(definition),
+    (definition) => definition.kind === kind && !server.policy.hides(definition),
   );
 }
 
-export function identityOf(verdict: Verdict, guard: Guard): JsonObject {
-  const served = guard.isAuditing ? visible("server", verdict, guard)[0] : verdict.served.get("server:serverInfo");
-  const approved = served?.sent ?? guard.standing.approved?.ofKind("server")[0]?.value;
+export function identityOf(verdict: Verdict, server: EnforcedServer): JsonObject {
+  const served = server.isAuditing ? visible("server", verdict, server)[0] : verdict.served.get("server:serverInfo");
+  const approved = served?.sent ?? server.approval.approved?.ofKind("server")[0]?.value;
   const { version } = toObject(identityIn(verdict.opening ?? {}));
   const number = typeof version === "string" ? VERSION_LIKE.exec(version)?.[0] : undefined;
-  return { name: guard.name, ...toObject(approved), version: number ?? "0.0.0" };
+  return { name: server.name, ...toObject(approved), version: number ?? "0.0.0" };
 }
 
-export function handshakeResult(asked: Request, verdict: Verdict, guard: Guard): JsonObject {
+export function handshakeResult(asked: Request, verdict: Verdict, server: EnforcedServer): JsonObject {
   const { capabilities: declared, protocolVersion, supportedVersions } = verdict.opening ?? {};
-  const isClosed = verdict.isClosed && !guard.isAuditing;
+  const isClosed = verdict.isClosed && !server.isAuditing;
   const shared = {
     capabilities:
-      guard.isAuditing && declared
+      server.isAuditing && declared
         ? announcingChanges(toObject(declared))
-        : servedCapabilities(declared, guard.standing.settings.passthrough),
+        : servedCapabilities(declared, server.settings.passthrough),
     instructions: isClosed
-      ? closedNotice(guard.name, verdict.status)
-      : visible("instructions", verdict, guard)[0]?.sent,
+      ? closedNotice(server.name, verdict.status)
+      : visible("instructions", verdict, server)[0]?.sent,
   };
-  const serverInfo = identityOf(verdict, guard);
+  const serverInfo = identityOf(verdict, server);
   if (asked.method === "initialize") {
     return {
       protocolVersion: isProtocolVersion(protocolVersion)
@@ -74,12 +74,12 @@ export function handshakeResult(asked: Request, verdict: Verdict, guard: Guard):
   );
 }
 
-export function listResult(asked: Request, kind: ListedKind, verdict: Verdict, guard: Guard): JsonObject {
-  const fields = { [LISTS[kind].field]: visible(kind, verdict, guard).map(({ sent }) => sent) };
-  return ownResult(eraOf(asked.params), fields, identityOf(verdict, guard), true);
+export function listResult(asked: Request, kind: ListedKind, verdict: Verdict, server: EnforcedServer): JsonObject {
+  const fields = { [LISTS[kind].field]: visible(kind, verdict, server).map(({ sent }) => sent) };
+  return ownResult(eraOf(asked.params), fields, identityOf(verdict, server), true);
 }
 
-export function closedResult(asked: Request, verdict: Verdict, guard: Guard): JsonObject | undefined {
+export function closedResult(asked: Request, verdict: Verdict, server: EnforcedServer): JsonObject | undefined {
   const fields = own(WHILE_CLOSED, asked.method);
-  return fields && ownResult(eraOf(asked.params), fields, identityOf(verdict, guard), true);
+  return fields && ownResult(eraOf(asked.params), fields, identityOf(verdict, server), true);
 }

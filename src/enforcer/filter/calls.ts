@@ -1,7 +1,7 @@
 import { type Json, toObject } from "../../base/json.js";
 import type { Request } from "../../protocol/message.js";
 import { type Definition, keyOf } from "../../surface/definition.js";
-import type { Guard } from "../guard.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
 import { denied, invalidArguments, type Refusal, serverClosed, unknown, unusable, withheld } from "./refusals.js";
 import type { Verdict } from "../verifier/verdict.js";
 
@@ -26,8 +26,8 @@ export function calleeOf({ method, params }: Request): { kind: "tool" | "prompt"
 }
 
 /** Whether a request may reach the server. */
-export function decide(request: Request, verdict: Verdict, { name: server, policy }: Guard): Decision {
-  if (verdict.isClosed) return { refusal: serverClosed(server, verdict.status) };
+export function decide(request: Request, verdict: Verdict, { name: serverName, policy }: EnforcedServer): Decision {
+  if (verdict.isClosed) return { refusal: serverClosed(serverName, verdict.status) };
   const callee = calleeOf(request);
   if (!callee) return {};
   const { kind, name } = callee;

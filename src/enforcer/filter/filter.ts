@@ -21,7 +21,7 @@ import { handshakeResult, identityOf, isHandshake, kindListedBy } from "./answer
 import { Announcer } from "./announcer.js";
 import type { ClientSide, Endpoint } from "../endpoint.js";
 import { Gate } from "./gate.js";
-import type { Guard } from "../guard.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
 import { Listeners, serversShareOf } from "./listeners.js";
 import { handshakeRejection, ID_IN_USE, METHOD_NOT_ADMITTED, type Refusal, toAnswer, unanswered } from "./refusals.js";
 import { Relay } from "./relay.js";
@@ -35,7 +35,7 @@ const ROOTS_PATIENCE_MS = 500;
 
 /** Stands between one client and one server. What it need not change passes as it came. */
 export class Filter implements Endpoint {
-  readonly #guard: Guard;
+  readonly #server: EnforcedServer;
   readonly #client: ClientSide;
   readonly #verifier: Verifier;
   readonly #gate: Gate;
@@ -48,15 +48,15 @@ export class Filter implements Endpoint {
   #isPaused = false;
   #isClosed = false;
 
-  constructor(guard: Guard, origin: Origin, client: ClientSide) {
+  constructor(server: EnforcedServer, origin: Origin, client: ClientSide) {
     const send = (message: Message): void => client.send(message);
-    this.#guard = guard;
+    this.#server = server;
     this.#client = client;
-    this.#views = new Views(guard);
+    this.#views = new Views(server);
     this.#listeners = new Listeners(send);
-    this.#announcer = new Announcer(guard, this.#listeners);
-    this.#relay = new Relay(guard, send, () => this.#verifier.upstream);
-    this.#verifier = new Verifier(guard, origin, {
+    this.#announcer = new Announcer(server, this.#listeners);
+    this.#relay = new Relay(server, send, () => this.#verifier.upstream);
+    this.#verifier = new Verifier(server, origin, {
       message: (message) => this.#fromServer(message),
       judged: (verdict) => this.#judged(verdict),
       failed: (id, failure) => this.#failed(id, failure),
@@ -66,12 +66,12 @@ export class Filter implements Endpoint {
       listChanged: (method) =>
         method.includes("/resources/") &&
         this.#relay.isOpen &&
-        guard.admits(method) &&
+        server.admits(method) &&
         this.#listeners.announce("resources"),
       skipped: (text) =>
-        guard.emit({
+        server.events.emit({
           event: "warning",
-          message: `skipped a line that is not JSON-RPC: ${shorten(guard.secrets.redact(text), 120)}`,
+          message: `skipped a line that is not JSON-RPC: ${shorten(server.secrets.redact(text), 120)}`,
         }),
       isIdle: () => this.#relay.isIdle,
     });
@@ -87,7 +87,7 @@ export class Filter implements Endpoint {
 
   /** Starts the server before the client has spoken, unless it is barred. */
   warmUp(): void {
-    if (!this.#guard.standing.isBarred) this.#verifier.connect();
+    if (!this.#server.approval.isBarred) this.#verifier.connect();
   }
 
   receive(message: Message | Malformed): void {
@@ -95,7 +95,7 @@ export class Filter implements Endpoint {
     else if (message.kind === "notification") this.#notification(message);
     else if (message.kind === "response") this.#relay.answerServer(message);
     else {
-      this.#guard.emit({
+      this.#server.events.emit({
         event: "refused",
         reason: "malformed",
         message: `refused a message: ${message.failure.message}`,
@@ -121,7 +121,7 @@ export class Filter implements Endpoint {
     if (this.#isClosed) return this.#giveUp(asked, connectionClosed());
     if (this.#relay.has(id) || this.#gate.has(id) || this.#listeners.has(id) || this.#discovering.has(id))
       return this.#refuse(asked, ID_IN_USE);
-    if (!this.#guard.admits(method)) return this.#refuse(asked, METHOD_NOT_ADMITTED);
+    if (!this.#server.admits(method)) return this.#refuse(asked, METHOD_NOT_ADMITTED);
     if (method === "ping") return this.#ping(asked);
     const { view, request } = this.#views.of(asked);
     if (method === "server/discover") return void this.#discover(request, view);
@@ -138,8 +138,8 @@ export class Filter implements Endpoint {
   /** The client is finding out the server's era. A legacy server may never answer, so this waits outside the gate. */
   async #discover(asked: Request, view: View): Promise<void> {
     this.#discovering.set(asked.id, asked);
-    this.#guard.refresh();
-    const upstream = this.#guard.standing.isBarred ? undefined : this.#verifier.connect();
+    this.#server.refresh();
+    const upstream = this.#server.approval.isBarred ? undefined : this.#verifier.connect();
     const failure =
       upstream instanceof Failure
         ? upstream
@@ -163,9 +163,9 @@ export class Filter implements Endpoint {
       this.#listeners.unsubscribe(cancelled);
       this.#relay.cancel(cancelled, message);
       this.#noteCongestion();
-    } else if (!method.startsWith("notifications/") || !this.#guard.admits(method)) {
+    } else if (!method.startsWith("notifications/") || !this.#server.admits(method)) {
       // Some servers would run a call that has no id, and nobody would hear that it was refused.
-      this.#guard.emit({
+      this.#server.events.emit({
         event: "refused",
         reason: "notification",
         message: `dropped a notification: ${shorten(method, 100)}`,
@@ -184,7 +184,7 @@ export class Filter implements Endpoint {
       (failure.method === asked.method ? isHandshake(asked.method) : isRpcError(failure, ERROR.unsupportedVersion));
     if (isRejected) return this.#answer(asked, handshakeRejection(failure));
     if (asked.method === "subscriptions/listen") return this.#subscribe(asked);
-    const step = route(asked, verdict, this.#guard, upstream !== undefined);
+    const step = route(asked, verdict, this.#server, upstream !== undefined);
     if ("answer" in step) {
       if (verdict.isClosed && asked.method === "logging/setLevel") this.#relay.keep(asked);
       this.#answer(asked, step.answer, failure);
@@ -195,7 +195,7 @@ export class Filter implements Endpoint {
   }
 
   #subscribe(asked: Request): void {
-    const others = serversShareOf(asked, this.#guard.admits("resources/subscribe"));
+    const others = serversShareOf(asked, this.#server.admits("resources/subscribe"));
     this.#listeners.subscribe(asked, others);
     if (Object.keys(others).length > 0) this.#relay.listen(withParam(asked, "notifications", others));
   }
@@ -207,10 +207,10 @@ export class Filter implements Endpoint {
 
   #judged(verdict: Verdict): void {
     // The client must have its handshake before anything that the server said meanwhile.
-    const isOpen = !verdict.isClosed || this.#guard.isAuditing;
+    const isOpen = !verdict.isClosed || this.#server.isAuditing;
     if (isOpen && this.#gate.first?.method === "initialize") return;
     if (this.#isPaused) this.setPaused(true);
-    this.#relay.setOpen(isOpen, identityOf(verdict, this.#guard));
+    this.#relay.setOpen(isOpen, identityOf(verdict, this.#server));
     this.#announcer.note(verdict);
     this.#client.judged?.(verdict);
   }
@@ -229,8 +229,8 @@ export class Filter implements Endpoint {
       this.#answer(asked, {
         result: handshakeResult(
           asked,
-          handshakeVerdict(this.#guard.standing, opening, this.#guard.secrets.redact),
-          this.#guard,
+          handshakeVerdict(this.#server.approval, opening, this.#server.secrets.redact),
+          this.#server,
         ),
       });
       this.#listeners.hasLegacyClient = true;
@@ -263,12 +263,12 @@ export class Filter implements Endpoint {
   }
 
   #giveUp(asked: Request, failure: Failure): void {
-    this.#refuse(asked, unanswered(this.#guard.name, failure), failure);
+    this.#refuse(asked, unanswered(this.#server.name, failure), failure);
   }
 
   #refuse(asked: Request, refusal: Refusal, cause?: Failure): void {
-    reportRefusal(this.#guard, asked, { refusal, detail: cause?.message });
-    this.#answer(asked, toAnswer(refusal, asked, this.#guard.standing.settings.errors), cause);
+    reportRefusal(this.#server, asked, { refusal, detail: cause?.message });
+    this.#answer(asked, toAnswer(refusal, asked, this.#server.settings.errors), cause);
   }
 
   #answer(asked: Request, answer: Answer, cause?: Failure): void {

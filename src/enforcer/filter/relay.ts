@@ -20,7 +20,7 @@ import {
   withResultField,
 } from "../../protocol/message.js";
 import type { Peer } from "../../protocol/peer.js";
-import type { Guard } from "../guard.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
 import { InFlight } from "./in-flight.js";
 import { isSubscription, StandingOrders } from "./standing-orders.js";
 import type { Upstream } from "../verifier/upstream.js";
@@ -36,7 +36,7 @@ type Flow = "held" | "open" | "closed";
 /** Carries what the filter lets through, in both directions, and keeps track of what is unanswered. */
 export class Relay {
   isServerCongested = false;
-  readonly #guard: Guard;
+  readonly #server: EnforcedServer;
   readonly #toClient: (message: Message) => void;
   readonly #upstream: () => Upstream | undefined;
   readonly #inFlight = new InFlight();
@@ -50,8 +50,8 @@ export class Relay {
   #hasOrders = false;
   #identity: JsonObject = {};
 
-  constructor(guard: Guard, toClient: (message: Message) => void, upstream: () => Upstream | undefined) {
-    this.#guard = guard;
+  constructor(server: EnforcedServer, toClient: (message: Message) => void, upstream: () => Upstream | undefined) {
+    this.#server = server;
     this.#toClient = toClient;
     this.#upstream = upstream;
   }
@@ -109,7 +109,7 @@ export class Relay {
     if (message.kind === "response") return this.#answerClient(message);
     const isPing = message.kind === "request" && message.method === "ping";
     if (isPing) return this.#reply(message, { result: {} });
-    if (this.#flow === "closed" || !this.#guard.admits(message.method)) return this.#turnAway(message);
+    if (this.#flow === "closed" || !this.#server.admits(message.method)) return this.#turnAway(message);
     if (this.#flow === "open") return this.#pass(message);
     if (this.#held.length >= MOST_HELD || this.#heldCharacters > MOST_HELD_CHARACTERS) return this.#turnAway(message);
     this.#held.push(message);
@@ -203,7 +203,7 @@ export class Relay {
     const { result } = answer;
     const questions =
       isObject(result) && result.inputRequests !== undefined ? Object.values(toObject(result.inputRequests)) : [];
-    if (questions.some((question) => !this.#guard.admits(toObject(question).method))) {
+    if (questions.some((question) => !this.#server.admits(toObject(question).method))) {
       return this.#toClient(
         answerTo(
           asked,

@@ -4,7 +4,7 @@ import type { Answer, Request } from "../../protocol/message.js";
 import { admitsMethod } from "../../protocol/passthrough.js";
 import { closedResult, handshakeResult, isHandshake, kindListedBy, listResult } from "./answers.js";
 import { calleeOf, decide, type Decision } from "./calls.js";
-import type { Guard } from "../guard.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
 import { METHOD_NOT_ADMITTED, type Refusal, serverClosed, toAnswer, UNKNOWN_CURSOR } from "./refusals.js";
 import type { Verdict } from "../verifier/verdict.js";
 
@@ -12,38 +12,38 @@ import type { Verdict } from "../verifier/verdict.js";
 export type Step = { answer: Answer } | { inputSchema: Json | undefined };
 
 /** What becomes of a request once the verdict is current. Refusals and `audit` matches are recorded here. */
-export function route(asked: Request, verdict: Verdict, guard: Guard, isConnected: boolean): Step {
+export function route(asked: Request, verdict: Verdict, server: EnforcedServer, isConnected: boolean): Step {
   const { method, params } = asked;
-  const { settings } = guard.standing;
-  const isOnlyRecorded = guard.isAuditing && isConnected;
+  const { settings } = server.approval;
+  const isOnlyRecorded = server.isAuditing && isConnected;
   const refuse = (refusal: Refusal, detail?: string): Step => {
-    reportRefusal(guard, asked, { refusal, detail });
+    reportRefusal(server, asked, { refusal, detail });
     return { answer: toAnswer(refusal, asked, settings.errors) };
   };
-  if (isHandshake(method)) return { answer: { result: handshakeResult(asked, verdict, guard) } };
+  if (isHandshake(method)) return { answer: { result: handshakeResult(asked, verdict, server) } };
   const kind = kindListedBy(method);
   if (kind && !(isOnlyRecorded && verdict.failure)) {
     return (params.cursor ?? undefined) === undefined
-      ? { answer: { result: listResult(asked, kind, verdict, guard) } }
+      ? { answer: { result: listResult(asked, kind, verdict, server) } }
       : refuse(UNKNOWN_CURSOR);
   }
-  const result = verdict.isClosed && !isOnlyRecorded ? closedResult(asked, verdict, guard) : undefined;
+  const result = verdict.isClosed && !isOnlyRecorded ? closedResult(asked, verdict, server) : undefined;
   if (result) return { answer: { result } };
 
   const decision: Decision = admitsMethod(settings.passthrough, method)
-    ? decide(asked, verdict, guard)
+    ? decide(asked, verdict, server)
     : { refusal: METHOD_NOT_ADMITTED };
   const { refusal, definition, auditedBy, detail } = decision;
   if (refusal && !isOnlyRecorded) return refuse(refusal, detail);
-  if (!isConnected) return refuse(serverClosed(guard.name, "unreachable"));
-  if (refusal) reportRefusal(guard, asked, decision, "would-refuse");
-  if (auditedBy !== undefined) guard.emit({ event: "audit", tool: definition?.name, rule: auditedBy });
+  if (!isConnected) return refuse(serverClosed(server.name, "unreachable"));
+  if (refusal) reportRefusal(server, asked, decision, "would-refuse");
+  if (auditedBy !== undefined) server.events.emit({ event: "audit", tool: definition?.name, rule: auditedBy });
   return { inputSchema: definition?.kind === "tool" ? toObject(definition.value).inputSchema : undefined };
 }
 
 /** The refusal's own message is left out: it may quote an argument's value. */
 export function reportRefusal(
-  guard: Guard,
+  server: EnforcedServer,
   asked: Request,
   { refusal, detail }: Decision,
   event: "refused" | "would-refuse" = "refused",
@@ -53,6 +53,6 @@ export function reportRefusal(
   const why = [refusal?.reason, refusal?.rule && `rule ${refusal.rule}`, detail?.split("\n")[0]]
     .filter(Boolean)
     .join(": ");
-  const message = `${event === "refused" ? "refused" : "would refuse"} ${shorten(guard.secrets.redact(tool ?? asked.method), 100)} (${why})`;
-  guard.emit({ event, tool, reason: refusal?.reason, rule: refusal?.rule, status: refusal?.status, message });
+  const message = `${event === "refused" ? "refused" : "would refuse"} ${shorten(server.secrets.redact(tool ?? asked.method), 100)} (${why})`;
+  server.events.emit({ event, tool, reason: refusal?.reason, rule: refusal?.rule, status: refusal?.status, message });
 }

@@ -12,16 +12,16 @@ import {
 } from "../../protocol/eras.js";
 import { type Request, withParam } from "../../protocol/message.js";
 import { admittedCapabilities } from "../../protocol/passthrough.js";
-import type { Guard } from "../guard.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
 
 /** Who the client is to the server: itself, without the capabilities that may not cross. */
 export class Views {
-  readonly #guard: Guard;
+  readonly #server: EnforcedServer;
   #legacy: View | undefined;
   #modern: { key: string; view: View; isAsSent: boolean } | undefined;
 
-  constructor(guard: Guard) {
-    this.#guard = guard;
+  constructor(server: EnforcedServer) {
+    this.#server = server;
   }
 
   /** The view in which `asked` is made, and the request as the server should get it. */
@@ -33,7 +33,7 @@ export class Views {
     // A client that skips the handshake still gets a verified server.
     if (!meta) return { view: (this.#legacy ??= viewAs("legacy", ownIdentity(), {})), request: asked };
 
-    const key = this.#guard.key + envelopeKey(meta);
+    const key = this.#server.key + envelopeKey(meta);
     if (this.#modern?.key !== key) {
       const capabilities = this.#admitted(meta[META.capabilities]);
       this.#modern = {
@@ -50,9 +50,9 @@ export class Views {
   }
 
   #admitted(capabilities: unknown): JsonObject {
-    const { isAuditing, standing } = this.#guard;
+    const { isAuditing, approval } = this.#server;
     return isAuditing
       ? toObject(capabilities)
-      : admittedCapabilities(standing.settings.passthrough, toObject(capabilities));
+      : admittedCapabilities(approval.settings.passthrough, toObject(capabilities));
   }
 }

@@ -1,6 +1,6 @@
 import type { ObservedSurface } from "../../surface/observed.js";
 import type { Surface } from "../../surface/surface.js";
-import type { Standing } from "../standing.js";
+import type { ApprovalState } from "../approval/approval-state.js";
 import { hasDrift } from "./verdict.js";
 
 /** Tells a server that is behind the lock, after a pull or a switch of branches, from one that has drifted. */
@@ -9,26 +9,26 @@ export class UpgradeWatch {
   #before: Surface | undefined;
   #restartedFor: string | undefined;
 
-  started(standing: Standing): void {
-    if (!this.#before) this.matched(standing);
+  started(approval: ApprovalState): void {
+    if (!this.#before) this.matched(approval);
   }
 
   /** Whether the server offers what used to be approved, and no longer is. */
-  isBehind(sighting: ObservedSurface, approved: Surface | undefined): boolean {
+  isBehind(observed: ObservedSurface, approved: Surface | undefined): boolean {
     return (
-      hasDrift(sighting, { approved }) && this.#before !== undefined && !hasDrift(sighting, { approved: this.#before })
+      hasDrift(observed, { approved }) && this.#before !== undefined && !hasDrift(observed, { approved: this.#before })
     );
   }
 
   /** Whether a new start could bring the server up to the lock. It says yes once for each approval. */
-  wantsRestart(sighting: ObservedSurface, approved: Surface | undefined): boolean {
+  wantsRestart(observed: ObservedSurface, approved: Surface | undefined): boolean {
     const before = this.#before;
     if (!before || !approved || before.digest === approved.digest || this.#restartedFor === approved.digest)
       return false;
     const lacksNews = approved.definitions.some(
-      (fresh) => !before.has(fresh) && sighting.surface.variantsOf(fresh).length === 0,
+      (fresh) => !before.has(fresh) && observed.surface.variantsOf(fresh).length === 0,
     );
-    return lacksNews || hasDrift(sighting, { approved });
+    return lacksNews || hasDrift(observed, { approved });
   }
 
   restarted(approved: Surface | undefined): void {
@@ -40,7 +40,7 @@ export class UpgradeWatch {
   }
 
   /** A local pin that is dropped is no upgrade: what it covered is drift again. */
-  matched({ approved, source }: Standing): void {
+  matched({ approved, source }: ApprovalState): void {
     if (source === "lock") this.#before = approved;
   }
 }

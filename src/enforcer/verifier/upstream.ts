@@ -31,7 +31,7 @@ export class Upstream {
   #handshake: { view: View; opening: Promise<JsonObject> } | undefined;
   /** The result of `initialize`, once it has come. */
   opening: JsonObject | undefined;
-  #last: { advertised: readonly Advertised[]; settings: Settings; sighting: ObservedSurface } | undefined;
+  #last: { advertised: readonly Advertised[]; settings: Settings; observed: ObservedSurface } | undefined;
   #subscription: { id: number; view: View } | undefined;
 
   constructor(dial: Dial, settings: Settings, events: UpstreamEvents) {
@@ -70,8 +70,8 @@ export class Upstream {
   /** Nearly every listing repeats the last one, and normalising it is most of our work on it. */
   sight(advertised: readonly Advertised[], settings: Settings, redact: (text: string) => string): ObservedSurface {
     if (this.#last?.settings !== settings || !isDeepStrictEqual(this.#last.advertised, advertised))
-      this.#last = { advertised, settings, sighting: toObservedSurface(advertised, settings, redact) };
-    return this.#last.sighting;
+      this.#last = { advertised, settings, observed: toObservedSurface(advertised, settings, redact) };
+    return this.#last.observed;
   }
 
   #shakeHands(view: View): Promise<JsonObject> {

@@ -4,7 +4,7 @@ import { advertisedIn } from "../../probe/listing.js";
 import { type Definition, isListed, keyOf } from "../../surface/definition.js";
 import { type OfferedDefinition, type ObservedSurface, toSelector, toObservedSurface } from "../../surface/observed.js";
 import type { Status } from "../../surface/status.js";
-import { cleanStatus, type Standing } from "../standing.js";
+import { cleanStatus, type ApprovalState } from "../approval/approval-state.js";
 
 /** What one connection may serve, as of its last listing. */
 export interface Verdict {
@@ -39,44 +39,58 @@ export function closedVerdict(status: Status, failure?: Failure): Verdict {
   };
 }
 
-export function hasDrift({ surface, duplicates }: ObservedSurface, { approved }: Pick<Standing, "approved">): boolean {
+/** For people: why a verdict is what it is, and what to do. */
+export function adviceOn({ status, failure, isBehind }: Verdict, approval: ApprovalState): string | undefined {
+  if (failure) return failure.message;
+  if (isBehind) return "it still offers what an earlier lock approved; install the version that the lock now pins";
+  return status === approval.status ? approval.advice : undefined;
+}
+
+export function hasDrift(
+  { surface, duplicates }: ObservedSurface,
+  { approved }: Pick<ApprovalState, "approved">,
+): boolean {
   return (
     duplicates.length > 0 ||
     (approved !== undefined && surface.definitions.some((definition) => !approved.has(definition)))
   );
 }
 
-export async function toVerdict(standing: Standing, sighting: ObservedSurface, opening: JsonObject): Promise<Verdict> {
-  const { approved, settings } = standing;
-  const drifted = hasDrift(sighting, standing);
-  const seen = { opening, offered: sighting.offered, hasDrift: drifted };
+export async function toVerdict(
+  approval: ApprovalState,
+  observed: ObservedSurface,
+  opening: JsonObject,
+): Promise<Verdict> {
+  const { approved, settings } = approval;
+  const drifted = hasDrift(observed, approval);
+  const seen = { opening, offered: observed.offered, hasDrift: drifted };
   if (!approved) return { ...closedVerdict(drifted ? "changed" : "pending"), ...seen };
   if (drifted && settings.onDrift === "block-server") return { ...closedVerdict("changed"), ...seen };
 
   // Classifying changes takes code that an enforcer without drift never loads.
   const classifier =
     drifted && settings.onDrift === "serve-approved" ? await import("../../drift/compare.js") : undefined;
-  const ambiguous = new Set(sighting.duplicates.map(keyOf));
+  const ambiguous = new Set(observed.duplicates.map(keyOf));
   const served = new Map<string, OfferedDefinition>();
   const withheld = new Set<string>();
-  for (const live of sighting.offered.filter(toSelector(settings))) {
+  for (const live of observed.offered.filter(toSelector(settings))) {
     const standIn = (): OfferedDefinition | undefined =>
       asOffered(classifier?.standInFor(live, approved, settings.arguments === "closed"));
     const definition = ambiguous.has(keyOf(live)) ? undefined : approved.has(live) ? live : standIn();
     if (definition) served.set(keyOf(live), definition);
     else if (isListed(live.kind)) withheld.add(keyOf(live));
   }
-  return { ...seen, status: drifted ? "changed" : cleanStatus(standing), isClosed: false, served, withheld };
+  return { ...seen, status: drifted ? "changed" : cleanStatus(approval), isClosed: false, served, withheld };
 }
 
 /** What may be said of a server that has shaken hands and is not listed yet: the approved part of its handshake. */
 export function handshakeVerdict(
-  { approved, settings, status }: Standing,
+  { approved, settings, status }: ApprovalState,
   opening: JsonObject,
   redact: (text: string) => string,
 ): Verdict {
-  const sighting = attempt(() => toObservedSurface(advertisedIn(opening), settings, redact));
-  const offered = sighting instanceof Failure ? [] : sighting.offered;
+  const observed = attempt(() => toObservedSurface(advertisedIn(opening), settings, redact));
+  const offered = observed instanceof Failure ? [] : observed.offered;
   const served = new Map(offered.filter((live) => approved?.has(live)).map((live) => [keyOf(live), live]));
   return { ...closedVerdict(status), isClosed: false, opening, offered, served };
 }

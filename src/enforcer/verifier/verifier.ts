@@ -7,7 +7,8 @@ import { ERROR } from "../../protocol/message.js";
 import { isRpcError } from "../../protocol/peer.js";
 import type { ObservedSurface } from "../../surface/observed.js";
 import { Backoff } from "./backoff.js";
-import type { Guard } from "../guard.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
+import { pinFirstUse, recordDrift, recordMatch } from "../approval/findings.js";
 import { UpgradeWatch } from "./upgrade.js";
 import { Upstream, type UpstreamEvents } from "./upstream.js";
 import { closedVerdict, hasDrift, toVerdict, type Verdict } from "./verdict.js";
@@ -38,14 +39,14 @@ export function connectionClosed(): Failure {
 export class Verifier {
   verdict: Verdict | undefined;
   upstream: Upstream | undefined;
-  readonly #guard: Guard;
+  readonly #server: EnforcedServer;
   readonly #origin: Origin;
   readonly #events: VerifierEvents;
   readonly #unwatch: () => void;
   readonly #backoff = new Backoff();
   readonly #upgrade = new UpgradeWatch();
   #view: View | undefined;
-  #judged: { standing: string; view: string; at: number; expiresAt: number } | undefined;
+  #judged: { approval: string; view: string; at: number; expiresAt: number } | undefined;
   #running: Promise<void> | undefined;
   #stopping: Promise<void> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
@@ -54,21 +55,21 @@ export class Verifier {
   #isOutOfService = false;
   #isEnded = false;
 
-  constructor(guard: Guard, origin: Origin, events: VerifierEvents) {
-    this.#guard = guard;
+  constructor(server: EnforcedServer, origin: Origin, events: VerifierEvents) {
+    this.#server = server;
     this.#origin = origin;
     this.#events = events;
-    this.#unwatch = guard.watch(() => this.#standingChanged());
+    this.#unwatch = server.watch(() => this.#standingChanged());
   }
 
   /** Whether the verdict is about `view` and the lock in force. */
   isAbout(view: View): boolean {
-    return this.#judged?.view === view.key && this.#judged.standing === this.#guard.key;
+    return this.#judged?.view === view.key && this.#judged.approval === this.#server.key;
   }
 
   /** Whether a call may go by the verdict without waiting for a listing. */
   isFresh(view: View): boolean {
-    this.#guard.refreshIfDue();
+    this.#server.refreshIfDue(performance.now());
     return !this.#isStale && !this.#running && this.isAbout(view) && performance.now() < (this.#judged?.expiresAt ?? 0);
   }
 
@@ -83,8 +84,8 @@ export class Verifier {
   connect(): Upstream | Failure {
     if (this.upstream) return this.upstream;
     if (this.#isEnded) return connectionClosed();
-    const { standing } = this.#guard;
-    const { settings } = standing;
+    const { approval } = this.#server;
+    const { settings } = approval;
     const listChanged = (method: string): void => {
       this.#events.listChanged(method);
       // A listing that is under way notices by itself.
@@ -99,7 +100,7 @@ export class Verifier {
           closed: (failure) => this.#died(failure),
         }),
     );
-    this.#upgrade.started(standing);
+    this.#upgrade.started(approval);
     if (upstream instanceof Failure) this.#died(upstream);
     else this.upstream = upstream;
     return upstream;
@@ -136,12 +137,12 @@ export class Verifier {
     for (let expiries = 0; !this.#isEnded;) {
       // First, so that `#running` is set, and an old process has let go of its files and ports.
       await this.#stopping;
-      this.#guard.refresh();
-      const [view, standing] = [this.#view as View, this.#guard.key];
+      this.#server.refresh();
+      const [view, approval] = [this.#view as View, this.#server.key];
       const verdict = await this.#examine(view).catch((error: unknown) =>
         closedVerdict("unreachable", toFailure(error)),
       );
-      if (!verdict || this.#isEnded || view !== this.#view || standing !== this.#guard.key) continue;
+      if (!verdict || this.#isEnded || view !== this.#view || approval !== this.#server.key) continue;
       if (verdict.failure?.code === "session-expired" && expiries++ === 0) {
         void this.disconnect(verdict.failure);
         continue;
@@ -159,8 +160,8 @@ export class Verifier {
 
   /** Gives no verdict when it has to begin again. */
   async #examine(view: View): Promise<Verdict | undefined> {
-    const { key, standing } = this.#guard;
-    const { settings, approved, isBarred, status } = standing;
+    const { key, approval } = this.#server;
+    const { settings, approved, isBarred, status } = approval;
     this.#isStale = false;
     if (isBarred && (status !== "changed" || !this.upstream)) return closedVerdict(status);
     if (this.verdict?.failure && this.isAbout(view) && this.#backoff.isWaiting) return this.verdict;
@@ -170,54 +171,54 @@ export class Verifier {
     if (upstream instanceof Failure) throw upstream;
     const { opening, advertised } = await upstream.list(view, settings.timeout);
     const changesHeard = upstream.peer.listChanges;
-    const sighting = upstream.sight(advertised, settings, this.#guard.secrets.redact);
+    const observed = upstream.sight(advertised, settings, this.#server.secrets.redact);
     // An approval that has just arrived must be seen before the server is held for it.
-    this.#guard.refresh();
-    if (key !== this.#guard.key) return undefined;
-    if (this.#shouldRestart(sighting)) return this.#restart();
-    if (!approved && settings.posture === "discovery" && sighting.duplicates.length === 0)
-      this.#guard.pin(sighting.surface);
+    this.#server.refresh();
+    if (key !== this.#server.key) return undefined;
+    if (this.#shouldRestart(observed)) return this.#restart();
+    if (!approved && settings.posture === "discovery" && observed.duplicates.length === 0)
+      pinFirstUse(this.#server, observed.surface);
 
-    const verdict = await toVerdict(standing, sighting, opening);
-    if (key !== this.#guard.key || upstream !== this.upstream) return undefined;
+    const verdict = await toVerdict(approval, observed, opening);
+    if (key !== this.#server.key || upstream !== this.upstream) return undefined;
     this.#isStale ||= changesHeard !== upstream.peer.listChanges;
-    if (this.#upgrade.isBehind(sighting, approved)) return { ...verdict, isBehind: true };
-    if (verdict.hasDrift) this.#guard.recordDrift(sighting, view);
-    else this.#guard.recordMatch(view);
+    if (this.#upgrade.isBehind(observed, approved)) return { ...verdict, isBehind: true };
+    if (verdict.hasDrift) recordDrift(this.#server, observed, view);
+    else recordMatch(this.#server, view);
     return isBarred ? { ...closedVerdict(status), opening } : verdict;
   }
 
-  #shouldRestart(sighting: ObservedSurface): boolean {
-    const { standing } = this.#guard;
-    const isWanted = this.#origin.canRestart && this.#upgrade.wantsRestart(sighting, standing.approved);
-    if (!isWanted && !hasDrift(sighting, standing)) this.#upgrade.matched(standing);
+  #shouldRestart(observed: ObservedSurface): boolean {
+    const { approval } = this.#server;
+    const isWanted = this.#origin.canRestart && this.#upgrade.wantsRestart(observed, approval.approved);
+    if (!isWanted && !hasDrift(observed, approval)) this.#upgrade.matched(approval);
     // New tools alone are not worth failing the calls in flight: they can wait for the next listing.
-    return isWanted && (hasDrift(sighting, standing) || this.#events.isIdle());
+    return isWanted && (hasDrift(observed, approval) || this.#events.isIdle());
   }
 
   #restart(): undefined {
-    this.#upgrade.restarted(this.#guard.standing.approved);
+    this.#upgrade.restarted(this.#server.approval.approved);
     void this.disconnect(RESTARTED);
     return undefined;
   }
 
   #publish(view: View, examined: Verdict): void {
-    const { standing, key } = this.#guard;
-    const verdict = standing.isBarred && examined.failure ? closedVerdict(standing.status) : examined;
+    const { approval, key } = this.#server;
+    const verdict = approval.isBarred && examined.failure ? closedVerdict(approval.status) : examined;
     const { failure, isBehind, isClosed } = verdict;
     const isNew = verdict !== this.verdict;
     const at = performance.now();
-    const lifetime = standing.isBarred ? Infinity : failure ? 0 : toMilliseconds(standing.settings.recheck);
-    this.#judged = { standing: key, view: view.key, at, expiresAt: at + lifetime };
+    const lifetime = approval.isBarred ? Infinity : failure ? 0 : toMilliseconds(approval.settings.recheck);
+    this.#judged = { approval: key, view: view.key, at, expiresAt: at + lifetime };
     this.verdict = verdict;
     this.#isOutOfService = isClosed;
     // A client that asked in the wrong era will ask again in the other.
     const isWrongEra = isRpcError(failure, ERROR.unsupportedVersion);
-    if (!isWrongEra) this.#guard.reportVerdict(verdict);
+    if (!isWrongEra) this.#server.events.verdict(verdict);
     if (failure?.code === "timeout" && this.#events.isIdle()) void this.disconnect(failure);
     if (failure ? !isWrongEra : isBehind && this.#origin.canRestart && (isClosed || !this.#backoff.hasPeaked))
       this.#retry(isNew);
-    else if (this.#isStale && !standing.isBarred) this.invalidate();
+    else if (this.#isStale && !approval.isBarred) this.invalidate();
     this.#events.judged(verdict);
   }
 
@@ -242,7 +243,7 @@ export class Verifier {
   }
 
   #standingChanged(): void {
-    const { isBarred, status } = this.#guard.standing;
+    const { isBarred, status } = this.#server.approval;
     this.#isStale = true;
     this.#backoff.reset();
     if (isBarred && this.#view) {
@@ -261,7 +262,7 @@ export class Verifier {
     const isDeath = !this.#isOutOfService || !this.#origin.canRestart;
     this.upstream = undefined;
     this.#isStale = true;
-    if (this.#view && !this.#running && !this.#guard.standing.isBarred)
+    if (this.#view && !this.#running && !this.#server.approval.isBarred)
       this.#publish(this.#view, closedVerdict("unreachable", failure));
     this.#events.disconnected(failure, isDeath);
   }

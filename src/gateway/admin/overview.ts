@@ -1,8 +1,9 @@
 import { attempt, Failure } from "../../base/failure.js";
 import type { Change } from "../../drift/change.js";
-import { compareSurfaces } from "../../drift/compare.js";
-import type { Guard } from "../../enforcer/guard.js";
-import type { Standing } from "../../enforcer/standing.js";
+import { changesTo, toCandidate, toToolOwners } from "../../drift/candidate.js";
+import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
+import { adviceOn } from "../../enforcer/verifier/verdict.js";
+import { type ApprovalState, readApprovalState } from "../../enforcer/approval/approval-state.js";
 import { toSnapshot } from "../../store/snapshot.js";
 import type { Observation } from "../../surface/observed.js";
 import type { Status } from "../../surface/status.js";
@@ -18,7 +19,7 @@ export interface ServerOverview {
   observed: string | null;
   changes: Change[];
   /** Where `approved` comes from. */
-  approval: NonNullable<Standing["source"]> | null;
+  approval: NonNullable<ApprovalState["source"]> | null;
   approved_by: string | null;
   quarantine: { by: "lock" | "local"; reason: string } | null;
   /** Whether it stays closed even if it reverts. */
@@ -35,7 +36,7 @@ export interface Candidate extends Observation {
 }
 
 export class Overviews {
-  readonly #candidates = new WeakMap<Guard, { key: string; candidate: Candidate | undefined }>();
+  readonly #candidates = new WeakMap<EnforcedServer, { key: string; candidate: Candidate | undefined }>();
   readonly #unified: UnifiedSurface;
 
   constructor(unified: UnifiedSurface) {
@@ -43,21 +44,21 @@ export class Overviews {
   }
 
   /** Drift counts whoever saw it. The rest goes by our own connection: one client's failure may be its own doing. */
-  statusOf(guard: Guard): Status {
-    guard.refresh();
-    const { isBarred, drift, status } = guard.standing;
-    return isBarred || drift ? status : (this.#unified.upstreamNamed(guard.name)?.verdict?.status ?? "unreachable");
+  statusOf(server: EnforcedServer): Status {
+    server.refresh();
+    const { isBarred, drift, status } = server.approval;
+    return isBarred || drift ? status : (this.#unified.upstreamNamed(server.name)?.verdict?.status ?? "unreachable");
   }
 
-  of(guard: Guard): ServerOverview {
-    const status = this.statusOf(guard);
-    const { approved, source, drift, records, settings } = guard.standing;
-    const candidate = this.candidateOf(guard);
+  of(server: EnforcedServer): ServerOverview {
+    const status = this.statusOf(server);
+    const { approved, source, drift, records, settings } = server.approval;
+    const candidate = this.candidateOf(server);
     const isMatching = status === "verified" || status === "unbaselined";
     const isUnexplained = status === "unreachable" || (status === "changed" && !drift);
     const local = records.quarantine && ({ by: "local", reason: records.quarantine.reason } as const);
     return {
-      name: guard.name,
+      name: server.name,
       schema_status: status,
       drift_at: drift?.at ?? null,
       approved: approved?.digest ?? null,
@@ -69,38 +70,38 @@ export class Overviews {
       held: drift?.hold ?? false,
       mode: settings.mode,
       tools: new Set(approved?.ofKind("tool").map(({ name }) => name)).size,
-      error: isUnexplained ? (this.#troubleOf(guard) ?? "it has not answered yet") : null,
+      error: isUnexplained ? (this.#troubleOf(server) ?? "it has not answered yet") : null,
     };
   }
 
   /** The diff and the digest both come from the saved snapshot, so that one cannot be approved for the other. */
-  candidateOf(guard: Guard): Candidate | undefined {
-    if (!guard.standing.drift) return undefined;
-    const key = `${guard.key} ${guard.runtime.state.stamp("snapshots", guard.name)}`;
-    if (this.#candidates.get(guard)?.key !== key) {
-      const candidate = attempt(() => readCandidate(guard));
-      this.#candidates.set(guard, { key, candidate: candidate instanceof Failure ? undefined : candidate });
+  candidateOf(server: EnforcedServer): Candidate | undefined {
+    if (!server.approval.drift) return undefined;
+    const key = `${server.key} ${server.runtime.state.stamp("snapshots", server.name)}`;
+    if (this.#candidates.get(server)?.key !== key) {
+      const candidate = attempt(() => readCandidate(server));
+      this.#candidates.set(server, { key, candidate: candidate instanceof Failure ? undefined : candidate });
     }
-    return this.#candidates.get(guard)?.candidate;
+    return this.#candidates.get(server)?.candidate;
   }
 
-  #troubleOf(guard: Guard): string | undefined {
-    const { isBarred, advice } = guard.standing;
-    const verdict = this.#unified.upstreamNamed(guard.name)?.verdict;
-    const trouble = isBarred ? advice : verdict && guard.adviceOn(verdict);
-    return trouble && guard.secrets.redact(trouble);
+  #troubleOf(server: EnforcedServer): string | undefined {
+    const { isBarred, advice } = server.approval;
+    const verdict = this.#unified.upstreamNamed(server.name)?.verdict;
+    const trouble = isBarred ? advice : verdict && adviceOn(verdict, server.approval);
+    return trouble && server.secrets.redact(trouble);
   }
 }
 
-function readCandidate({ name, runtime, standing }: Guard): Candidate | undefined {
-  const { approved = Surface.EMPTY, settings } = standing;
+function readCandidate(server: EnforcedServer): Candidate | undefined {
+  const { name, runtime } = server;
+  const { approved = Surface.EMPTY, settings } = server.approval;
   const seen = toSnapshot(runtime.state.read("snapshots", name) ?? null, name).get(name)?.outcome;
   if (!seen || seen instanceof Failure) return undefined;
-  const surface = approved.overlaidWith(seen.surface);
-  const { duplicates } = seen;
-  return {
-    surface,
-    duplicates,
-    changes: compareSurfaces(approved, surface, { isClosed: settings.arguments === "closed", duplicates }),
-  };
+  const candidate = toCandidate(seen, settings, approved);
+  const everyServer = Object.keys(runtime.locks.current().servers).map((other) => ({
+    name: other,
+    approved: readApprovalState(runtime, other).approved,
+  }));
+  return { ...candidate, changes: changesTo(candidate, approved, server, toToolOwners(everyServer)) };
 }

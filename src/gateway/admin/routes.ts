@@ -8,7 +8,7 @@ import { inertJson } from "../../base/invisible.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { parseJson } from "../../base/json-text.js";
 import { type Role, targetOf } from "../../config/settings.js";
-import type { Guard } from "../../enforcer/guard.js";
+import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { readBody } from "../../protocol/http-client.js";
 import { renderChangesHtml } from "../../report/html.js";
 import { recentAudit } from "../../store/audit-log.js";
@@ -52,22 +52,23 @@ export function needsRole(access: Access, roleFor: (method: string) => Role): Mi
 /** Everything under `/admin`. Reading takes a viewer, and anything else a developer. */
 export function adminRoutes({ access, servers, unified, overviews }: AdminParts): Hono<Env> {
   const { runtime } = servers;
-  const guardIn = (context: Context): Guard => {
-    const guard = servers.guardOf(context.req.param("server") ?? "");
-    if (!guard) throw new Failure("not-found", "no server of this name is behind this gateway");
-    guard.refresh();
-    return guard;
+  const serverIn = (context: Context): EnforcedServer => {
+    const server = servers.named(context.req.param("server") ?? "");
+    if (!server) throw new Failure("not-found", "no server of this name is behind this gateway");
+    server.refresh();
+    return server;
   };
-  const guards = (): Guard[] => servers.names.flatMap((name) => servers.guardOf(name) ?? []);
-  const verifyAgain = (guard: Guard): Promise<unknown> | undefined => unified.upstreamNamed(guard.name)?.list();
+  const enforced = (): EnforcedServer[] => servers.names.flatMap((name) => servers.named(name) ?? []);
+  const verifyAgain = (server: EnforcedServer): Promise<unknown> | undefined =>
+    unified.upstreamNamed(server.name)?.list();
   const acting =
-    (act: (guard: Guard, actor: string, body: JsonObject) => unknown) =>
+    (act: (server: EnforcedServer, actor: string, body: JsonObject) => unknown) =>
     async (context: Context<Env>): Promise<Response> => {
       const body = await bodyOf(context);
-      const guard = guardIn(context);
-      await act(guard, context.get("bearer").name, body);
-      await verifyAgain(guard);
-      return reply(context, overviews.of(guard));
+      const server = serverIn(context);
+      await act(server, context.get("bearer").name, body);
+      await verifyAgain(server);
+      return reply(context, overviews.of(server));
     };
 
   return new Hono<Env>()
@@ -75,29 +76,29 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
     .get("/servers", async (context) => {
       await Promise.all(unified.upstreams.map((upstream) => upstream.ready()));
       const { name, role } = context.get("bearer");
-      return reply(context, { token: { name, role }, servers: guards().map((guard) => overviews.of(guard)) });
+      return reply(context, { token: { name, role }, servers: enforced().map((server) => overviews.of(server)) });
     })
     .get("/servers/:server", async (context) => {
-      await unified.upstreamNamed(guardIn(context).name)?.ready();
-      const overview = overviews.of(guardIn(context));
+      await unified.upstreamNamed(serverIn(context).name)?.ready();
+      const overview = overviews.of(serverIn(context));
       return reply(context, {
         ...overview,
         html: context.req.query("html") === undefined ? undefined : renderChangesHtml(overview.changes),
       });
     })
     .get("/servers/:server/snapshot", (context) => {
-      const guard = guardIn(context);
-      const { approved, source, settings } = guard.standing;
+      const server = serverIn(context);
+      const { approved, source, settings } = server.approval;
       const outcome =
-        overviews.candidateOf(guard) ??
+        overviews.candidateOf(server) ??
         (approved && source !== "lock" ? { surface: approved, duplicates: [] } : undefined);
-      if (!outcome) throw new Failure("not-found", `${guard.name} has neither drift nor a local pin`);
+      if (!outcome) throw new Failure("not-found", `${server.name} has neither drift nor a local pin`);
       const snapshot = toStoredSnapshot(
-        new Map([[guard.name, { probed: targetOf(settings), partial: true, outcome }]]),
+        new Map([[server.name, { probed: targetOf(settings), partial: true, outcome }]]),
       );
       return context.body(toFileText(snapshot), 200, {
         "content-type": "application/json",
-        "content-disposition": `attachment; filename="${guard.name}.snapshot.json"`,
+        "content-disposition": `attachment; filename="${server.name}.snapshot.json"`,
       });
     })
     .get("/audit", (context) => {
@@ -108,27 +109,27 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
     })
     .post(
       "/servers/:server/approve_schema",
-      acting(async (guard, actor, { digest }) => {
+      acting(async (server, actor, { digest }) => {
         if (typeof digest !== "string")
           throw new Failure("usage", 'send { "digest": … } with the "observed" that you reviewed');
-        await verifyAgain(guard);
-        approve(guard, actor, digest, overviews.candidateOf(guard));
+        await verifyAgain(server);
+        approve(server, actor, digest, overviews.candidateOf(server));
       }),
     )
     .post(
       "/servers/:server/quarantine",
-      acting((guard, actor, { reason }) => {
+      acting((server, actor, { reason }) => {
         if (reason !== undefined && typeof reason !== "string") throw new Failure("usage", '"reason" must be text');
-        quarantine(guard, actor, reason || `Held back by ${actor}`);
+        quarantine(server, actor, reason || `Held back by ${actor}`);
       }),
     )
     .post("/servers/:server/release", acting(release))
     .post("/schemas/clear", async (context) => {
-      const cleared = guards().filter(dropPins);
+      const cleared = enforced().filter(dropPins);
       const actor = context.get("bearer").name;
       for (const server of cleared.length > 0 ? cleared.map(({ name }) => name) : ["*"])
         runtime.emit(server, { event: "clear", actor });
-      await Promise.all(cleared.flatMap((guard) => verifyAgain(guard) ?? []));
+      await Promise.all(cleared.flatMap((server) => verifyAgain(server) ?? []));
       return reply(context, { cleared: cleared.map(({ name }) => name) });
     })
     .post("/reload", async (context) => {
@@ -136,7 +137,7 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
       const failure = await runtime.locks.reload();
       if (failure)
         throw new Failure("conflict", `the lock did not load, so the last good one stays in force: ${failure.message}`);
-      for (const guard of guards()) guard.refresh();
+      for (const server of enforced()) server.refresh();
       return reply(context, { reloaded: true });
     })
     .onError((error, context) => reply(context, { error: error.message }, STATUS_OF[toFailure(error).code] ?? 500));

@@ -33,18 +33,18 @@ export class FrontDoor {
   }
 
   /** `server` is absent for the unified endpoint. */
-  handle(request: IncomingMessage, response: ServerResponse, server: string | undefined): void {
+  handle(request: IncomingMessage, response: ServerResponse, name: string | undefined): void {
     const reply = new Reply(response);
     const bearer = this.#access.admit(request.headers.authorization, "agent");
     if ("status" in bearer)
       return reply.fail(bearer.status, `${bearer.status === 401 ? "Unauthorized" : "Forbidden"}: ${bearer.message}`);
-    const guard = server === undefined ? undefined : this.#servers.guardOf(server);
-    if (server !== undefined && !guard)
+    const server = name === undefined ? undefined : this.#servers.named(name);
+    if (name !== undefined && !server)
       return reply.fail(404, "Not found: no server of this name is behind this gateway");
     if (this.#open.size >= MOST_OPEN_REQUESTS || this.#openBytes > MOST_OPEN_BYTES)
       return reply.fail(503, "Too many open requests; try again", ERROR.internal);
 
-    const exchange = { request, reply, bearer, guard };
+    const exchange = { request, reply, bearer, server };
     reply.onClose(() => this.#open.delete(reply));
     if (request.method === "POST") return void this.#post(exchange);
     this.#open.set(reply, performance.now());
@@ -74,7 +74,7 @@ export class FrontDoor {
 
     const message = parseClientMessage(body);
     if (message.kind === "malformed") {
-      this.#servers.runtime.emit(exchange.guard?.name ?? "*", { event: "refused", reason: "malformed" });
+      this.#servers.runtime.emit(exchange.server?.name ?? "*", { event: "refused", reason: "malformed" });
       return reply.sendJson(400, answerToMalformed(message).text);
     }
     // A call in flight may still need the client's answers and cancellations.

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { type Json, toObject } from "../../base/json.js";
 import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
-import type { Guard } from "../../enforcer/guard.js";
+import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { envelopeKey, envelopeOf } from "../../protocol/eras.js";
 import { ERROR, type Message, type Request } from "../../protocol/message.js";
 import type { Bearer } from "../access.js";
@@ -16,12 +16,12 @@ import type { Reply } from "./reply.js";
 import { Session } from "./session.js";
 import { SharedConnection } from "./shared-connection.js";
 
-/** One HTTP request to `/mcp`, or to `/mcp/<server>` if there is a `guard`. */
+/** One HTTP request to `/mcp`, or to `/mcp/<server>` if there is a `server`. */
 export interface McpExchange {
   request: IncomingMessage;
   reply: Reply;
   bearer: Bearer;
-  guard: Guard | undefined;
+  server: EnforcedServer | undefined;
 }
 
 /** These start no process, so they cost a few hundred bytes each. */
@@ -47,7 +47,7 @@ export class McpRoutes {
 
     const header = mismatchedHeader(request.headers, message, this.#inputSchemaOf(exchange, message));
     if (header) {
-      this.#servers.runtime.emit(exchange.guard?.name ?? "*", { event: "refused", reason: "header-mismatch" });
+      this.#servers.runtime.emit(exchange.server?.name ?? "*", { event: "refused", reason: "header-mismatch" });
       return reply.fail(
         400,
         `Header mismatch: ${header} must say what the body says`,
@@ -91,7 +91,7 @@ export class McpRoutes {
   }
 
   #sharedFor(exchange: McpExchange, envelope: string): SharedConnection | undefined {
-    const key = keyOf(exchange, "shared", exchange.guard && envelope);
+    const key = keyOf(exchange, "shared", exchange.server && envelope);
     const shared = this.#poolOf(exchange).get(key);
     return shared instanceof SharedConnection ? shared : this.#open(exchange, key, SharedConnection);
   }
@@ -101,11 +101,11 @@ export class McpRoutes {
     key: string,
     Kind: new (owner: Bearer, connect: (client: ClientSide) => Endpoint) => C,
   ): C | undefined {
-    const { guard, bearer, reply } = exchange;
+    const { server, bearer, reply } = exchange;
     const pool = this.#poolOf(exchange);
     const connect = (client: ClientSide): Endpoint =>
-      guard
-        ? this.#servers.connect(guard, { ...client, died: () => queueMicrotask(() => pool.end(key)) })
+      server
+        ? this.#servers.connect(server, { ...client, died: () => queueMicrotask(() => pool.end(key)) })
         : new UnifiedEndpoint(this.#unified, this.#servers.runtime, client);
     const connection = pool.open(key, () => new Kind(bearer, connect));
     if (!connection)
@@ -113,15 +113,15 @@ export class McpRoutes {
     return connection;
   }
 
-  #poolOf({ guard }: McpExchange): Pool<Session | SharedConnection> {
-    return guard ? this.direct : this.unified;
+  #poolOf({ server }: McpExchange): Pool<Session | SharedConnection> {
+    return server ? this.direct : this.unified;
   }
 
-  #inputSchemaOf({ guard }: McpExchange, { method, params }: Request): Json | undefined {
+  #inputSchemaOf({ server }: McpExchange, { method, params }: Request): Json | undefined {
     if (method !== "tools/call" || typeof params.name !== "string") return undefined;
-    const route = guard ? undefined : this.#unified.route(params.name);
+    const route = server ? undefined : this.#unified.route(params.name);
     const [tool] =
-      (guard ?? route?.upstream.guard)?.standing.approved?.variantsOf({
+      (server ?? route?.upstream.server)?.approval.approved?.variantsOf({
         kind: "tool",
         name: route?.name ?? params.name,
       }) ?? [];
@@ -135,6 +135,6 @@ export function refuseMethod(reply: Reply): void {
 }
 
 /** With the token and the server in the key, a session's id is of no use to anyone else. */
-function keyOf({ bearer, guard }: McpExchange, kind: "session" | "shared", id: string | string[] | undefined): string {
-  return `${bearer.id} ${guard?.name ?? ""} ${kind} ${String(id)}`;
+function keyOf({ bearer, server }: McpExchange, kind: "session" | "shared", id: string | string[] | undefined): string {
+  return `${bearer.id} ${server?.name ?? ""} ${kind} ${String(id)}`;
 }

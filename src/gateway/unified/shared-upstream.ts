@@ -1,7 +1,7 @@
 import { type JsonObject, pickBy, toObject } from "../../base/json.js";
 import { rawAt } from "../../base/json-text.js";
 import { toMilliseconds, within } from "../../base/time.js";
-import type { Guard } from "../../enforcer/guard.js";
+import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import type { Verdict } from "../../enforcer/verifier/verdict.js";
 import { request, type Request, withIdOf } from "../../protocol/message.js";
 import type { Servers } from "../servers.js";
@@ -16,7 +16,7 @@ const SHORTEST_BACKGROUND_MS = 10_000;
 
 /** One server's part in the unified surface: the connection that all clients share, in the era that it speaks. */
 export class SharedUpstream {
-  readonly guard: Guard;
+  readonly server: EnforcedServer;
   verdict: Verdict | undefined;
   readonly #connection: Multiplexer;
   readonly #onVerdict: () => void;
@@ -29,25 +29,25 @@ export class SharedUpstream {
   #timer: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor(servers: Servers, guard: Guard, onVerdict: () => void) {
-    this.guard = guard;
+  constructor(servers: Servers, server: EnforcedServer, onVerdict: () => void) {
+    this.server = server;
     this.#onVerdict = onVerdict;
     const judged = (verdict: Verdict): void => {
       this.verdict = verdict;
-      this.#judgedUnder = guard.key;
+      this.#judgedUnder = server.key;
       onVerdict();
       // A server that turns both eras away is asked again at leisure.
       if (this.#era.revise(verdict) && !this.#listing) this.#listIn(this.#era.envelope ? 0 : SHORTEST_BACKGROUND_MS);
     };
-    this.#connection = new Multiplexer((client) => servers.connect(guard, { ...client, judged }));
+    this.#connection = new Multiplexer((client) => servers.connect(server, { ...client, judged }));
     void this.list();
   }
 
   /** Has the server verified again. It resolves early if the server is slow, which then keeps its last verdict. */
   async list(): Promise<void> {
     await (this.#listing ??= within(this.verdict ? LISTING_MS : FIRST_LISTING_MS, this.#list()));
-    this.guard.refresh();
-    if (!this.verdict || this.#judgedUnder === this.guard.key) return;
+    this.server.refresh();
+    if (!this.verdict || this.#judgedUnder === this.server.key) return;
     // What an earlier lock let through may not be approved any more.
     this.verdict = undefined;
     this.#onVerdict();
@@ -91,7 +91,7 @@ export class SharedUpstream {
     const early = this.#early ?? [];
     this.#listing = this.#early = undefined;
     for (const send of early) send();
-    this.#listIn(Math.max(toMilliseconds(this.guard.standing.settings.recheck), SHORTEST_BACKGROUND_MS));
+    this.#listIn(Math.max(toMilliseconds(this.server.settings.recheck), SHORTEST_BACKGROUND_MS));
   }
 
   /** The request as the server gets it. The arguments keep their text. */

@@ -57,8 +57,8 @@ export class UnifiedSurface {
   route(unified: string): Route | undefined {
     const routes = (this.#routes ??= this.#knownRoutes()).get(unified);
     if (routes) return routes.length === 1 ? routes[0] : undefined;
-    const { server = "", name = "" } = splitName(unified) ?? {};
-    const upstream = this.#upstreams.get(server);
+    const { server: serverName = "", name = "" } = splitName(unified) ?? {};
+    const upstream = this.#upstreams.get(serverName);
     return upstream && { upstream, name };
   }
 
@@ -79,34 +79,34 @@ export class UnifiedSurface {
       this.#noteVerdict(name);
     }
     for (const name of names) {
-      const guard = this.#servers.guardOf(name);
-      if (guard)
-        cached(this.#upstreams, name, () => new SharedUpstream(this.#servers, guard, () => this.#noteVerdict(name)));
+      const server = this.#servers.named(name);
+      if (server)
+        cached(this.#upstreams, name, () => new SharedUpstream(this.#servers, server, () => this.#noteVerdict(name)));
     }
     this.#routes = undefined;
   }
 
-  #noteVerdict(server: string): void {
-    const { verdict, guard } = this.#upstreams.get(server) ?? {};
+  #noteVerdict(serverName: string): void {
+    const { verdict, server } = this.#upstreams.get(serverName) ?? {};
     for (const kind of KINDS) {
       const shown =
-        verdict && guard
-          ? visible(kind, verdict, guard)
+        verdict && server
+          ? visible(kind, verdict, server)
               .map(({ fingerprint }) => fingerprint)
               .toSorted()
               .join()
           : "";
-      if (shown === (this.#shown.get(`${kind} ${server}`) ?? "")) continue;
-      this.#shown.set(`${kind} ${server}`, shown);
+      if (shown === (this.#shown.get(`${kind} ${serverName}`) ?? "")) continue;
+      this.#shown.set(`${kind} ${serverName}`, shown);
       this.#lists.clear();
       this.#routes = undefined;
       for (const listener of this.listeners) listener(kind);
     }
   }
 
-  #served({ verdict, guard }: SharedUpstream, kind: CalledKind, era: Era): JsonObject[] {
-    return (verdict ? visible(kind, verdict, guard) : []).flatMap(({ name, sent }) => {
-      const definition: JsonObject = { ...toObject(sent), name: unifiedName(guard.name, name) };
+  #served({ verdict, server }: SharedUpstream, kind: CalledKind, era: Era): JsonObject[] {
+    return (verdict ? visible(kind, verdict, server) : []).flatMap(({ name, sent }) => {
+      const definition: JsonObject = { ...toObject(sent), name: unifiedName(server.name, name) };
       // Tasks are not relayed here. And for one odd definition, a client would throw every server's away.
       const isUsable =
         toObject(definition.execution).taskSupport !== "required" &&
@@ -118,13 +118,13 @@ export class UnifiedSurface {
 
   #knownRoutes(): Map<string, Route[]> {
     const routes = this.upstreams.flatMap((upstream) => {
-      const { guard, verdict } = upstream;
+      const { server, verdict } = upstream;
       const known = KINDS.flatMap((kind) => [
-        ...(guard.standing.approved?.ofKind(kind) ?? []),
-        ...(verdict ? visible(kind, verdict, guard) : []),
+        ...(server.approval.approved?.ofKind(kind) ?? []),
+        ...(verdict ? visible(kind, verdict, server) : []),
       ]);
       return uniqueBy(known, ({ name }) => name).map(({ name }) => ({ upstream, name }));
     });
-    return groupBy(routes, ({ upstream, name }) => unifiedName(upstream.guard.name, name));
+    return groupBy(routes, ({ upstream, name }) => unifiedName(upstream.server.name, name));
   }
 }

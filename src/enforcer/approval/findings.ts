@@ -1,0 +1,74 @@
+// What a connection writes to the runtime state after a listing.
+import { sha256 } from "../../base/canonical.js";
+import { attempt, Failure } from "../../base/failure.js";
+import { inertJson } from "../../base/invisible.js";
+import { shorten, type Suggest } from "../../base/words.js";
+import { targetOf } from "../../config/settings.js";
+import type { View } from "../../protocol/eras.js";
+import { toStoredSnapshot } from "../../store/snapshot.js";
+import type { Observation } from "../../surface/observed.js";
+import { Surface } from "../../surface/surface.js";
+import type { EnforcedServer } from "./enforced-server.js";
+
+/** Trust on first use. If the pin cannot be stored, nothing is trusted. */
+export function pinFirstUse(server: EnforcedServer, surface: Surface): void {
+  save(server, () => server.records.write("pins", { surface: surface.toStored() }));
+  if (server.approval.approved?.digest !== surface.digest) return;
+  server.events.emit({
+    event: "pinned",
+    digest: surface.digest,
+    message: "it has no baseline, so what it offers now is pinned on this machine",
+  });
+}
+
+export function recordDrift(server: EnforcedServer, seen: Observation, view: View): void {
+  const { name, runtime } = server;
+  const { approved = Surface.EMPTY, drift, settings } = server.approval;
+  const hold = settings.onDrift === "block-server" && settings.mode === "enforce";
+  const overlaid = attempt(() => approved.overlaidWith(seen.surface));
+  const observed = (overlaid instanceof Failure ? seen.surface : overlaid).digest;
+  if (drift?.observed === observed && (drift.hold || !hold)) return;
+  const snapshot = toStoredSnapshot(new Map([[name, { probed: targetOf(settings), partial: true, outcome: seen }]]));
+  const unsaved = attempt(() => runtime.state.write("snapshots", name, snapshot));
+  const path = unsaved ? undefined : runtime.state.pathOf("snapshots", name);
+  const message = driftAdvice(name, view, path, runtime.locks.suggest);
+  server.events.emit({ event: "drift", status: "changed", digest: observed, message });
+  const record = { observed, view: sha256(view.key), hold: hold || drift?.hold === true };
+  save(server, () => server.records.write("drift", { ...record, ...(drift && { at: drift.at }) }));
+}
+
+/** Another client may still be shown the drift, so only the one that saw it can clear it. */
+export function recordMatch(server: EnforcedServer, view: View): void {
+  const { drift } = server.approval;
+  if (drift && !drift.hold && drift.view === sha256(view.key)) save(server, () => server.records.remove("drift"));
+}
+
+function save(server: EnforcedServer, write: () => unknown): void {
+  const outcome = attempt(write);
+  if (outcome instanceof Failure)
+    server.events.emit({ event: "warning", message: `the runtime state is not being saved: ${outcome.message}` });
+  server.refresh();
+}
+
+function driftAdvice(
+  name: string,
+  { client, capabilities }: View,
+  snapshot: string | undefined,
+  suggest: Suggest,
+): string {
+  const entry = shorten(
+    inertJson({ name: client.name ?? "", version: client.version, capabilities }, 1).replace(/\n */g, " "),
+    2000,
+  );
+  return [
+    "DRIFT: it offers definitions that nobody has approved.",
+    ...(snapshot
+      ? [
+          `  To review:   ${suggest("diff", "--from", snapshot)}`,
+          `  To approve:  ${suggest("update", name, "--from", snapshot)}`,
+        ]
+      : [`  To review:   ${suggest("check", name)}`]),
+    "  If check sees no drift, the server shows this only to this client. Add the client to the server's config:",
+    `    clients: [${entry}]`,
+  ].join("\n");
+}

@@ -1,0 +1,102 @@
+import { expect, test } from "vitest";
+import { EnforcedServer } from "../../src/enforcer/approval/enforced-server.js";
+import { toRecord } from "../../src/enforcer/approval/records.js";
+import { Runtime } from "../../src/enforcer/runtime.js";
+import { fixedLock } from "../../src/store/lock-source.js";
+import { entryIdOf } from "../../src/store/lock.js";
+import { stateInFolder } from "../../src/store/state.js";
+import { lockOf } from "../support/wired.js";
+import { tool, Workspace } from "../support/workspace.js";
+
+const SURFACE = { tools: [tool("a")] };
+const HOLD = { observed: "o", view: "v", hold: true };
+const APPROVAL = { surface: { tools: [tool("a"), tool("b")] } };
+
+/** A new process in the work tree `folder`. */
+function start(stateDir, lock, folder = "/one") {
+  return new EnforcedServer(new Runtime({ locks: fixedLock(lock, folder), stateDir, env: {} }), "s");
+}
+
+function recorded() {
+  const stateDir = new Workspace().path("state");
+  const { records } = start(stateDir, lockOf(SURFACE));
+  records.write("drift", HOLD);
+  records.write("approvals", APPROVAL);
+  return stateDir;
+}
+
+const inForce = ({ approval }) => ({ hold: approval.drift?.hold === true, source: approval.source });
+const BOTH = { hold: true, source: "local-approval" };
+const NEITHER = { hold: false, source: "lock" };
+
+const POLICY_EDITS = [
+  { rules: [{ deny: "b", reason: "Reworded" }] },
+  { onDrift: "block-tool" },
+  { recheck: "1s", timeout: "5s", errors: "tool-result", passthrough: [] },
+  { quarantined: "For a while" },
+];
+const OTHER_ENTRIES = [
+  [{ tools: [tool("c")] }, {}],
+  ...[
+    { args: ["2.0"] },
+    { env: { A: "b" } },
+    { masks: [{ pattern: "x", replace: "" }] },
+    { include: ["a"] },
+    { exclude: ["z"] },
+    { holdsLifted: "It has reverted" },
+  ].map((settings) => [SURFACE, settings]),
+];
+
+test.each(POLICY_EDITS)("the policy edit %j keeps a hold and an emergency approval", (settings) => {
+  const stateDir = recorded();
+  expect(inForce(start(stateDir, lockOf(SURFACE, settings)))).toEqual(BOTH);
+  expect(inForce(start(stateDir, lockOf(SURFACE)))).toEqual(BOTH);
+});
+
+test.each(OTHER_ENTRIES)("%j with %j ends both, also for a return to the old entry", (surface, settings) => {
+  const stateDir = recorded();
+  expect(inForce(start(stateDir, lockOf(surface, settings)))).toEqual(NEITHER);
+  expect(inForce(start(stateDir, lockOf(SURFACE)))).toEqual(NEITHER);
+});
+
+test("work trees with different locks keep their own holds, whatever the other records or releases", () => {
+  const stateDir = recorded();
+  const otherLock = lockOf(SURFACE, { args: ["2.0"] });
+  start(stateDir, otherLock, "/two").records.write("drift", HOLD);
+  expect(inForce(start(stateDir, lockOf(SURFACE)))).toEqual(BOTH);
+  expect(start(stateDir, otherLock, "/two").approval.isBarred).toBe(true);
+  expect(start(stateDir, otherLock, "/two").records.remove("drift", "approvals")).toBe(true);
+  expect(inForce(start(stateDir, lockOf(SURFACE)))).toEqual(BOTH);
+});
+
+test("a work tree that moves on leaves the hold to one that has not", () => {
+  const stateDir = recorded();
+  start(stateDir, lockOf(SURFACE, { args: ["2.0"] }));
+  expect(start(stateDir, lockOf(SURFACE), "/two").approval.isBarred).toBe(true);
+});
+
+test("a baseline in one work tree leaves the first-use pin of another", () => {
+  const stateDir = new Workspace().path("state");
+  const unpinned = lockOf(undefined, { posture: "discovery" });
+  start(stateDir, unpinned).records.write("pins", APPROVAL);
+  start(stateDir, lockOf(SURFACE), "/two");
+  expect(start(stateDir, unpinned).approval.source).toBe("first-use");
+  start(stateDir, lockOf(SURFACE));
+  expect(start(stateDir, unpinned).approval.source).toBeUndefined();
+});
+
+test("records of release 0.1 outlast a policy edit, and end with a new launch or a release", () => {
+  const written = () => {
+    const stateDir = new Workspace().path("state");
+    const entry = entryIdOf(lockOf(SURFACE).servers.s);
+    stateInFolder(stateDir).write("drift", "s", toRecord({ entry, ...HOLD }));
+    stateInFolder(stateDir).write("approvals", "s", toRecord({ entry, ...APPROVAL }));
+    expect(inForce(start(stateDir, lockOf(SURFACE)))).toEqual(BOTH);
+    expect(inForce(start(stateDir, lockOf(SURFACE, POLICY_EDITS[0])))).toEqual(BOTH);
+    return stateDir;
+  };
+  const [upgraded, released] = [written(), written()];
+  expect(inForce(start(upgraded, lockOf(SURFACE, { args: ["2.0"] })))).toEqual(NEITHER);
+  start(released, lockOf(SURFACE, POLICY_EDITS[0])).records.remove("drift", "approvals");
+  for (const stateDir of [upgraded, released]) expect(inForce(start(stateDir, lockOf(SURFACE)))).toEqual(NEITHER);
+});
