@@ -86,8 +86,8 @@ export const SPECS = {
   },
   verify: {
     summary: "Check the lock, the schemas and the policy tests, offline",
-    options: { config },
-    examples: [["verify", "In a pull request"]],
+    options: { strict: { type: "boolean", describe: "Exit 1 for a warning that the config does not accept" }, config },
+    examples: [["verify --strict", "In a pull request"]],
   },
   diff: {
     summary: "Compare git revisions, or the baselines with a snapshot",

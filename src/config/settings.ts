@@ -53,6 +53,7 @@ export const DEFAULT_CHECKS: Checks = {
   partial: false,
   rejected: [],
   tests: [],
+  acceptWarnings: [],
 };
 
 export function withoutDefaults(settings: Settings): JsonObject {

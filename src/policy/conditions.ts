@@ -3,9 +3,9 @@ import { Failure, messageOf } from "../base/failure.js";
 import { type Json, type JsonObject, toList } from "../base/json.js";
 import { mapSchemas, subschemasOf } from "../surface/schema-walk.js";
 import { createAjv } from "./validation/ajv.js";
-import { isWithin, toHostTest, type Truth } from "./places.js";
+import { isWithin, type Roots, toHostTest, type Truth } from "./places.js";
 
-export type Condition = (value: Json) => Truth;
+export type Condition = (value: Json, roots: Roots) => Truth;
 
 const KEYWORDS_OF = {
   string: ["within", "host", "pattern", "minLength", "maxLength", "format"],
@@ -27,6 +27,7 @@ const EXPECTS = "x-expected-types";
 /** One argument's schema in a rule's `when` or `unless`. Unlike a server's schema, it may hold no unknown keyword. */
 export function compileCondition(schema: JsonObject, cwd: string): Condition {
   let isUndecided = false;
+  let roots: Roots = [];
   const keyword = (name: string, toTest: (list: string[]) => (text: string) => Truth): FuncKeywordDefinition => ({
     keyword: name,
     errors: false,
@@ -40,7 +41,7 @@ export function compileCondition(schema: JsonObject, cwd: string): Condition {
     },
   });
   const keywords = [
-    keyword("within", (folders) => (path) => isWithin(path, folders, cwd)),
+    keyword("within", (folders) => (path) => isWithin(path, folders, cwd, roots)),
     keyword("host", toHostTest),
     {
       keyword: EXPECTS,
@@ -68,7 +69,8 @@ export function compileCondition(schema: JsonObject, cwd: string): Condition {
     const fits = validate(value);
     return isUndecided ? undefined : fits;
   };
-  return (value) => {
+  return (value, given) => {
+    roots = given;
     if (!Array.isArray(value) || !types.has("string") || types.has("array")) return test(value);
     const truths = new Set(value.map(test));
     return truths.size === 1 ? [...truths][0] : undefined;

@@ -6,6 +6,7 @@ import type { Rule } from "../schema/config.js";
 import type { Definition } from "../surface/definition.js";
 import { argumentFault, type ArgumentMode, inputSchemaOf } from "./validation/arguments.js";
 import { CompiledSchema } from "./validation/compiled-schema.js";
+import type { Roots } from "./places.js";
 import { type CompiledRule, compileRules, deniesAlways } from "./rules.js";
 
 export type Ruling =
@@ -14,6 +15,11 @@ export type Ruling =
   | { outcome: "invalid"; fault: string }
   /** The schema or a rule does not compile, so no call can be checked. */
   | { outcome: "unusable"; fault: string };
+
+/** What a call is judged with, besides its arguments. */
+export interface Circumstances {
+  roots?: Roots;
+}
 
 const ALLOW: Ruling = { outcome: "allow" };
 /** Below this size, a schema without patterns and references cannot come near the time limit. */
@@ -36,7 +42,7 @@ export class Policy {
   }
 
   /** `size` is the length of the call's text. */
-  decide(definition: Definition, args: Json, size = Infinity): Ruling {
+  decide(definition: Definition, args: Json, size = Infinity, { roots = [] }: Circumstances = {}): Ruling {
     const rules = this.#rulesFor(definition);
     const schema = this.#mode === "unchecked" || deniesAlways(rules) ? undefined : this.#schemaOf(definition);
     if (schema instanceof Failure) return { outcome: "unusable", fault: schema.message };
@@ -48,7 +54,7 @@ export class Policy {
       if (fault) return { outcome: "invalid", fault };
       if (rules.length > 0 && toObject(args) !== args)
         return { outcome: "invalid", fault: "the arguments must be an object" };
-      const rule = rules[matchers.findIndex((matches) => matches(toObject(args)))];
+      const rule = rules[matchers.findIndex((matches) => matches(toObject(args), roots))];
       return !rule || rule.action === "allow"
         ? ALLOW
         : { outcome: rule.action, rule: rule.number, reason: rule.reason };

@@ -4,7 +4,7 @@ import { once } from "../base/lazy.js";
 import { foldCase } from "../base/words.js";
 import type { Conditions, Rule } from "../schema/config.js";
 import { compileCondition } from "./conditions.js";
-import type { Truth } from "./places.js";
+import type { Roots, Truth } from "./places.js";
 
 export const ACTIONS = ["deny", "allow", "audit"] as const;
 export type Action = (typeof ACTIONS)[number];
@@ -18,7 +18,7 @@ export interface CompiledRule {
   reads: string[];
   covers(tool: string): boolean;
   /** Compiles the conditions, once. */
-  matcher(): (args: JsonObject) => boolean;
+  matcher(): (args: JsonObject, roots: Roots) => boolean;
 }
 
 export function compileRules(rules: readonly Rule[], cwd: string): CompiledRule[] {
@@ -28,10 +28,10 @@ export function compileRules(rules: readonly Rule[], cwd: string): CompiledRule[
       const when = rule.when ? compileClause(rule.when, cwd) : () => true;
       const unless = rule.unless ? compileClause(rule.unless, cwd) : () => false;
       // What cannot be decided counts toward denial: it matches a deny rule, and no other.
-      return (args: JsonObject): boolean =>
+      return (args: JsonObject, roots: Roots): boolean =>
         action === "deny"
-          ? when(args) !== false && unless(args) !== true
-          : when(args) === true && unless(args) === false;
+          ? when(args, roots) !== false && unless(args, roots) !== true
+          : when(args, roots) === true && unless(args, roots) === false;
     });
     const reads = Object.keys({ ...rule.when, ...rule.unless });
     return { number: index + 1, action, reason: rule.reason, reads, covers: toMatcher(rule[action] ?? "*"), matcher };
@@ -43,17 +43,17 @@ export function deniesAlways(rules: readonly CompiledRule[]): boolean {
   return rules.find(({ action, reads }) => action !== "deny" || reads.length === 0)?.action === "deny";
 }
 
-function compileClause(clause: Conditions, cwd: string): (args: JsonObject) => Truth {
+function compileClause(clause: Conditions, cwd: string): (args: JsonObject, roots: Roots) => Truth {
   const conditions = Object.entries(clause).map(([name, schema]) => ({
     name,
     holdsFor: compileCondition(schema, cwd),
   }));
-  return (args) => {
+  return (args, roots) => {
     const truths = conditions.map(({ name, holdsFor }) => {
       // Some servers would read "Path" as "path".
       if (Object.keys(args).some((key) => key !== name && foldCase(key) === foldCase(name))) return undefined;
       const value = own(args, name);
-      return value !== undefined && holdsFor(value);
+      return value !== undefined && holdsFor(value, roots);
     });
     return truths.includes(false) ? false : truths.includes(undefined) ? undefined : true;
   };

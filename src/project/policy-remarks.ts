@@ -18,12 +18,7 @@ import type { Definition } from "../surface/definition.js";
 import { someSchema } from "../surface/schema-walk.js";
 import { toSelector } from "../surface/observed.js";
 import type { Surface } from "../surface/surface.js";
-
-/** The outcome of one step of `verify`. It is empty if the step found nothing. */
-export interface Remark {
-  problem?: string;
-  warning?: string;
-}
+import type { Remark } from "./remarks.js";
 
 /** Why a schema does not compile, by its text; empty if it does. Many tools share a schema. */
 export type SchemaFaults = Map<string, string>;
@@ -57,7 +52,7 @@ export function* policyRemarks(
     ...policy.rules.flatMap((rule) => ruleFaults(rule, tools, settings)),
     ...gapsIn(policy.rules, tools),
   ])
-    yield { warning: `${name}: ${fault}` };
+    yield { warning: fault, id: "rules", server: name };
 }
 
 function schemaFault(schema: Json | undefined, known: SchemaFaults): string {

@@ -8,20 +8,15 @@ import type { ServerConfig } from "../config/config.js";
 import { type Target, targetOf } from "../config/settings.js";
 import { recompile, toStoredEntry } from "../store/lock.js";
 import { orphansOf } from "./approval.js";
-import { policyRemarks, type Remark, type SchemaFaults } from "./policy-remarks.js";
+import { policyRemarks, type SchemaFaults } from "./policy-remarks.js";
 import { approvedOf, baselineOf, fromRoot, type Project, storedLock } from "./project.js";
-
-export interface Verification {
-  /** Each fails `verify` and `check`. */
-  problems: string[];
-  warnings: string[];
-}
+import { type Remark, toVerification, type Verification } from "./remarks.js";
 
 const LONGEST_TURN_MS = 5;
 
-/** Checks the project's files, offline. `env` matters only where a server's `cwd` holds a variable. */
-export function verifyProject(project: Project, env: Environment = {}): Verification {
-  return toVerification([...remarksOn(project, env)]);
+/** Checks the project's files, offline. `env` matters only where a server's `cwd` holds a variable. `others` are the caller's own findings. */
+export function verifyProject(project: Project, env: Environment = {}, others: readonly Remark[] = []): Verification {
+  return toVerification(project.config, [...remarksOn(project, env), ...others]);
 }
 
 /** The same, with pauses in which servers that are being probed can be answered. */
@@ -34,24 +29,16 @@ export async function verifyInTurns(project: Project, env: Environment): Promise
     await nextTurn();
     turnStart = performance.now();
   }
-  return toVerification(remarks);
+  return toVerification(project.config, remarks);
 }
 
 /** Only whether the lock is what the config and the baselines give. */
 export function lockProblems(project: Project): string[] {
-  return toVerification([...lockRemarks(project)]).problems;
-}
-
-function toVerification(remarks: readonly Remark[]): Verification {
-  return {
-    problems: [...new Set(remarks.flatMap(({ problem }) => problem ?? []))],
-    warnings: [...new Set(remarks.flatMap(({ warning }) => warning ?? []))],
-  };
+  return toVerification(project.config, [...lockRemarks(project)]).problems;
 }
 
 function* remarksOn(project: Project, env: Environment): Generator<Remark> {
   const schemaFaults: SchemaFaults = new Map();
-  const unpinned: string[] = [];
   for (const server of project.config.servers) {
     const { name, settings, checks } = server;
     const baseline = attempt(() => baselineOf(project, server));
@@ -61,11 +48,10 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
     else if (baseline) {
       yield launchRemark(server, baseline.probed, project.suggest("update", name));
       yield* policyRemarks(server, baseline.surface, { folder: project.lockFolder, env, schemaFaults });
-    } else if (settings.posture === "strict" || checks.tests.length > 0) unpinned.push(name);
-  }
-  if (unpinned.length > 0) {
-    const update = project.suggest("update", ...unpinned);
-    yield { warning: `there is no baseline to verify for ${unpinned.join(", ")}; pin with: ${update}` };
+    } else if (settings.posture === "strict" || checks.tests.length > 0) {
+      const warning = `there is no baseline to verify; pin it with: ${project.suggest("update", name)}`;
+      yield { warning, id: "no-baseline", server: name };
+    }
   }
   yield* lockRemarks(project);
   yield orphanRemark(project);
@@ -108,5 +94,6 @@ function orphanRemark(project: Project): Remark {
   // Not `update --prune`, which would also approve whatever has drifted.
   return {
     warning: `no server in the config owns ${listSome(orphans, 10)}; delete a baseline whose server is gone for good`,
+    id: "unowned-baseline",
   };
 }

@@ -19,6 +19,12 @@ export type Timeout = string;
 export type Passthrough = string[];
 export type Globs = string | string[];
 export type Digest = string;
+/** Warnings of verify that were looked at and accepted. */
+export type AcceptWarnings = {
+  /** What verify prints in brackets after the warning. */
+  id: string;
+  reason?: string;
+}[];
 
 export interface ConfigFile {
   /** The version of this file's format. */
@@ -32,6 +38,7 @@ export interface ConfigFile {
   servers: {
     [k: string]: Server;
   };
+  acceptWarnings?: AcceptWarnings;
   gateway?: Gateway;
 }
 /** Settings for every server. A server may set each for itself. */
@@ -89,6 +96,7 @@ export interface Server {
   partial?: boolean;
   /** Drift that stays unapproved, but no longer fails check. */
   rejected?: Rejection[];
+  acceptWarnings?: AcceptWarnings;
   /** Calls that verify runs against the approved schemas and the rules. */
   tests?: PolicyTest[];
 }

@@ -38,6 +38,7 @@ const PARTS = {
   partial: "checks",
   rejected: "checks",
   tests: "checks",
+  acceptWarnings: "checks",
 } as const satisfies Record<keyof Server, Part>;
 
 export type Part = "launch" | "definitions" | "policy" | "checks";
