@@ -9,23 +9,29 @@ export interface Warning {
   id: string;
   /** The server that it is about, in whose entry it is accepted. Without one, it is accepted at the top of the config. */
   server?: string;
+  /** It holds even for a config that `init` has just written, so it does not fail `--strict`. */
+  isAdvice?: boolean;
   problem?: undefined;
 }
 
 export interface Verification {
   /** Each fails `verify` and `check`. */
   problems: string[];
-  /** Those that the config does not accept. Each fails `verify --strict`. */
+  /** Those that the config does not accept. */
   warnings: string[];
 }
 
-export function toVerification(config: Config, remarks: readonly Remark[]): Verification {
+export function toVerification(config: Config, remarks: readonly Remark[], isStrict = false): Verification {
   const isAccepted = ({ id, server }: Warning): boolean =>
     (config.servers.find(({ name }) => name === server)?.checks ?? config).acceptWarnings.some(
       (accepted) => accepted.id === id,
     );
-  const warnings = remarks
-    .filter((remark): remark is Warning => remark.warning !== undefined && !isAccepted(remark))
-    .map(({ warning, id, server }) => `${server === undefined ? "" : `${server}: `}${warning} [${id}]`);
-  return { problems: [...new Set(remarks.flatMap(({ problem }) => problem ?? []))], warnings: [...new Set(warnings)] };
+  const [problems, warnings] = [new Set<string>(), new Set<string>()];
+  for (const remark of remarks) {
+    if (remark.problem !== undefined) problems.add(remark.problem);
+    if (remark.warning === undefined || isAccepted(remark)) continue;
+    const { warning, id, server, isAdvice } = remark;
+    (isStrict && !isAdvice ? problems : warnings).add(`${server === undefined ? "" : `${server}: `}${warning} [${id}]`);
+  }
+  return { problems: [...problems], warnings: [...warnings] };
 }

@@ -12,11 +12,22 @@ import { policyRemarks, type SchemaFaults } from "./policy-remarks.js";
 import { approvedOf, baselineOf, fromRoot, type Project, storedLock } from "./project.js";
 import { type Remark, toVerification, type Verification } from "./remarks.js";
 
+interface VerifyOptions {
+  /** The caller's own findings. */
+  others?: readonly Remark[];
+  /** Whether a warning counts as a problem. */
+  strict?: boolean;
+}
+
 const LONGEST_TURN_MS = 5;
 
-/** Checks the project's files, offline. `env` matters only where a server's `cwd` holds a variable. `others` are the caller's own findings. */
-export function verifyProject(project: Project, env: Environment = {}, others: readonly Remark[] = []): Verification {
-  return toVerification(project.config, [...remarksOn(project, env), ...others]);
+/** Checks the project's files, offline. `env` matters only where a server's `cwd` holds a variable. */
+export function verifyProject(
+  project: Project,
+  env: Environment = {},
+  { others = [], strict = false }: VerifyOptions = {},
+): Verification {
+  return toVerification(project.config, [...remarksOn(project, env), ...others], strict);
 }
 
 /** The same, with pauses in which servers that are being probed can be answered. */

@@ -11,22 +11,18 @@ import type { Args } from "../specs.js";
 export function main(args: Args<"verify">): ExitCode {
   const project = openProjectOf(args);
   requireServers(project);
-  const { problems, warnings } = verifyProject(project, process.env, [...floatingRemarks(project)]);
-  const again = project.suggest("verify", ...(args.strict ? ["--strict"] : []));
+  const { strict } = args;
+  const { problems, warnings } = verifyProject(project, process.env, { others: floatingRemarks(project), strict });
   for (const warning of warnings) warn(warning);
-  if (warnings.length > 0)
+  for (const problem of problems) print(`problem: ${problem}`);
+  if ([...warnings, ...problems].some((text) => text.endsWith("]")))
     note(
-      'To accept a warning, add { id: "<what is in its brackets>", reason: "<why>" } to "acceptWarnings": ' +
+      'To accept a finding that ends with an id in brackets, add { id: "<id>", reason: "<why>" } to "acceptWarnings": ' +
         "in the entry of the server that it starts with, or else at the top of the config.",
     );
-  for (const problem of problems) print(`problem: ${problem}`);
   if (problems.length > 0) {
+    const again = project.suggest("verify", ...(strict ? ["--strict"] : []));
     note(`Mend ${count(problems.length, "problem")}, and try again with: ${again}`);
-    return EXIT.needsReview;
-  }
-  if (args.strict && warnings.length > 0) {
-    print(`problem: --strict allows no warning, and verify found ${warnings.length}`);
-    note(`Mend or accept each, and try again with: ${again}`);
     return EXIT.needsReview;
   }
   print(`The lock matches the config and the baselines of ${count(project.config.servers.length, "server")}.`);
@@ -37,6 +33,6 @@ export function main(args: Args<"verify">): ExitCode {
 function floatingRemarks({ config }: Project): Remark[] {
   return config.servers.map(({ name, settings }) => {
     const warning = floatingLaunchWarning(settings);
-    return warning === undefined ? {} : { warning, id: "floating-launch", server: name };
+    return warning === undefined ? {} : { warning, id: "floating-launch", server: name, isAdvice: true };
   });
 }
