@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Environment } from "../base/variables.js";
-import { Git } from "../gitops/git.js";
+import { Git } from "../git/git.js";
 import type { ProjectLocation } from "../gitops/project-at.js";
 import { findConfig } from "../project/project.js";
 import { suggestWithConfig } from "./suggestions.js";

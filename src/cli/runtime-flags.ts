@@ -9,7 +9,8 @@ import { CONFIG_FILE, isServerName, LOCK_FILE, STATE_FOLDER, unknownServer } fro
 import type { EnforcerEvent } from "../enforcer/events.js";
 import { Runtime } from "../enforcer/runtime.js";
 import { readText } from "../store/files.js";
-import { lockInFile, lockInRevision } from "../store/lock-source.js";
+import { lockInRevision } from "../store/lock-in-revision.js";
+import { lockInFile } from "../store/lock-source.js";
 import { noteUnlessBehind } from "./output.js";
 import { locateLock, suggestWithState } from "./suggestions.js";
 
@@ -24,7 +25,7 @@ export async function openRuntime(args: RuntimeFlags): Promise<Runtime> {
   const { lockFile, configFile } = await findLock(args);
   const stateDir = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
   const location = locateLock(lockFile, configFile, args.ref);
-  const locks = args.ref === undefined ? lockInFile(location) : await lockInRevision(location, args.ref);
+  const locks = args.ref === undefined ? lockInFile(location) : await lockInRevision(location, args.ref, process.env);
   return new Runtime({
     locks,
     stateDir: stateDir ?? join(dirname(lockFile), STATE_FOLDER),

@@ -1,7 +1,7 @@
 // What setting up asks of git. Nothing is fetched, and a folder outside any repository is an ordinary answer.
-import { spawnSync } from "node:child_process";
 import { basename, dirname } from "node:path";
 import { ancestorsOf } from "../base/paths.js";
+import { runGitSync } from "../git/process.js";
 import { rootAround } from "../store/files.js";
 
 /** A folder and those above it, up to the root of its repository. Outside any, the folder alone. */
@@ -13,21 +13,15 @@ export function foldersUpToRoot(folder: string): string[] {
 /** Such as origin/main. A repository that was pushed, not cloned, has no origin/HEAD. */
 export function remoteDefaultBranch(folder: string): string | undefined {
   const candidates = ["HEAD", "main", "master"].map((name) => `refs/remotes/origin/${name}`);
-  const { stdout } = git(
+  const { stdout } = runGitSync(
+    ["for-each-ref", "--format=%(if)%(symref)%(then)%(symref)%(else)%(refname)%(end)", ...candidates],
     folder,
-    "for-each-ref",
-    "--format=%(if)%(symref)%(then)%(symref)%(else)%(refname)%(end)",
-    ...candidates,
   );
   return /^refs\/remotes\/(.+)/.exec(stdout ?? "")?.[1];
 }
 
 /** Whether a commit could take this file. Outside a repository, that is so for a project's file, which may get one. */
 export function couldBeCommitted(path: string, isInProject: boolean): boolean {
-  const { status } = git(dirname(path), "check-ignore", "--quiet", "--", `./${basename(path)}`);
+  const { status } = runGitSync(["check-ignore", "--quiet", "--", `./${basename(path)}`], dirname(path));
   return status === 1 || (status !== 0 && isInProject);
-}
-
-function git(cwd: string, ...args: string[]): { status: number | null; stdout: string | null } {
-  return spawnSync("git", args, { cwd, encoding: "utf8", windowsHide: true });
 }

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { FilePlan } from "../store/file-plan.js";
-import type { Git } from "./git.js";
+import type { Git } from "../git/git.js";
 
 export interface Commit {
   id: string;

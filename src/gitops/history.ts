@@ -8,7 +8,7 @@ import { countChanges } from "../report/summary.js";
 import { toText } from "../store/files.js";
 import { type Entry, type Lock, parseLock, readEntry } from "../store/lock.js";
 import { readCommits } from "./commit.js";
-import type { Git } from "./git.js";
+import type { Git } from "../git/git.js";
 
 export interface Decision {
   server: string;

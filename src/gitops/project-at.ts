@@ -2,7 +2,7 @@ import { Failure } from "../base/failure.js";
 import type { Suggest } from "../base/words.js";
 import { parseConfig } from "../config/config.js";
 import { openProject, type Project } from "../project/project.js";
-import type { Git } from "./git.js";
+import type { Git } from "../git/git.js";
 import { readRevision } from "./revision.js";
 
 /** Where a project's config is, in whichever revision. */

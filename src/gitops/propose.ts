@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure.js";
 import type { Snapshot } from "../store/snapshot.js";
-import type { Git } from "./git.js";
+import type { Git } from "../git/git.js";
 import { credentialsIn } from "./github-access.js";
 import type { GitHub } from "./github.js";
 import { type ProjectLocation, projectAt } from "./project-at.js";

@@ -10,7 +10,7 @@ import type { ServerReport } from "../report/report.js";
 import { entryIdOf, toStoredEntry } from "../store/lock.js";
 import type { Observed } from "../store/snapshot.js";
 import { commitPlan, isUntouched, readCommits } from "./commit.js";
-import type { Git } from "./git.js";
+import type { Git } from "../git/git.js";
 import type { GitHub, PullRequest } from "./github.js";
 import * as plans from "./proposal-plan.js";
 import * as texts from "./proposal-text.js";

@@ -1,5 +1,5 @@
 import { Failure } from "../base/failure.js";
-import type { Git } from "./git.js";
+import type { Git } from "../git/git.js";
 
 export interface Revision {
   label: string;

@@ -1,6 +1,6 @@
 import { Failure, messageOf } from "../base/failure.js";
 import type { Environment } from "../base/variables.js";
-import type { Git } from "./git.js";
+import type { Git } from "../git/git.js";
 
 export interface Credentials {
   /** The only site that gets the token, such as https://github.com. */

@@ -4,7 +4,7 @@ import { cached } from "../base/lazy.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
 import { ancestorsOf } from "../base/paths.js";
 import { diskFailure, type FileTree, toText } from "../store/files.js";
-import type { Git } from "./git.js";
+import type { Git } from "../git/git.js";
 
 interface TreeEntry {
   mode: string;

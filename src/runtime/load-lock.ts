@@ -3,7 +3,8 @@ import { fileURLToPath } from "node:url";
 import { cached } from "../base/lazy.js";
 import { locateLock } from "../cli/suggestions.js";
 import { toLock } from "../store/lock.js";
-import { fixedLock, lockInFile, lockInRevision, type LockSource } from "../store/lock-source.js";
+import { lockInRevision } from "../store/lock-in-revision.js";
+import { fixedLock, lockInFile, type LockSource } from "../store/lock-source.js";
 
 /** The contents of `mcp-lock.json`. */
 export interface Lock {
@@ -16,6 +17,8 @@ export interface LoadLockOptions {
   ref?: string | undefined;
 }
 
+const LOOK_EVERY_MS = 300;
+
 const sources = new WeakMap<Lock, LockSource>();
 
 /**
@@ -25,10 +28,16 @@ const sources = new WeakMap<Lock, LockSource>();
 export async function loadLock(path: string | URL, { ref }: LoadLockOptions = {}): Promise<Lock> {
   const file = typeof path === "string" ? resolve(path) : fileURLToPath(path);
   const location = locateLock(file, undefined, ref);
-  const source = ref === undefined ? lockInFile(location) : await lockInRevision(location, ref);
+  const source = ref === undefined ? lockInFile(location) : await lockInRevision(location, ref, process.env);
   const lock = structuredClone(source.current());
   sources.set(lock, source);
+  if (ref !== undefined) keepLooking(new WeakRef(source));
   return lock;
+}
+
+/** A revision loads in the background, so one that nobody has asked for would be stale at the next `enforce`. */
+function keepLooking(source: WeakRef<LockSource>): void {
+  setTimeout(() => source.deref()?.current() && keepLooking(source), LOOK_EVERY_MS).unref();
 }
 
 /** A lock that was handed over as a value is copied, and its paths start from the working folder. */

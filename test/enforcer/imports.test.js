@@ -17,7 +17,7 @@ import { createRequire, register } from "node:module";
 register("./hooks.mjs", import.meta.url);
 process.on("exit", () => appendFileSync("loaded.txt", Object.keys(createRequire(import.meta.url).cache).join("\\n")));`;
 
-test("run validates a call without yargs, yaml, simple-git, jest-diff or an SDK", async () => {
+test("run validates a call without yargs, yaml, jest-diff or an SDK", async () => {
   const workspace = await guarded({ tools: [tool("read")] }, { rules: [{ deny: "write_*" }] });
   workspace.write("hooks.mjs", HOOKS);
   workspace.write("spy.mjs", SPY);
@@ -29,7 +29,5 @@ test("run validates a call without yargs, yaml, simple-git, jest-diff or an SDK"
   const packages = new Set(loaded.match(/(?<=node_modules\/)[^/]+/g));
   expect(loaded).toContain("dist/cli/main.js");
   expect(packages).toContain("ajv");
-  expect(
-    ["yargs", "yaml", "simple-git", "jest-diff", "@modelcontextprotocol"].filter((name) => packages.has(name)),
-  ).toEqual([]);
+  expect(["yargs", "yaml", "jest-diff", "@modelcontextprotocol"].filter((name) => packages.has(name))).toEqual([]);
 });

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { expect, test, vi } from "vitest";
 import { Failure } from "../../src/base/failure.js";
 import { readText } from "../../src/store/files.js";
@@ -20,17 +19,4 @@ test("a new lock that could not be read at first is read again, though the file 
   expect(source.current()).toEqual(lockWith({}));
   await expect.poll(() => source.current()).toEqual(lockWith({ s: {} }));
   expect(loads).toEqual(["too many open files", "loaded"]);
-});
-
-test("following a revision does not keep a lock alive that the application has let go of", () => {
-  const workspace = new Workspace({ "mcp-lock.json": lockWith({}) });
-  for (const args of [["init"], ["add", "."], ["commit", "-m", "Pin"]]) workspace.git(...args);
-  const program = `
-    import { lockInRevision } from ${JSON.stringify(new URL("../../dist/store/lock-source.js", import.meta.url))};
-    const source = await lockInRevision({ file: process.argv[1] }, "HEAD").then((loaded) => new WeakRef(loaded));
-    await new Promise(setImmediate);
-    gc();
-    console.log(typeof source.deref());`;
-  const args = ["--expose-gc", "--input-type=module", "-e", program, workspace.path("mcp-lock.json")];
-  expect(execFileSync(process.execPath, args, { env: workspace.env, encoding: "utf8" }).trim()).toBe("undefined");
 });

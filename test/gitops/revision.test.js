@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commitPlan } from "../../src/gitops/commit.js";
-import { Git } from "../../src/gitops/git.js";
+import { Git } from "../../src/git/git.js";
 import { readRevision } from "../../src/gitops/revision.js";
 import { Repository } from "../support/hosted.js";
 import { Workspace } from "../support/workspace.js";

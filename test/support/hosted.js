@@ -1,5 +1,5 @@
 // A project whose repository is on the fake GitHub, with the people and the jobs that work on it.
-import { Git } from "../../src/gitops/git.js";
+import { Git } from "../../src/git/git.js";
 import { toGitHubAccess } from "../../src/gitops/github-access.js";
 import { GitHub } from "../../src/gitops/github.js";
 import { propose } from "../../src/gitops/propose.js";

@@ -3,7 +3,7 @@ import { inertJson } from "../../base/invisible.js";
 import { groupBy } from "../../base/lists.js";
 import { shorten } from "../../base/words.js";
 import { serverNamed } from "../../config/config.js";
-import { Git } from "../../gitops/git.js";
+import { Git } from "../../git/git.js";
 import { type History, readHistory } from "../../gitops/history.js";
 import { oneLine } from "../../report/shown.js";
 import { EXIT, type ExitCode } from "../exit.js";

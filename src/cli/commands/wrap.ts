@@ -14,7 +14,7 @@ import { originalText } from "../../clients/unwrap/plan.js";
 import { planWrap, type Wrapping, type WrapPlan } from "../../clients/wrap/plan.js";
 import { type Project, storedLock } from "../../project/project.js";
 import { writeAtomically } from "../../store/files.js";
-import { lockInRevision } from "../../store/lock-source.js";
+import { lockInRevision } from "../../store/lock-in-revision.js";
 import type { Lock } from "../../store/lock.js";
 import { clientFilesFor, shown } from "../client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
@@ -77,7 +77,10 @@ async function mergedLock({ config, lockFolder }: Project, asked: string | undef
   const ref = asked ?? remoteDefaultBranch(lockFolder);
   if (ref === undefined) return undefined;
   try {
-    return { ref, lock: (await lockInRevision(locateLock(config.lockFile, config.file, ref), ref)).current() };
+    return {
+      ref,
+      lock: (await lockInRevision(locateLock(config.lockFile, config.file, ref), ref, process.env)).current(),
+    };
   } catch (error) {
     if (asked === undefined && error instanceof Failure) return undefined;
     throw error;

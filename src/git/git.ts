@@ -1,17 +1,21 @@
 import { existsSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
-import { type SimpleGit, simpleGit } from "simple-git";
 import { Failure, messageOf } from "../base/failure.js";
 import { ancestorsOf, isInside } from "../base/paths.js";
 import type { Environment } from "../base/variables.js";
+import { runGit, withoutRepositoryVariables } from "./process.js";
+import { branchesNamed, splitRevision } from "./ref-files.js";
 
 export interface CallOptions {
   input?: string | undefined;
   env?: Environment;
 }
 
-/** A hook inherits these, and they would point git away from the folder that we name. */
-const REPOSITORY_VARIABLES = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+export interface FoundRevision {
+  commit: string;
+  /** The full name of the branch that it starts from, if it does. */
+  branch: string | undefined;
+}
 
 /** One repository. Every command runs at its root, and any exit code but 0 is a failure. */
 export class Git {
@@ -23,15 +27,21 @@ export class Git {
     this.env = env;
   }
 
+  /** Runs git in `folder`, and asks nothing first. Paths then start from there. */
+  static at(folder: string, env: Environment): Git {
+    return new Git(folder, withoutRepositoryVariables(env));
+  }
+
   /** The repository that holds `folder`. */
   static async around(folder: string, env: Environment): Promise<Git> {
-    const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLES.includes(name)));
     const start = ancestorsOf(folder).find((candidate) => existsSync(candidate)) ?? folder;
     // Not --show-toplevel: it resolves symlinks, and our paths would no longer lie under it.
-    const up = await new Git(start, inherited).run(["rev-parse", "--show-cdup"]).catch((error: unknown) => {
-      throw new Failure("no-repository", `this command needs git, and a repository at ${start}\n${messageOf(error)}`);
-    });
-    return new Git(resolve(start, up), inherited);
+    const up = await Git.at(start, env)
+      .run(["rev-parse", "--show-cdup"])
+      .catch((error: unknown) => {
+        throw new Failure("no-repository", `this command needs git, and a repository at ${start}\n${messageOf(error)}`);
+      });
+    return Git.at(resolve(start, up), env);
   }
 
   /** The same repository, with more variables for each command. */
@@ -47,7 +57,7 @@ export class Git {
   }
 
   async run(args: readonly string[], options: CallOptions = {}): Promise<string> {
-    return (await this.#call(args[0], options, (client) => client.raw([...args]))).trimEnd();
+    return (await this.#call(args, options)).toString().trimEnd();
   }
 
   /** For commands that answer "no" by failing. */
@@ -59,9 +69,7 @@ export class Git {
   async readObjects(names: readonly string[]): Promise<(Buffer | undefined)[]> {
     if (names.length === 0) return [];
     const input = `${names.join("\n")}\n`;
-    const output = (await this.#call("cat-file", { input }, (client) =>
-      client.binaryCatFile(["--batch", "--buffer"]),
-    )) as Buffer;
+    const output = await this.#call(["cat-file", "--batch", "--buffer"], { input });
     let at = 0;
     return names.map(() => {
       const start = output.indexOf("\n", at) + 1;
@@ -73,42 +81,37 @@ export class Git {
 
   /** The id of the commit that a user's `ref` names. From here on only ids reach git, so none is read as an option. */
   async findCommit(ref: string): Promise<string | undefined> {
+    return (await this.findRevision(ref))?.commit;
+  }
+
+  async findRevision(ref: string): Promise<FoundRevision | undefined> {
     if (/[\n\0]/.test(ref)) return undefined;
-    // Anyone who can push could make a tag "main" or "origin/main", and git would prefer it to the branch.
-    const branch = ref.includes("/") ? [`refs/remotes/${ref}`, `refs/heads/${ref}`] : [`refs/heads/${ref}`];
-    for (const name of ref.startsWith("HEAD") ? [ref] : [...branch, ref]) {
-      const answer = await this.run(["cat-file", "--batch-check=%(objectname)"], { input: `${name}^{commit}\n` });
-      if (/^[0-9a-f]+$/.test(answer)) return answer;
-    }
-    return undefined;
+    const [name, steps] = splitRevision(ref);
+    const [branch, tip] = (await this.#findBranch(name)) ?? [];
+    if (tip && !steps) return { commit: tip, branch };
+    const input = `${tip ?? name}${steps}^{commit}\n`;
+    const commit = await this.run(["cat-file", "--batch-check=%(objectname)"], { input });
+    return /^[0-9a-f]+$/.test(commit) ? { commit, branch } : undefined;
   }
 
   async isShallow(): Promise<boolean> {
     return (await this.run(["rev-parse", "--is-shallow-repository"])) === "true";
   }
 
-  async #call<T>(
-    command: string | undefined,
-    { input, env: more }: CallOptions,
-    task: (client: SimpleGit) => Promise<T>,
-  ): Promise<T> {
-    const env = { ...this.env, ...more };
-    const client = simpleGit({
-      baseDir: this.root,
-      input: () => input,
-      // The environment is the user's own, and holds their way to the remote, such as GIT_SSH_COMMAND.
-      allowEnvironment: Object.keys(env),
-      allowConfig: ["*"],
-      unsafe: { allowUnsafeConfigEnvCount: true },
-      // By default, output that is still in the pipe 50 ms after git's exit is lost.
-      completion: { onExit: false },
-      errors: (error, { exitCode }) => error ?? (exitCode === 0 ? undefined : Buffer.from(`exit code ${exitCode}`)),
-    });
-    try {
-      return await task(client.env(env));
-    } catch (error) {
-      const [said = ""] = messageOf(error).split(/\n\s+at /);
-      throw new Failure("git", `git ${command} failed: ${said.trim()}`, { cause: error });
-    }
+  /**
+   * Anyone who can push could make a tag "origin/main" or even "refs/remotes/origin/main", and git would take it for the
+   * branch. So branches are looked up first, and by their exact names.
+   */
+  async #findBranch(name: string): Promise<[branch: string, tip: string | undefined] | undefined> {
+    const candidates = branchesNamed(name);
+    if (candidates.length === 0) return undefined;
+    const listing = await this.run(["for-each-ref", "--format=%(refname) %(objectname)", ...candidates]);
+    const tips = new Map(listing.split("\n").map((line) => line.split(" ") as [string, string]));
+    const branch = candidates.find((candidate) => tips.has(candidate));
+    return branch === undefined ? undefined : [branch, tips.get(branch)];
+  }
+
+  #call(args: readonly string[], { input, env }: CallOptions): Promise<Buffer> {
+    return runGit(args, { cwd: this.root, env: { ...this.env, ...env }, input });
   }
 }
