@@ -4,7 +4,7 @@ import { parseArgsStringToArgv } from "string-argv";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "../../src/cli/parse.js";
 import { SPECS } from "../../src/cli/specs.js";
-import { CLIENTS } from "../../src/clients/files/known-clients.js";
+import { CLIENTS } from "../../src/config/clients.js";
 import { parseConfig } from "../../src/config/config.js";
 import { ROOT } from "../support/workspace.js";
 

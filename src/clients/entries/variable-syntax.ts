@@ -1,7 +1,7 @@
 // Each client's way to write a variable, into ours and back.
 import { Failure } from "../../base/failure.js";
 import type { Reference } from "../../base/variables.js";
-import type { Syntax } from "../files/known-clients.js";
+import type { Syntax } from "../../config/clients.js";
 
 export interface Scope {
   syntax: Syntax;

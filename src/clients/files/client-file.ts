@@ -5,7 +5,7 @@ import { Failure } from "../../base/failure.js";
 import { isObject, type Json, type JsonObject, toObject, valueAt } from "../../base/json.js";
 import { uniqueBy } from "../../base/lists.js";
 import { readText } from "../../store/files.js";
-import { type Client, CLIENTS, OFF_VALUES, type OffKey } from "./known-clients.js";
+import { type Client, CLIENTS, OFF_VALUES, type OffKey } from "../../config/clients.js";
 import { parseJsonc } from "./jsonc.js";
 import { parseToml } from "./toml.js";
 

@@ -3,7 +3,7 @@ import { isSame } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { isObject, type Json, type JsonObject, keysOfBoth, omit, pickBy, toObject, valueAt } from "../../base/json.js";
 import { type ClientFile, type Entry, isToml } from "./client-file.js";
-import type { Client } from "./known-clients.js";
+import type { Client } from "../../config/clients.js";
 import { LOGIN_KEYS } from "../import/import-entry.js";
 import { parseJsonc, withJsoncMember } from "./jsonc.js";
 import { parseToml, withTomlMember } from "./toml.js";

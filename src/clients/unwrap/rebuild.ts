@@ -8,7 +8,7 @@ import type { Project } from "../../project/project.js";
 import type { LaunchSettings } from "../../config/settings.js";
 import { templatesOf } from "../../launch/launch.js";
 import type { ClientFile, Entry } from "../files/client-file.js";
-import type { Client } from "../files/known-clients.js";
+import type { Client } from "../../config/clients.js";
 import { variablesOf, wrappedServerOf, writtenVariablesOf } from "../entries/command-line.js";
 import { commandKeys } from "../files/rewrite.js";
 import { toReference } from "../entries/variable-syntax.js";

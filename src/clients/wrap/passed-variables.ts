@@ -5,7 +5,7 @@ import { referencesIn } from "../../base/variables.js";
 import type { LaunchSettings } from "../../config/settings.js";
 import { isInherited } from "../../launch/environment.js";
 import { templatesOf } from "../../launch/launch.js";
-import type { Client } from "../files/known-clients.js";
+import type { Client } from "../../config/clients.js";
 import type { Imported } from "../import/import-entry.js";
 import type { Source } from "../import/variable-sources.js";
 import { toReference } from "../entries/variable-syntax.js";
