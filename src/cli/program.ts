@@ -1,4 +1,5 @@
 import { Failure } from "../base/failure.js";
+import { CLIENT_DIR } from "../launch/environment.js";
 import { EXIT, exit, type ExitCode, guardExit, guardOutput } from "./exit.js";
 import { note } from "./output.js";
 
@@ -6,6 +7,7 @@ import { note } from "./output.js";
 export async function runProgram(work: () => Promise<ExitCode>): Promise<void> {
   guardExit();
   guardOutput();
+  process.env[CLIENT_DIR] ||= process.cwd();
   // Node's own exit code for a crash is 1, which here would mean drift.
   process.on("uncaughtException", (error) => void exit(explain(error)));
   await exit(await work().catch(explain));

@@ -1,4 +1,4 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
@@ -13,14 +13,15 @@ interface TreeEntry {
   path: string;
 }
 
-const LINKS: Record<string, string> = { "120000": "a symbolic link", "160000": "a submodule" };
+const SUBMODULE = "160000";
+const LINKS: Record<string, string> = { "120000": "a symbolic link", [SUBMODULE]: "a submodule" };
 
 /** What a commit holds at and under `paths`, read in one batch. As on the disk, no link is followed. */
 export async function readRevision(git: Git, commit: string, paths: readonly string[]): Promise<FileTree> {
   const above = paths.flatMap((path) => foldersAbove(git, path));
   const [inside, onTheWay] = await Promise.all([listTree(git, commit, paths, "-r"), listTree(git, commit, above)]);
   const links = new Map([...inside, ...onTheWay].map(({ path, mode }) => [path, LINKS[mode]]));
-  const files = inside.filter(({ path, size }) => !links.get(path) && size <= LIMITS.fileBytes);
+  const files = inside.filter(({ mode, size }) => mode !== SUBMODULE && size <= LIMITS.fileBytes);
   const contents = await git.readObjects(files.map(({ id }) => id));
   const bytesAt = new Map(files.map(({ path }, index) => [path, contents[index]]));
 
@@ -50,6 +51,11 @@ export async function readRevision(git: Git, commit: string, paths: readonly str
       refuseLinks(folder);
       return [...(namesIn.get(folder) ?? [])].toSorted();
     },
+    linkTarget(path) {
+      const bytes = links.get(path) && bytesAt.get(path);
+      return bytes ? resolve(dirname(path), toText(bytes, path)) : undefined;
+    },
+    isOnDisk: false,
   };
 }
 

@@ -1,10 +1,14 @@
-import type { Environment } from "../base/variables.js";
+import { own } from "../base/json.js";
+import { type Environment, expand } from "../base/variables.js";
 
-// What launchers need. Anything else in our environment may be someone else's secret.
+/** The folder in which the client started us. A server from a user's own client config works there. */
+export const CLIENT_DIR = "MCP_CLIENT_DIR";
+
+// What launchers need, and what a client tells its servers. Anything else in our environment may be someone else's secret.
 const INHERITED = new RegExp(
   "^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TEMP|TMP|TZ|LANG|LANGUAGE|LC_[A-Z]+|XDG_[A-Z]+_(HOME|DIRS?)" +
     "|(HTTPS?|ALL|NO)_PROXY|NODE_USE_ENV_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE" +
-    "|(WAYLAND_)?DISPLAY|XAUTHORITY|DOCKER_(HOST|CONTEXT|CONFIG|CERT_PATH|TLS_VERIFY)" +
+    "|CLAUDE_PROJECT_DIR|(WAYLAND_)?DISPLAY|XAUTHORITY|DOCKER_(HOST|CONTEXT|CONFIG|CERT_PATH|TLS_VERIFY)" +
     "|(LOCAL)?APPDATA|COMSPEC|HOME(DRIVE|PATH)|PATHEXT|PROCESSOR_ARCHITECTURE|PROGRAM(DATA|FILES|FILES\\(X86\\))" +
     "|SYSTEM(DRIVE|ROOT)|USER(NAME|PROFILE)|WINDIR)$",
   "i",
@@ -17,4 +21,12 @@ export function isInherited(variable: string): boolean {
 /** The part of our environment that a server's process gets. */
 export function inheritedFrom(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => isInherited(name)));
+}
+
+/** A server's own variables. `NAME: ${NAME:-}` hands one on, so it stays unset if it is: an empty one can mean something else. */
+export function ownVariables(templates: Readonly<Record<string, string>>, env: Environment): Environment {
+  const present = Object.entries(templates).filter(
+    ([name, template]) => template !== `\${${name}:-}` || own(env, name) !== undefined,
+  );
+  return Object.fromEntries(present.map(([name, template]) => [name, expand(template, env)]));
 }

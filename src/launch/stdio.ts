@@ -1,11 +1,10 @@
 import { resolve } from "node:path";
-import { mapValues } from "../base/json.js";
 import { expand } from "../base/variables.js";
 import type { Dial } from "../protocol/channel.js";
 import type { Program } from "../protocol/process-tree.js";
 import { openStdio } from "../protocol/stdio.js";
 import type { LaunchContext } from "./context.js";
-import { inheritedFrom } from "./environment.js";
+import { inheritedFrom, ownVariables } from "./environment.js";
 import type { StdioLaunch } from "./launch.js";
 
 export function prepareStdio(launch: StdioLaunch, context: LaunchContext): Dial {
@@ -19,6 +18,6 @@ function toProgram(launch: StdioLaunch, { folder, env }: LaunchContext): Program
     command: value(launch.command),
     args: launch.args.map(value),
     cwd: resolve(folder, value(launch.cwd)),
-    env: { ...inheritedFrom(env), ...mapValues(launch.env, value) },
+    env: { ...inheritedFrom(env), ...ownVariables(launch.env, env) },
   };
 }

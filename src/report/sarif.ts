@@ -21,7 +21,6 @@ interface Result {
   file?: string | undefined;
   /** What makes it the same result in a later run. */
   identity: unknown;
-  rejected?: ServerReport["rejected"];
 }
 
 export function renderSarif(report: Report, { occasion, config = CONFIG_FILE }: RenderOptions = {}): string {
@@ -36,7 +35,8 @@ export function renderSarif(report: Report, { occasion, config = CONFIG_FILE }: 
     })),
   ];
   const notifications = [
-    ...failures.map((server) => ({ level: "error", message: message(`${oneLine(server.name)} ${remarkOn(server)}`) })),
+    ...failures.map((server) => toNotification("error", server)),
+    ...report.servers.filter(({ rejected }) => rejected).map((server) => toNotification("note", server)),
     { level: "note", message: message(tally(report, occasion)) },
   ];
   const rules = uniqueBy(results, ({ id }) => id).map(toRule);
@@ -48,13 +48,20 @@ export function renderSarif(report: Report, { occasion, config = CONFIG_FILE }: 
   return `${inertJson({ $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }, 2)}\n`;
 }
 
+function toNotification(level: string, server: ServerReport): JsonObject {
+  return { level, message: message(`${oneLine(server.name)}: ${remarkOn(server)}`) };
+}
+
 function resultsOf(server: ServerReport): Result[] {
   const { name, status, changes, rejected } = server;
-  const results = changes.map(({ id, severity, kind, name: subject, path, message: sentence, after, file }) => {
-    const text = oneLine(`${name}: ${sentence}${path && ` (at ${path})`}`);
-    // With the new value in it, dismissing one alert does not dismiss the next rewording.
-    return { id, severity, text, file, rejected, identity: [name, id, kind, subject, path, sentence, after] };
-  });
+  // Code scanning ignores suppressions, and would keep an alert open for a drift that was rejected.
+  const results = (rejected ? [] : changes).map(
+    ({ id, severity, kind, name: subject, path, message: sentence, after, file }) => {
+      const text = oneLine(`${name}: ${sentence}${path && ` (at ${path})`}`);
+      // With the new value in it, dismissing one alert does not dismiss the next rewording.
+      return { id, severity, text, file, identity: [name, id, kind, subject, path, sentence, after] };
+    },
+  );
   // With no result, an upload would close the server's open alerts and leave a clean page.
   const needsReview = status === "unreachable" || (status === "pending" && changes.length === 0);
   const text = `${oneLine(name)}: ${remarkOn(server)}`;
@@ -74,7 +81,7 @@ function toRule({ id, severity }: Result): JsonObject {
   };
 }
 
-function toResult({ id, severity, text, identity, rejected }: Result, file: string): JsonObject {
+function toResult({ id, severity, text, identity }: Result, file: string): JsonObject {
   // A Buffer mends half a surrogate pair, on which encoding would throw.
   const uri = Buffer.from(file).toString().split("/").map(encodeURIComponent).join("/");
   return {
@@ -83,9 +90,6 @@ function toResult({ id, severity, text, identity, rejected }: Result, file: stri
     message: message(text),
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: 1 } } }],
     partialFingerprints: { primaryLocationLineHash: `${sha256(canonical(identity)).slice(0, 32)}:1` },
-    suppressions: rejected && [
-      { kind: "external", justification: oneLine(rejected.reason ?? "Rejected in the config") },
-    ],
     properties: { severity },
   };
 }

@@ -28,9 +28,11 @@ export function appendAudit(folder: string, line: object): void {
   const path = join(folder, CURRENT);
   try {
     const size = statSync(path, { throwIfNoEntry: false })?.size;
-    if (size === undefined) prepareStateFolder(folder);
-    else if (size >= ROTATE_AT_BYTES) rotate(folder);
-    appendFileSync(path, `${inertJson(line)}\n`, { mode: 0o600 });
+    prepareStateFolder(folder);
+    if (size !== undefined && size >= ROTATE_AT_BYTES) rotate(folder);
+    // A full disk leaves half a line, which must not spoil this one.
+    const start = /[^\n]/.test(tailOf(path, 1)) ? "\n" : "";
+    appendFileSync(path, `${start}${inertJson(line)}\n`, { mode: 0o600 });
   } catch (error) {
     throw error instanceof Failure ? error : diskFailure("write", path, error);
   }
@@ -71,12 +73,12 @@ function rotatedFiles(folder: string): string[] {
   return names.filter((name) => ROTATED.test(name)).toSorted();
 }
 
-function tailOf(path: string): string {
+function tailOf(path: string, bytes = TAIL_BYTES): string {
   if (!statSync(path, { throwIfNoEntry: false })) return "";
   const file = openSync(path, "r");
   try {
     const { size } = fstatSync(file);
-    const tail = Buffer.alloc(Math.min(size, TAIL_BYTES));
+    const tail = Buffer.alloc(Math.min(size, bytes));
     readSync(file, tail, 0, tail.length, size - tail.length);
     return tail.toString();
   } finally {

@@ -4,12 +4,13 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { attempt, codeOf, Failure, messageOf } from "../base/failure.js";
 import type { Json } from "../base/json.js";
 import { parseJson } from "../base/json-text.js";
@@ -21,6 +22,10 @@ export interface FileTree {
   read(path: string): string | undefined;
   /** The names in a folder; none if it is absent. */
   list(folder: string): string[];
+  /** Where a file that is itself a symbolic link points. */
+  linkTarget(path: string): string | undefined;
+  /** Only the disk holds files that git ignores. */
+  isOnDisk: boolean;
 }
 
 /** Our files wrap a definition a little deeper than a message does. */
@@ -38,6 +43,9 @@ export function diskTree(root: string): FileTree {
       refuseSymlinks(root, folder, checkedFolders);
       return orAbsent(folder, () => readdirSync(folder).toSorted()) ?? [];
     },
+    linkTarget: (path) =>
+      orAbsent(path, () => (lstatSync(path).isSymbolicLink() ? resolve(dirname(path), readlinkSync(path)) : undefined)),
+    isOnDisk: true,
   };
 }
 
@@ -86,9 +94,17 @@ export function parseJsonFile(text: string, path: string, remedy: string): Json 
   throw new Failure("broken-file", `${path} ${fault}; ${remedy}`);
 }
 
-/** Readers see the old file or the new one, never a part. `mode` defaults to that of the old file. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
-  const temporary = temporaryFor(path);
+/**
+ * Readers see the old file or the new one, never a part. `mode` defaults to that of the old file.
+ * A process that is killed leaves its draft in `draftFolder`, which must be on the same disk.
+ */
+export function writeAtomically(
+  path: string,
+  content: string | Uint8Array,
+  mode?: number,
+  draftFolder = dirname(path),
+): void {
+  const temporary = join(draftFolder, `.${basename(path)}.${process.pid}.tmp`);
   try {
     // It could not be read back.
     if (Buffer.byteLength(content) > LIMITS.fileBytes) throw pastLimit("fileBytes");
@@ -111,10 +127,6 @@ export function discard(path: string): void {
   } catch {
     // Whatever stopped the work is the error to report.
   }
-}
-
-function temporaryFor(path: string): string {
-  return join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
 }
 
 export function isTemporary(name: string): boolean {

@@ -1,5 +1,5 @@
 // Runtime state: small JSON records, one file for each fact, so that processes which share the folder need no lock.
-import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, parse } from "node:path";
 import { toFileText } from "../base/canonical.js";
 import { codeOf } from "../base/failure.js";
@@ -29,7 +29,9 @@ export interface StateStore {
 export function prepareStateFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (!existsSync(join(folder, ".gitignore"))) writeFileSync(join(folder, ".gitignore"), "*\n");
+    // A full disk leaves it empty.
+    const ignore = join(folder, ".gitignore");
+    if (!statSync(ignore, { throwIfNoEntry: false })?.size) writeFileSync(ignore, "*\n");
   } catch (error) {
     throw diskFailure("write in", folder, error);
   }

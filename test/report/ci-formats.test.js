@@ -31,14 +31,15 @@ test("a SARIF fingerprint stays with a drift, so dismissing it does not dismiss 
   expect(fingerprint("New.")).not.toBe(fingerprint("Newer."));
 });
 
-test("in SARIF an unreachable server is a failed run with a result, and a rejected drift is suppressed", () => {
+test("in SARIF an unreachable server is a failed run with a result, and a rejected drift opens no alert", () => {
   const failed = runOf(reportOf([], { status: "unreachable", error: { code: "timeout", message: "silent" } }));
   expect(failed).toMatchObject({
     invocations: [{ executionSuccessful: false }],
     results: [{ ruleId: "server-unreachable" }],
   });
-  const [rejected] = runOf(reportOf(rewordedTo("New."), { rejected: { reason: "Asks too much" } })).results;
-  expect(rejected.suppressions).toEqual([{ kind: "external", justification: "Asks too much" }]);
+  const rejected = runOf(reportOf(rewordedTo("New."), { rejected: { reason: "Asks too much" } }));
+  expect(rejected.results).toEqual([]);
+  expect(rejected.invocations[0].toolExecutionNotifications[0].message.text).toContain("rejected: Asks too much");
 });
 
 test.for([

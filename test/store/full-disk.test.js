@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { appendAudit, recentAudit } from "../../src/store/audit-log.js";
+import { stateInFolder } from "../../src/store/state.js";
+import { Workspace } from "../support/workspace.js";
+
+test.each([
+  ["an audit line", (folder) => appendAudit(folder, { event: "next" })],
+  ["a record", (folder) => stateInFolder(folder).write("drift", "files", {})],
+])("%s mends the .gitignore that a full disk left empty", (_what, write) => {
+  const box = new Workspace({ ".gitignore": "", "audit.jsonl": "{}\n" });
+  write(box.dir);
+  expect(box.read(".gitignore")).toBe("*\n");
+});
+
+test("wherever an audit line was cut, the next one can be read, and a whole one is followed by no empty line", () => {
+  const box = new Workspace();
+  const line = Buffer.from('{"event":"é"}\n');
+  for (let length = 0; length <= line.length; length++) {
+    box.write("audit.jsonl", line.subarray(0, length));
+    appendAudit(box.dir, { event: "next" });
+    expect(recentAudit(box.dir, 5).at(-1)).toEqual({ event: "next" });
+    expect(box.read("audit.jsonl")).not.toMatch(/^\n|\n\n/);
+  }
+});
