@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { byCodeUnits } from "../base/canonical.js";
 import { isObject, toObject } from "../base/json.js";
 import { isAnchored, isInside, pathFrom } from "../base/paths.js";
-import type { AcceptWarnings, ConfigFile, Gateway } from "../schema/config.js";
+import type { AcceptWarnings, ConfigFile, Gateway, RequireWrap } from "../schema/config.js";
 import { ConfigDocument } from "./document.js";
 import { formatMistakes, type Mistake } from "./formats.js";
 import { partOf } from "../schema/keys.js";
@@ -24,6 +24,7 @@ export interface Config {
   /** In order of name. */
   servers: ServerConfig[];
   gateway: Gateway | undefined;
+  requireWrap: RequireWrap | undefined;
   /** Those about no one server. */
   acceptWarnings: AcceptWarnings;
 }
@@ -67,6 +68,7 @@ function toConfig(written: ConfigFile, file: string): Config {
     baselinesFolder: resolve(folder, written.baselines ?? "baselines"),
     servers: servers.toSorted((first, second) => byCodeUnits(first.name, second.name)),
     gateway: written.gateway,
+    requireWrap: written.requireWrap,
     acceptWarnings: written.acceptWarnings ?? [],
   };
 }

@@ -5,6 +5,7 @@ import { Failure } from "../base/failure.js";
 import { escapeInvisible } from "../base/invisible.js";
 import { type JsonObject, toObject } from "../base/json.js";
 import { newlineOf } from "../base/words.js";
+import type { RequireWrap } from "../schema/config.js";
 import { ConfigDocument } from "./document.js";
 
 /** Sets a server's `quarantined`, or removes it. */
@@ -41,6 +42,28 @@ export function withServers(text: string, file: string, blocks: readonly string[
   );
 }
 
+/** Sets `requireWrap`, or removes it. */
+export function withRequireWrap(text: string, file: string, required: RequireWrap | undefined): string {
+  const rootOf = (yaml: string): YAMLMap => parseDocument(yaml).contents as YAMLMap;
+  const members = [
+    ...(required?.ref === undefined ? [] : [`ref: ${toScalar(required.ref)}`]),
+    ...(required?.except === undefined ? [] : [`except: [${required.except.map(toScalar).join(", ")}]`]),
+  ];
+  const line = `requireWrap: {${members.length > 0 ? ` ${members.join(", ")} ` : ""}}`;
+  const root = rootOf(text);
+  const [old, version] = [pairOf(root, "requireWrap"), pairOf(root, "version")];
+  // Not at the end, where people add their next server.
+  const edited = !required
+    ? removePair(text, root, "requireWrap")
+    : old
+      ? text.slice(0, rangeOf(old.key)[0]) + line + text.slice(text.slice(0, contentEnd(old.value)).trimEnd().length)
+      : root.flow
+        ? addPair(text, root, line)
+        : insertLines(text, contentEnd(version?.value), [line]);
+  const byHand = required ? `write this into it by hand: ${line}` : 'remove "requireWrap" by hand';
+  return checked(text, edited, file, byHand, (_, whole) => (whole.requireWrap = required as JsonObject | undefined));
+}
+
 /** Text as YAML that is safe on one line, in a block and between brackets. */
 export function toScalar(text: string): string {
   const isPlain = /^[\w./][\w ./@=+-]*$/.test(text) && stringify(text, { lineWidth: 0 }).trimEnd() === text;
@@ -53,10 +76,10 @@ function checked(
   after: string,
   file: string,
   byHand: string,
-  change: (servers: JsonObject) => unknown,
+  change: (servers: JsonObject, whole: JsonObject) => unknown,
 ): string {
   const expected = toObject(new ConfigDocument(before, file).toValue());
-  change((expected.servers = toObject(expected.servers)));
+  change((expected.servers = toObject(expected.servers)), expected);
   if (parseDocument(after).errors.length === 0 && isSame(new ConfigDocument(after, file).toValue(), expected))
     return after;
   throw new Failure("config", `${file} is laid out in a way that cannot be edited safely; ${byHand}`);
@@ -84,6 +107,8 @@ function removePair(text: string, map: YAMLMap | undefined, key: string): string
   const [start] = rangeOf(pair.key);
   const end = contentEnd(pair.value);
   const head = text.slice(0, start);
+  if (!map.flow && pair === map.items[0] && columnOf(text, start) === 0)
+    return head + text.slice(lineEnd(text, end)).replace(/^\r?\n/, "");
   if (!map.flow) return head.replace(/\r?\n *$/, "") + text.slice(lineEnd(text, end));
   return pair === map.items[0]
     ? head + text.slice(end).replace(/^\s*,\s*/, "")

@@ -1,5 +1,5 @@
 import { codeOf, Failure, toFailure } from "../base/failure.js";
-import type { JsonObject } from "../base/json.js";
+import { type JsonObject, toObject } from "../base/json.js";
 import { Secrets } from "../base/secrets.js";
 import { within } from "../base/time.js";
 import type { Environment } from "../base/variables.js";
@@ -59,7 +59,8 @@ export async function probe(
     };
     const patienceMs = OTHER_ERA_MS[settings.url === undefined ? "stdio" : "http"];
     const listings: Listing[] = [];
-    for (const { capabilities = EVERY_CAPABILITY, ...identity } of clients) {
+    for (const { capabilities: core = EVERY_CAPABILITY, extensions, ...identity } of clients) {
+      const capabilities = extensions ? { ...core, extensions: { ...toObject(core.extensions), ...extensions } } : core;
       const viewIn = (era: Era): View =>
         viewAs(era, { ...ownIdentity(), ...identity }, admittedCapabilities(settings.passthrough, capabilities));
       const modern = settings.transport === "sse" ? undefined : viewIn("modern");

@@ -4,26 +4,18 @@ import { attempt, Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
 import { ancestorsOf, pathFrom } from "../base/paths.js";
 import { commandLine, type Suggest } from "../base/words.js";
-import { type Config, parseConfig, type ServerConfig } from "../config/config.js";
+import { parseConfig, type ServerConfig } from "../config/config.js";
 import { CONFIG_FILE } from "../config/names.js";
 import { type Baseline, readBaseline } from "../store/baselines.js";
 import { applyPlan, type FilePlan } from "../store/file-plan.js";
 import { diskTree, type FileTree, refuseSymlinks, rootAround } from "../store/files.js";
 import { type Lock, parseLock } from "../store/lock.js";
 import { exclusively } from "../store/mutex.js";
+import type { Project } from "../store/project.js";
 import { toSelector } from "../surface/observed.js";
 import type { Surface } from "../surface/surface.js";
 
-/** A config with its baselines and its lock, on disk or in a revision. Baselines are read once: to see newer ones, open it again. */
-export interface Project {
-  readonly config: Config;
-  readonly tree: FileTree;
-  /** The repository's root, or else the config's folder. Reports name files from here. */
-  readonly root: string;
-  /** What a server's `cwd` is relative to. */
-  readonly lockFolder: string;
-  readonly suggest: Suggest;
-}
+export type { Project };
 
 const baselinesRead = new WeakMap<Project, Map<string, { baseline: Baseline | undefined } | Failure>>();
 

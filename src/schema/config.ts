@@ -13,6 +13,12 @@ export type Arguments = "closed" | "schema" | "unchecked";
 export type Errors = "protocol" | "tool-result";
 /** A call waits for a new listing when the last is older than this. */
 export type Recheck = string;
+/**
+ * The clients to probe as. Without capabilities, a client has every core one.
+ *
+ * @minItems 1
+ */
+export type Clients = ProbeClient[];
 /** For starting and listing a server, never for a tool call. */
 export type Timeout = string;
 /** The protocol features that may cross, and the ids of admitted extensions. */
@@ -39,6 +45,7 @@ export interface ConfigFile {
     [k: string]: Server;
   };
   acceptWarnings?: AcceptWarnings;
+  requireWrap?: RequireWrap;
   gateway?: Gateway;
 }
 /** Settings for every server. A server may set each for itself. */
@@ -49,8 +56,18 @@ export interface Defaults {
   arguments?: Arguments;
   errors?: Errors;
   recheck?: Recheck;
+  clients?: Clients;
   timeout?: Timeout;
   passthrough?: Passthrough;
+}
+export interface ProbeClient {
+  name: string;
+  version?: string;
+  capabilities?: JsonObject;
+  /** Extensions to declare beside the capabilities: the settings of each, by its id. */
+  extensions?: {
+    [k: string]: JsonObject;
+  };
 }
 export interface Server {
   /** The program that starts a stdio server. */
@@ -84,12 +101,7 @@ export interface Server {
   recheck?: Recheck;
   timeout?: Timeout;
   passthrough?: Passthrough;
-  /**
-   * The clients to probe as. Without capabilities, a client has every core one.
-   *
-   * @minItems 1
-   */
-  clients?: ProbeClient[];
+  clients?: Clients;
   /** manual: probed only when named on the command line. */
   probe?: "auto" | "manual";
   /** An absent definition is no drift, and update keeps it unless given --prune. */
@@ -128,11 +140,6 @@ export interface Rule {
 export interface Conditions {
   [k: string]: JsonObject;
 }
-export interface ProbeClient {
-  name: string;
-  version?: string;
-  capabilities?: JsonObject;
-}
 export interface Rejection {
   digest: Digest;
   reason?: string;
@@ -141,6 +148,13 @@ export interface PolicyTest {
   call: string;
   with?: JsonObject;
   expect: "allow" | "deny" | "audit" | "invalid";
+}
+/** verify fails for an entry of the project's client configs that does not go through the enforcer. */
+export interface RequireWrap {
+  /** The --ref that each entry must have. */
+  ref?: string;
+  /** Entries that need not: NAME in any file, FILE:NAME, or all of FILE. */
+  except?: string[];
 }
 export interface Gateway {
   /** Bearer tokens for the gateway. */

@@ -2,7 +2,7 @@ import { isSame, sha256 } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import type { JsonObject } from "../../base/json.js";
 import { isInside } from "../../base/paths.js";
-import type { Project } from "../../project/project.js";
+import type { Project } from "../../store/project.js";
 import type { Backup } from "../wrap/backups.js";
 import { type ClientFile, parseClientFile } from "../files/client-file.js";
 import { wrappedServerOf, writtenVariablesOf } from "../entries/command-line.js";

@@ -4,7 +4,7 @@ import { Failure } from "../../base/failure.js";
 import { type JsonObject, mapValues, omit, own } from "../../base/json.js";
 import { isAnchored, pathFrom } from "../../base/paths.js";
 import { referencesIn } from "../../base/variables.js";
-import type { Project } from "../../project/project.js";
+import type { Project } from "../../store/project.js";
 import type { LaunchSettings } from "../../config/settings.js";
 import { templatesOf } from "../../launch/launch.js";
 import type { ClientFile, Entry } from "../files/client-file.js";

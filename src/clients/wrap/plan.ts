@@ -6,7 +6,7 @@ import { type JsonObject, own, toList } from "../../base/json.js";
 import { ancestorsOf, isInside, pathFrom } from "../../base/paths.js";
 import type { Environment } from "../../base/variables.js";
 import { LOCK_FILE } from "../../config/names.js";
-import type { Project } from "../../project/project.js";
+import type { Project } from "../../store/project.js";
 import type { LaunchSettings } from "../../config/settings.js";
 import { type Entry as LockEntry, type Lock, readEntry } from "../../store/lock.js";
 import { type ClientFile, type Entry, userFilesIn } from "../files/client-file.js";
