@@ -2,7 +2,7 @@
 import { attempt, Failure, messageOf } from "../base/failure.js";
 import { isObject, type JsonObject, pickBy, segmentsOf, textsIn, toList, toObject } from "../base/json.js";
 import { referencesIn } from "../base/variables.js";
-import { compileCondition } from "../policy/conditions.js";
+import { compileCondition } from "../policy/conditions/condition.js";
 import { ACTIONS } from "../policy/rules.js";
 import { keysOf } from "../schema/keys.js";
 import { toMaskPattern } from "../surface/observed.js";
@@ -75,6 +75,8 @@ function* ruleMistakes(server: JsonObject): Generator<Mistake> {
     const path = ["rules", String(index)];
     if (ACTIONS.filter((action) => action in rule).length !== 1)
       yield { path, message: "a rule needs exactly one of deny, allow and audit" };
+    const anyArgument = isObject(rule.anyArgument) && attempt(() => compileCondition(toObject(rule.anyArgument), "."));
+    if (anyArgument instanceof Failure) yield { path: [...path, "anyArgument"], message: anyArgument.message };
     for (const clause of ["when", "unless"]) {
       for (const [argument, schema] of Object.entries(toObject(rule[clause]))) {
         const condition = isObject(schema) && attempt(() => compileCondition(schema, "."));

@@ -6,7 +6,7 @@ import type { Rule } from "../schema/config.js";
 import type { Definition } from "../surface/definition.js";
 import { argumentFault, type ArgumentMode, inputSchemaOf } from "./validation/arguments.js";
 import { CompiledSchema } from "./validation/compiled-schema.js";
-import type { Roots } from "./places.js";
+import type { Roots } from "./conditions/paths.js";
 import { type CompiledRule, compileRules, deniesAlways } from "./rules.js";
 
 export type Ruling =
@@ -57,10 +57,10 @@ export class Policy {
       const rule = rules[matchers.findIndex((matches) => matches(toObject(args), roots))];
       return !rule || rule.action === "allow"
         ? ALLOW
-        : { outcome: rule.action, rule: rule.number, reason: rule.reason };
+        : { outcome: rule.action, rule: rule.number, reason: rule.written.reason };
     };
     const isQuick =
-      size < SMALL_CALL_CHARACTERS && !schema?.canRunAway && rules.every(({ reads }) => reads.length === 0);
+      size < SMALL_CALL_CHARACTERS && !schema?.canRunAway && rules.every(({ isConditional }) => !isConditional);
     try {
       return isQuick ? judge() : withDeadline("validationMs", judge);
     } catch (error) {

@@ -81,7 +81,8 @@ function testFault(test: PolicyTest, approved: Surface, policy: Policy, settings
 }
 
 function ruleFaults(rule: CompiledRule, tools: readonly Definition[], settings: Settings): string[] {
-  const { number, action, reads } = rule;
+  const { number, action, written } = rule;
+  const reads = Object.keys({ ...written.when, ...written.unless });
   const covered = tools.filter(({ name }) => rule.covers(name));
   if (covered.length === 0) return [`rule ${number} fits no approved tool; check its names`];
   const declared = reads.length === 0 ? [] : [...new Set(covered.flatMap(argumentNamesOf))];

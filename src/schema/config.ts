@@ -133,10 +133,12 @@ export interface Rule {
   audit?: Globs;
   when?: Conditions;
   unless?: Conditions;
+  /** The rule matches only if some string in the arguments, at any depth, fits this schema. */
+  anyArgument?: JsonObject;
   /** What the agent is told. */
   reason?: string;
 }
-/** Maps an argument's name to a JSON Schema, which may also use within and host. */
+/** Maps an argument's name to a JSON Schema, which may also use within, matches and host. */
 export interface Conditions {
   [k: string]: JsonObject;
 }
