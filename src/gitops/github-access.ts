@@ -1,11 +1,13 @@
 import { Failure } from "../base/failure.js";
 import type { Environment } from "../base/variables.js";
+import { type Fetch, fetchWith } from "../network/fetch.js";
 import type { Credentials } from "./remote.js";
 
 export interface GitHubAccess extends Credentials {
   api: string;
   owner: string;
   repo: string;
+  fetch: Fetch;
 }
 
 const OTHER_FORGES = "for another forge, add --no-pr";
@@ -32,7 +34,7 @@ export function toGitHubAccess(env: Environment, remoteUrl: string | undefined):
         `and GITHUB_API_URL for GitHub Enterprise; ${OTHER_FORGES}`,
     );
   }
-  return { ...credentials, api: addressesIn(env).api, owner, repo };
+  return { ...credentials, api: addressesIn(env).api, owner, repo, fetch: fetchWith(env) };
 }
 
 function addressesIn(env: Environment): { api: string; site: string } {

@@ -68,6 +68,7 @@ export class GitHub {
     this.#client = createClient({
       auth: access.token,
       baseUrl: access.api,
+      request: { fetch: access.fetch },
       userAgent: `mcp-baseline/${packageVersion()}`,
       throttle: { onRateLimit: shouldWait, onSecondaryRateLimit: shouldWait },
       // A rate limit is waited out above, for as long as GitHub says.

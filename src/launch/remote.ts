@@ -1,5 +1,6 @@
+import { resourceOf } from "../auth/addresses.js";
+import { ClientCredentials } from "../auth/client-credentials.js";
 import { Failure } from "../base/failure.js";
-import { mapValues } from "../base/json.js";
 import { expand } from "../base/variables.js";
 import type { Dial } from "../protocol/channel.js";
 import type { Remote } from "../protocol/http-client.js";
@@ -11,17 +12,26 @@ import type { RemoteLaunch } from "./launch.js";
 export function prepareRemote(launch: RemoteLaunch, { env, secrets }: LaunchContext): Dial {
   const value = (template: string): string => expand(template, env);
   const { oauth } = launch;
+  const address = value(launch.url);
   const remote: Remote = {
-    url: toHttpUrl(value(launch.url), launch.url),
+    url: toHttpUrl(address, launch.url),
     // A token that was stored from a file often ends in a line break, which no header can hold.
-    headers: mapValues(launch.headers, (template) => value(template).trim()),
-    oauth: oauth && {
-      clientId: value(oauth.clientId),
-      clientSecret: value(oauth.clientSecret),
-      issuer: value(oauth.issuer),
-      scope: oauth.scope && value(oauth.scope),
-    },
-    secrets,
+    headers: Object.fromEntries(
+      Object.entries(launch.headers).map(([name, template]) => [name.toLowerCase(), value(template).trim()]),
+    ),
+    credentials:
+      oauth &&
+      new ClientCredentials(
+        {
+          clientId: value(oauth.clientId),
+          clientSecret: value(oauth.clientSecret),
+          issuer: value(oauth.issuer),
+          scope: oauth.scope && value(oauth.scope),
+          resource: resourceOf(address),
+        },
+        { env, secrets },
+      ),
+    env,
   };
   return (events) => new (launch.transport === "sse" ? SseChannel : HttpChannel)(remote, events);
 }

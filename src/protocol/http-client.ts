@@ -1,17 +1,27 @@
-// node:http rather than fetch, which gives up on a response after five silent minutes: a tool call may take longer.
-import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
-import { codeOf, Failure, messageOf } from "../base/failure.js";
+import { Failure } from "../base/failure.js";
 import { load } from "../base/lazy.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
-import type { Secrets } from "../base/secrets.js";
-import type { Oauth } from "../schema/config.js";
+import type { Environment } from "../base/variables.js";
+import { type HttpResponse, isSuccess, send, toNetworkFailure } from "../network/request.js";
+import { cookieHeader, Cookies } from "./cookies.js";
 
 export interface Remote {
   url: URL;
+  /** With their names in lower case. */
   headers: Record<string, string>;
-  oauth: Oauth | undefined;
-  secrets: Secrets;
+  credentials: Credentials | undefined;
+  /** It names the proxy. */
+  env: Environment;
+}
+
+/** A source of bearer tokens for one server. */
+export interface Credentials {
+  token(): Promise<string | undefined>;
+  /** The server answered `refused` with 401. Gives another token to try once, if there is one. */
+  renew(refused: string | undefined): Promise<string | undefined>;
+  /** What a final 401 or 403 means, where these credentials know better than its status does. */
+  explain?(response: HttpResponse, token: string | undefined): Promise<Failure | undefined>;
 }
 
 export interface Exchange {
@@ -20,6 +30,7 @@ export interface Exchange {
   headers: Record<string, string>;
   body?: string;
   signal: AbortSignal;
+  opensSession?: boolean;
 }
 
 export interface ServerEvent {
@@ -41,33 +52,68 @@ export class HttpFailure extends Failure {
   get meansOtherEra(): boolean {
     return this.status >= 400 && this.status < 500 && ![401, 403, 407, 408, 429].includes(this.status);
   }
+
+  /** Whether the status says to come back later. */
+  get isTemporary(): boolean {
+    return [408, 429, 502, 503, 504].includes(this.status);
+  }
 }
 
 const MOST_REDIRECTS = 3;
+const MOST_LINGERING = 16;
 
 /** Requests to one server, with its credentials. They go to no other origin. */
 export class HttpClient {
   readonly #remote: Remote;
-  readonly #streams = new Set<IncomingMessage>();
-  #token: Promise<string> | undefined;
+  readonly #streams = new Set<Readable>();
+  readonly #lingering = new Set<Readable>();
+  readonly #cookies = new Cookies();
   #isPaused = false;
 
   constructor(remote: Remote) {
     this.#remote = remote;
   }
 
-  async exchange(exchange: Exchange): Promise<IncomingMessage> {
-    const token = this.#accessToken();
-    const response = await this.#follow(exchange, await token);
-    if (response.statusCode !== 401 || !token) return response;
-    response.destroy();
-    if (this.#token === token) this.#token = undefined;
-    return this.#follow(exchange, await this.#accessToken());
+  async exchange(exchange: Exchange): Promise<HttpResponse> {
+    const { credentials } = this.#remote;
+    let token = await credentials?.token();
+    let response = await this.#follow(exchange, token);
+    try {
+      // Only a 401 says that the request was not carried out, so only then is it safe to send again.
+      const renewed = response.status === 401 ? await credentials?.renew(token) : undefined;
+      if (renewed !== undefined) {
+        response.body.destroy();
+        response = await this.#follow(exchange, (token = renewed));
+      }
+      const failure = [401, 403].includes(response.status) && (await credentials?.explain?.(response, token));
+      if (failure) throw failure;
+      return response;
+    } catch (error) {
+      response.body.destroy();
+      throw error;
+    }
+  }
+
+  /**
+   * Nothing more is needed from a response. Some servers never end theirs, and each would cost a socket. The newest
+   * few stay open: most servers end one a moment later, and some announce a change on it.
+   */
+  release({ body }: HttpResponse): void {
+    if (body.destroyed || this.#lingering.has(body)) return;
+    if (!this.#streams.has(body)) body.resume();
+    this.#lingering.add(body.on("close", () => this.#lingering.delete(body)));
+    if (!this.#isPaused) this.dropLingering(MOST_LINGERING);
+  }
+
+  dropLingering(keep = 0): void {
+    for (const body of this.#lingering) {
+      if (this.#lingering.size > keep) this.#lingering.delete(body.destroy());
+    }
   }
 
   /** Resolves when the stream ends, however it does. Rejects only past the size limit. */
   readEvents(
-    response: IncomingMessage,
+    { body }: HttpResponse,
     onEvent: (event: ServerEvent) => void,
     onRetry?: (ms: number) => void,
   ): Promise<void> {
@@ -75,7 +121,7 @@ export class HttpClient {
     return new Promise((resolve, reject) => {
       const overflow = (): void => {
         reject(pastLimit("messageBytes"));
-        response.destroy();
+        body.destroy();
       };
       const parser = createParser({
         maxBufferSize: LIMITS.messageBytes + 1024,
@@ -83,13 +129,13 @@ export class HttpClient {
         onError: ({ type }) => type === "max-buffer-size-exceeded" && overflow(),
         onRetry,
       });
-      this.#streams.add(response);
-      response.setEncoding("utf8").on("data", (chunk: string) => response.destroyed || parser.feed(chunk));
-      response.on("close", () => {
-        this.#streams.delete(response);
+      this.#streams.add(body);
+      body.setEncoding("utf8").on("data", (chunk: string) => body.destroyed || parser.feed(chunk));
+      body.on("close", () => {
+        this.#streams.delete(body);
         resolve();
       });
-      if (this.#isPaused) response.pause();
+      if (this.#isPaused) body.pause();
     });
   }
 
@@ -101,20 +147,8 @@ export class HttpClient {
     }
   }
 
-  #accessToken(): Promise<string> | undefined {
-    const { oauth, url, secrets } = this.#remote;
-    if (!oauth) return undefined;
-    this.#token ??= import("./sdk/oauth.js")
-      .then(({ fetchAccessToken }) => fetchAccessToken(oauth, url, secrets))
-      .catch((error: unknown) => {
-        this.#token = undefined;
-        throw error;
-      });
-    return this.#token;
-  }
-
-  async #follow(exchange: Exchange, token: string | undefined): Promise<IncomingMessage> {
-    const headers = {
+  async #follow(exchange: Exchange, token: string | undefined): Promise<HttpResponse> {
+    const headers: Record<string, string> = {
       ...this.#remote.headers,
       ...(token && { authorization: `Bearer ${token}` }),
       ...exchange.headers,
@@ -127,20 +161,19 @@ export class HttpClient {
           "the server points to another origin, which gets no credentials; put the final address in url",
         );
       }
-      const response = await send(url, { ...exchange, headers });
-      const { location } = response.headers;
-      if (![307, 308].includes(response.statusCode ?? 0) || !location || redirects === MOST_REDIRECTS) return response;
-      response.resume();
+      const cookies = this.#cookies.current();
+      const request = { ...exchange, headers: { ...headers, ...cookieHeader(cookies, headers.cookie) } };
+      const response = await send(url, request, this.#remote.env);
+      const { location, "set-cookie": setCookie = [] } = response.headers;
+      this.#cookies.keep(setCookie, exchange.opensSession ? undefined : cookies);
+      if (![307, 308].includes(response.status) || !location || redirects === MOST_REDIRECTS) return response;
+      this.release(response);
       url = new URL(location, url);
     }
   }
 }
 
-export function isSuccess({ statusCode = 0 }: IncomingMessage): boolean {
-  return statusCode >= 200 && statusCode < 300;
-}
-
-export function isEventStream(response: IncomingMessage): boolean {
+export function isEventStream(response: HttpResponse): boolean {
   return isSuccess(response) && /^text\/event-stream/i.test(response.headers["content-type"] ?? "");
 }
 
@@ -156,28 +189,6 @@ export function readBody(stream: Readable, maxBytes: number = LIMITS.messageByte
     stream.on("end", () => resolve(Buffer.concat(chunks).toString().trim()));
     stream.on("error", (error) => reject(toNetworkFailure(error)));
   });
-}
-
-function send(url: URL, { method, headers, body, signal }: Exchange): Promise<IncomingMessage> {
-  const { request } = load(url.protocol === "https:" ? "node:https" : "node:http") as typeof import("node:http");
-  return new Promise((resolve, reject) => {
-    const outgoing = request(url, { method, headers: { "user-agent": "mcp-baseline", ...headers } }, resolve);
-    // Node's own `signal` option stays tied to a pooled socket after the request has ended.
-    const abort = (): void => void outgoing.destroy();
-    signal.addEventListener("abort", abort);
-    outgoing.on("close", () => signal.removeEventListener("abort", abort));
-    outgoing.on("error", (error) => reject(toNetworkFailure(error)));
-    if (signal.aborted) abort();
-    else outgoing.end(body);
-  });
-}
-
-function toNetworkFailure(error: unknown): Failure {
-  return new Failure(
-    "network",
-    `the connection failed (${codeOf(error) ?? messageOf(error)}); check url and the network`,
-    { cause: error },
-  );
 }
 
 function adviceOn(status: number): string {

@@ -1,19 +1,23 @@
 import { setMaxListeners } from "node:events";
-import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, toFailure } from "../base/failure.js";
 import { isObject, type Json, toObject } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
+import { within } from "../base/time.js";
+import { type HttpResponse, isSuccess } from "../network/request.js";
 import type { Channel, ChannelEvents } from "./channel.js";
 import { envelopeOf, isProtocolVersion } from "./eras.js";
-import { HttpClient, HttpFailure, isEventStream, isSuccess, readBody, type Remote } from "./http-client.js";
+import { HttpClient, HttpFailure, isEventStream, readBody, type Remote, type ServerEvent } from "./http-client.js";
 import { mirroredHeaders } from "./http-headers.js";
-import { cancelledIn, type Id, type Message, parseServerMessage, type Request, withIdOf } from "./message.js";
+import { cancelledIn, type Id, type Message, parseServerMessage, type Request, type Response, withIdOf } from "./message.js";
+import { isListing, mayMeanLostSession, sessionExpired } from "./session-loss.js";
 
 const RECONNECT_MS = 1000;
 const LONGEST_RECONNECT_MS = 30_000;
 const GOODBYE_MS = 1000;
 const MOST_OPEN_REQUESTS = 1000;
+/** An error in answer to these says that the server does not speak that era. */
+const OPENING_METHODS = new Set(["initialize", "server/discover"]);
 
 /** Where an event stream stopped, so that it can be taken up again. */
 interface Position {
@@ -29,7 +33,7 @@ interface OpenRequest {
 /** Streamable HTTP, in both eras. The SDK's transport parses and prints each message again, and has no size limit. */
 export class HttpChannel implements Channel {
   readonly #client: HttpClient;
-  readonly #events: ChannelEvents;
+  readonly #events: ChannelEvents & { interrupted?(): void };
   readonly #life = new AbortController();
   readonly #open = new Map<Id, OpenRequest>();
   readonly #posting = new Set<AbortController>();
@@ -67,13 +71,14 @@ export class HttpChannel implements Channel {
   async close(): Promise<void> {
     this.#life.abort();
     for (const abort of this.#posting) abort.abort();
+    this.#client.dropLingering();
     if (!this.#session["mcp-session-id"]) return;
     const goodbye = this.#client.exchange({
       method: "DELETE",
       headers: this.#session,
       signal: AbortSignal.timeout(GOODBYE_MS),
     });
-    await goodbye.then((response) => response.destroy()).catch(() => {});
+    await within(GOODBYE_MS, goodbye.then(({ body }) => body.destroy()).catch(() => {}));
   }
 
   async #post(message: Message, inputSchema: Json | undefined, signal: AbortSignal): Promise<void> {
@@ -81,47 +86,45 @@ export class HttpChannel implements Channel {
     const isInitialize = message.kind === "request" && message.method === "initialize";
     const era = isModern ? mirroredHeaders(message, inputSchema) : isInitialize ? {} : this.#session;
     const headers = { "content-type": "application/json", accept: "application/json, text/event-stream", ...era };
-    const response = await this.#client.exchange({ method: "POST", headers, body: message.text, signal });
+    const post = { method: "POST", headers, body: message.text, signal, opensSession: isInitialize } as const;
+    const response = await this.#client.exchange(post);
     const sessionId = response.headers["mcp-session-id"];
     if (isInitialize) this.#session = typeof sessionId === "string" ? { "mcp-session-id": sessionId } : {};
-    if (message.kind !== "request") return void response.resume();
-    if (response.statusCode === 404 && "mcp-session-id" in era)
-      throw new Failure("session-expired", "the server has ended the session");
+    if (message.kind !== "request") return this.#client.release(response);
 
     if (isEventStream(response)) await this.#readAnswerStream(response, message, signal);
-    else await this.#readAnswer(response, message);
+    else if (isSuccess(response)) this.#deliver(await readBody(response.body), message);
+    else await this.#readRefusal(response, message, "mcp-session-id" in era);
     if (this.#isWaiting(message))
       throw new Failure("network", "the server ended its response without an answer; check url and transport");
   }
 
-  async #readAnswer(response: IncomingMessage, asked: Request): Promise<void> {
-    const refusal = isSuccess(response) ? undefined : new HttpFailure(response.statusCode ?? 0);
-    if (refusal && !refusal.meansOtherEra) throw refusal;
-    const body = await readBody(response);
-    if (!refusal) return this.#deliver(body);
-    const answer = parseServerMessage(body);
-    if (answer.kind !== "response" || !isObject(answer.error)) throw refusal;
-    // Many servers turn a legacy session that they have forgotten away with 400 instead of 404.
-    if (
-      answer.id === null &&
-      !envelopeOf(asked.params) &&
-      asked.method !== "initialize" &&
-      this.#session["mcp-session-id"]
-    ) {
-      throw new Failure("session-expired", "the server has ended the session");
+  /** Whatever the status, a JSON-RPC error in the body is the server's answer, unless it is about the session. */
+  async #readRefusal(response: HttpResponse, asked: Request, isInSession: boolean): Promise<void> {
+    const refusal = new HttpFailure(response.status);
+    if (refusal.status === 401 || (OPENING_METHODS.has(asked.method) && !refusal.meansOtherEra)) throw refusal;
+    if (isInSession && refusal.status === 404) throw sessionExpired(response);
+    const answer = parseServerMessage(await readBody(response.body));
+    const isError = answer.kind === "response" && isObject(answer.error);
+    if (isInSession && !(isError && isAnswerTo(asked, answer))) {
+      if (mayMeanLostSession(response, asked) || (isError && refusal.meansOtherEra)) throw sessionExpired(response);
     }
+    // A server that has forgotten the session may say so in any way. The listing before the next call finds out.
+    if (isInSession && !isListing(asked)) this.#events.interrupted?.();
+    if (!isError) throw refusal;
     this.#deliver(withIdOf(answer, asked).text);
   }
 
   /** A legacy server may end the stream early and expect the client to come back for the rest. */
-  async #readAnswerStream(response: IncomingMessage, asked: Request, signal: AbortSignal): Promise<void> {
+  async #readAnswerStream(response: HttpResponse, asked: Request, signal: AbortSignal): Promise<void> {
     const position: Position = { retryMs: RECONNECT_MS };
-    await this.#readStream(response, position);
+    await this.#readStream(response, position, asked);
+    if (asked.method === "subscriptions/listen" && this.#isWaiting(asked) && !signal.aborted) this.#events.interrupted?.();
     while (this.#isWaiting(asked) && position.lastEventId && !envelopeOf(asked.params)) {
       await sleep(position.retryMs, undefined, { signal });
       const resumed = await this.#get(position, signal);
       if (!isEventStream(resumed)) return;
-      await this.#readStream(resumed, position, () => this.#isWaiting(asked) || resumed.destroy());
+      await this.#readStream(resumed, position, asked);
     }
   }
 
@@ -129,20 +132,25 @@ export class HttpChannel implements Channel {
   async #listen(): Promise<void> {
     const { signal } = this.#life;
     const position: Position = { retryMs: RECONNECT_MS };
+    let hasGap = false;
     for (let failures = 0; !signal.aborted; failures++) {
       const response = await this.#get(position, signal).catch(() => undefined);
       if (response && isEventStream(response)) {
         failures = 0;
-        await this.#readStream(response, position);
+        // A change that was announced while no stream was open has gone unheard.
+        if (hasGap) this.#events.interrupted?.();
+        await this.#readStream(response, position).catch(() => {});
+        if (!signal.aborted) this.#events.interrupted?.();
       } else if (response) {
-        response.destroy();
-        if ((response.statusCode ?? 0) < 500) return;
+        response.body.destroy();
+        if (response.status < 500 && !new HttpFailure(response.status).isTemporary) return;
       }
+      hasGap = true;
       await sleep(Math.min(position.retryMs * 2 ** failures, LONGEST_RECONNECT_MS), undefined, { signal });
     }
   }
 
-  #get({ lastEventId }: Position, signal: AbortSignal): Promise<IncomingMessage> {
+  #get({ lastEventId }: Position, signal: AbortSignal): Promise<HttpResponse> {
     const headers = {
       accept: "text/event-stream",
       ...this.#session,
@@ -151,21 +159,28 @@ export class HttpChannel implements Channel {
     return this.#client.exchange({ method: "GET", headers, signal });
   }
 
-  #readStream(response: IncomingMessage, position: Position, afterEach?: () => void): Promise<void> {
-    return this.#client.readEvents(
-      response,
-      ({ event = "message", id, data }) => {
+  /** Resolves when the stream ends, or when `asked` has its answer. */
+  #readStream(response: HttpResponse, position: Position, asked?: Request): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const onEvent = ({ event = "message", id, data }: ServerEvent): void => {
         position.lastEventId = id ?? position.lastEventId;
-        if (event === "message") this.#deliver(data);
-        afterEach?.();
-      },
-      (ms) => (position.retryMs = Math.max(100, Math.min(ms, LONGEST_RECONNECT_MS))),
-    );
+        if (event === "message") this.#deliver(data, asked);
+        if (!asked || this.#isWaiting(asked)) return;
+        this.#client.release(response);
+        resolve();
+      };
+      const onRetry = (ms: number): number => (position.retryMs = Math.max(100, Math.min(ms, LONGEST_RECONNECT_MS)));
+      this.#client.readEvents(response, onEvent, onRetry).then(resolve, reject);
+    });
   }
 
-  #deliver(text: string): void {
+  /** `asked` is the request whose response carried the text, which tells whose answer one with a careless id is. */
+  #deliver(text: string, asked?: Request): void {
     if (this.#life.signal.aborted || text === "") return;
-    const message = parseServerMessage(text);
+    let message = parseServerMessage(text);
+    if (message.kind === "response" && asked && message.id !== asked.id && this.#isWaiting(asked)) {
+      if (isAnswerTo(asked, message) || (message.id === null && message.error)) message = withIdOf(message, asked);
+    }
     if (message.kind === "response" && message.id !== null) {
       const { protocolVersion } = toObject(message.result);
       const isHandshake = this.#open.get(message.id)?.message.method === "initialize";
@@ -201,4 +216,8 @@ export class HttpChannel implements Channel {
     this.#unsentBytes += bytes;
     this.#events.congested(this.#posting.size > MOST_OPEN_REQUESTS || this.#unsentBytes > 2 * LIMITS.messageBytes);
   }
+}
+
+function isAnswerTo(asked: Request, { id }: Response): boolean {
+  return id !== null && String(id) === String(asked.id);
 }

@@ -1,8 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { Failure, toFailure } from "../base/failure.js";
+import { isSuccess } from "../network/request.js";
 import type { Channel, ChannelEvents } from "./channel.js";
-import { HttpClient, HttpFailure, isEventStream, isSuccess, type Remote } from "./http-client.js";
+import { HttpClient, HttpFailure, isEventStream, type Remote } from "./http-client.js";
 import { type Message, parseServerMessage } from "./message.js";
+import { mayMeanLostSession, sessionExpired } from "./session-loss.js";
 
 const MOST_UNSENT = 64;
 
@@ -44,6 +46,7 @@ export class SseChannel implements Channel {
 
   close(): Promise<void> {
     this.#life.abort();
+    this.#client.dropLingering();
     return Promise.resolve();
   }
 
@@ -53,7 +56,7 @@ export class SseChannel implements Channel {
       headers: { accept: "text/event-stream" },
       signal: this.#life.signal,
     });
-    if (!isSuccess(response)) throw new HttpFailure(response.statusCode ?? 0);
+    if (!isSuccess(response)) throw new HttpFailure(response.status);
     if (!isEventStream(response)) throw new Failure("http", "the server sent no event stream; check url and transport");
     await this.#client.readEvents(response, ({ event = "message", data }) => {
       if (event === "endpoint" && URL.canParse(data, url.href)) onEndpoint(new URL(data, url));
@@ -62,17 +65,17 @@ export class SseChannel implements Channel {
     throw new Failure("exited", "the server closed its event stream");
   }
 
-  async #post(url: URL, { text }: Message): Promise<void> {
+  async #post(url: URL, message: Message): Promise<void> {
     const headers = { "content-type": "application/json" };
     const response = await this.#client.exchange({
       method: "POST",
       url,
       headers,
-      body: text,
+      body: message.text,
       signal: this.#life.signal,
     });
-    response.resume();
-    if (response.statusCode === 404) throw new Failure("session-expired", "the server has ended the session");
-    if (!isSuccess(response)) throw new HttpFailure(response.statusCode ?? 0);
+    this.#client.release(response);
+    if (response.status === 404 || mayMeanLostSession(response, message)) throw sessionExpired(response);
+    if (!isSuccess(response)) throw new HttpFailure(response.status);
   }
 }
