@@ -43,7 +43,9 @@ export function fetchWith(env: Environment): Fetch {
 }
 
 function redirected(request: HttpRequest, status: number, isSameOrigin: boolean): HttpRequest {
-  const headers = Object.fromEntries(Object.entries(request.headers).filter(([name]) => isSameOrigin || HARMLESS_HEADERS.has(name)));
+  const headers = Object.fromEntries(
+    Object.entries(request.headers).filter(([name]) => isSameOrigin || HARMLESS_HEADERS.has(name)),
+  );
   const becomesGet = status === 303 ? request.method !== "HEAD" : status < 303 && request.method === "POST";
   return { ...request, headers, ...(becomesGet && { method: "GET", body: undefined }) };
 }

@@ -9,7 +9,15 @@ import type { Channel, ChannelEvents } from "./channel.js";
 import { envelopeOf, isProtocolVersion } from "./eras.js";
 import { HttpClient, HttpFailure, isEventStream, readBody, type Remote, type ServerEvent } from "./http-client.js";
 import { mirroredHeaders } from "./http-headers.js";
-import { cancelledIn, type Id, type Message, parseServerMessage, type Request, type Response, withIdOf } from "./message.js";
+import {
+  cancelledIn,
+  type Id,
+  type Message,
+  parseServerMessage,
+  type Request,
+  type Response,
+  withIdOf,
+} from "./message.js";
 import { isListing, mayMeanLostSession, sessionExpired } from "./session-loss.js";
 
 const RECONNECT_MS = 1000;
@@ -78,7 +86,10 @@ export class HttpChannel implements Channel {
       headers: this.#session,
       signal: AbortSignal.timeout(GOODBYE_MS),
     });
-    await within(GOODBYE_MS, goodbye.then(({ body }) => body.destroy()).catch(() => {}));
+    await within(
+      GOODBYE_MS,
+      goodbye.then(({ body }) => body.destroy()).catch(() => {}),
+    );
   }
 
   async #post(message: Message, inputSchema: Json | undefined, signal: AbortSignal): Promise<void> {
@@ -119,7 +130,8 @@ export class HttpChannel implements Channel {
   async #readAnswerStream(response: HttpResponse, asked: Request, signal: AbortSignal): Promise<void> {
     const position: Position = { retryMs: RECONNECT_MS };
     await this.#readStream(response, position, asked);
-    if (asked.method === "subscriptions/listen" && this.#isWaiting(asked) && !signal.aborted) this.#events.interrupted?.();
+    if (asked.method === "subscriptions/listen" && this.#isWaiting(asked) && !signal.aborted)
+      this.#events.interrupted?.();
     while (this.#isWaiting(asked) && position.lastEventId && !envelopeOf(asked.params)) {
       await sleep(position.retryMs, undefined, { signal });
       const resumed = await this.#get(position, signal);

@@ -12,7 +12,8 @@ export const lacksOpenssl = spawnSync("openssl", ["version"]).error !== undefine
 
 /** A certificate for `names` that is its own authority. `file` is for NODE_EXTRA_CA_CERTS. */
 export function createCertificate(workspace, names) {
-  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem -out ca.pem";
+  const request =
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem -out ca.pem";
   execFileSync("openssl", [...request.split(" "), "-addext", `subjectAltName=${names}`], {
     cwd: workspace.dir,
     stdio: "ignore",
