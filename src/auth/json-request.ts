@@ -36,8 +36,8 @@ export async function requestJson(url: URL, request: HttpRequest, env: Environme
 }
 
 /** The provider's own words for a refusal. */
-export function describeRefusal({ status, fields: { error, error_description } }: JsonAnswer): string {
-  const said = [error, error_description].filter((text) => typeof text === "string" && text !== "");
+export function describeRefusal({ status, fields }: JsonAnswer): string {
+  const said = ["error", "error_description"].flatMap((key) => textIn(fields, key) ?? []);
   return said.join(": ") || `it answered HTTP ${status}`;
 }
 
