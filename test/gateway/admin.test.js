@@ -66,7 +66,7 @@ test("an approval is bound to the reviewed digest, outlasts a restart, and becom
     .toMatchObject({ schema_status: "verified", approval: "lock", approved: observed });
 });
 
-test("an approval ends when pins are cleared, or when the lock entry changes", async () => {
+test("an approval ends when pins are cleared, or when the lock entry's launch changes", async () => {
   const { workspace, gateway } = await gatewayFor(described("First."));
   const approve = async () =>
     statusAfter(gateway.act("servers/s/approve_schema", { digest: (await gateway.view("servers/s")).observed }));
@@ -76,7 +76,7 @@ test("an approval ends when pins are cleared, or when the lock entry changes", a
   expect(await approve()).toBe("verified");
 
   const lock = workspace.json("mcp-lock.json");
-  workspace.write("mcp-lock.json", { ...lock, servers: { s: { ...lock.servers.s, recheck: "5s" } } });
+  workspace.write("mcp-lock.json", { ...lock, servers: { s: { ...lock.servers.s, env: { A: "b" } } } });
   await gateway.act("reload");
   expect(await call(gateway)).toMatchObject({ error: { data: { status: "changed" } } });
 });
