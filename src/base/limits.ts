@@ -22,7 +22,7 @@ const NAMES: Record<keyof typeof LIMITS, string> = {
   definitionBytes: "1 MiB for one definition",
   listingBytes: "128 MiB for all definitions of one server",
   fileBytes: "256 MiB for one file",
-  validationMs: "250 ms to validate one call",
+  validationMs: "250 ms to validate one call, and 2 s more for each MiB of it",
   masksMs: "2 s to apply masks to one listing; give each pattern a fixed start and no nested repeats",
 };
 

@@ -1,13 +1,13 @@
-import { withDeadline } from "../base/deadline.js";
 import { attempt, Failure } from "../base/failure.js";
-import { type Json, toObject } from "../base/json.js";
+import { isObject, type Json } from "../base/json.js";
 import { cached } from "../base/lazy.js";
 import type { Rule } from "../schema/config.js";
 import type { Definition } from "../surface/definition.js";
-import { argumentFault, type ArgumentMode, inputSchemaOf } from "./validation/arguments.js";
-import { CompiledSchema } from "./validation/compiled-schema.js";
+import { Check, type CheckedCall } from "./checks/check.js";
+import type { SourceOf } from "./checks/kinds.js";
 import type { Roots } from "./conditions/paths.js";
 import { type CompiledRule, compileRules, deniesAlways } from "./rules.js";
+import { type ArgumentMode, inputSchemaOf } from "./validation/arguments.js";
 
 export type Ruling =
   | { outcome: "allow" }
@@ -21,19 +21,26 @@ export interface Circumstances {
   roots?: Roots;
 }
 
+/** What applies to one tool or prompt, compiled when it is first called. */
+interface Checks {
+  schema: Check<SourceOf<"arguments">> | Failure | undefined;
+  rules: readonly CompiledRule[];
+  conditions: Check<SourceOf<"conditions">> | Failure;
+}
+
 const ALLOW: Ruling = { outcome: "allow" };
-/** Below this size, a schema without patterns and references cannot come near the time limit. */
-const SMALL_CALL_CHARACTERS = 4096;
 
 /** Decides whether a call to an approved tool or prompt may go ahead. The enforcer and `verify` share it. */
 export class Policy {
   readonly rules: readonly CompiledRule[];
   readonly #mode: ArgumentMode;
-  readonly #schemas = new Map<string, CompiledSchema | Failure>();
+  readonly #cwd: string;
+  readonly #checks = new Map<string, Checks>();
 
   constructor(settings: { rules: readonly Rule[]; arguments: ArgumentMode }, cwd: string) {
-    this.rules = compileRules(settings.rules, cwd);
+    this.rules = compileRules(settings.rules);
     this.#mode = settings.arguments;
+    this.#cwd = cwd;
   }
 
   /** Whether a tool is denied whatever its arguments, and so is not listed. */
@@ -41,43 +48,54 @@ export class Policy {
     return deniesAlways(this.#rulesFor(definition));
   }
 
-  /** `size` is the length of the call's text. */
-  decide(definition: Definition, args: Json, size = Infinity, { roots = [] }: Circumstances = {}): Ruling {
-    const rules = this.#rulesFor(definition);
-    const schema = this.#mode === "unchecked" || deniesAlways(rules) ? undefined : this.#schemaOf(definition);
+  /** Whether the arguments fit the schema. The answer is a promise only if the check went to a worker. */
+  validate(definition: Definition, args: Json, call: CheckedCall): Ruling | Promise<Ruling> {
+    const { schema } = this.#checksOf(definition);
     if (schema instanceof Failure) return { outcome: "unusable", fault: schema.message };
-    const matchers = attempt(() => rules.map((rule) => rule.matcher()));
-    if (matchers instanceof Failure) return { outcome: "unusable", fault: matchers.message };
+    return schema ? schema.run(args, call, (fault) => (fault ? invalid(fault) : ALLOW)) : ALLOW;
+  }
 
-    const judge = (): Ruling => {
-      const fault = schema && argumentFault(schema, args, this.#mode);
-      if (fault) return { outcome: "invalid", fault };
-      if (rules.length > 0 && toObject(args) !== args)
-        return { outcome: "invalid", fault: "the arguments must be an object" };
-      const rule = rules[matchers.findIndex((matches) => matches(toObject(args), roots))];
-      return !rule || rule.action === "allow"
-        ? ALLOW
-        : { outcome: rule.action, rule: rule.number, reason: rule.written.reason };
-    };
-    const isQuick =
-      size < SMALL_CALL_CHARACTERS && !schema?.canRunAway && rules.every(({ isConditional }) => !isConditional);
-    try {
-      return isQuick ? judge() : withDeadline("validationMs", judge);
-    } catch (error) {
-      // ajv throws when it compares an object that has a key named toString or valueOf.
-      const fault =
-        error instanceof Failure ? `checking the arguments ran ${error.message}` : "the arguments could not be checked";
-      return { outcome: "invalid", fault };
-    }
+  /** What the first matching rule says of arguments that are valid. It answers as `validate` does. */
+  applyRules(definition: Definition, args: Json, call: CheckedCall & Circumstances): Ruling | Promise<Ruling> {
+    const { rules, conditions } = this.#checksOf(definition);
+    if (rules.length === 0) return ALLOW;
+    if (conditions instanceof Failure) return { outcome: "unusable", fault: conditions.message };
+    if (!isObject(args)) return invalid("the arguments must be an object");
+    return conditions.run({ args, roots: call.roots ?? [] }, call, (first) =>
+      first instanceof Failure ? invalid(first) : rulingOf(rules[first]),
+    );
+  }
+
+  /** Both steps on this thread, for where nobody else is waiting. `size` is the length of the call's text. */
+  decide(definition: Definition, args: Json, size = 0, circumstances: Circumstances = {}): Ruling {
+    const call = { ...circumstances, size, mayBlock: true };
+    const validity = this.validate(definition, args, call) as Ruling;
+    return validity.outcome === "allow" ? (this.applyRules(definition, args, call) as Ruling) : validity;
   }
 
   #rulesFor({ kind, name }: Definition): readonly CompiledRule[] {
     return kind === "tool" ? this.rules.filter((rule) => rule.covers(name)) : [];
   }
 
-  #schemaOf(definition: Definition): CompiledSchema | Failure {
-    return cached(this.#schemas, definition.fingerprint, () =>
-      attempt(() => new CompiledSchema(inputSchemaOf(definition))),
-    );
+  #checksOf(definition: Definition): Checks {
+    return cached(this.#checks, definition.fingerprint, () => {
+      const [rules, mode, cwd] = [this.#rulesFor(definition), this.#mode, this.#cwd];
+      const schema =
+        mode === "unchecked" || deniesAlways(rules)
+          ? undefined
+          : attempt(() => new Check({ kind: "arguments", schema: inputSchemaOf(definition), mode }));
+      const written = rules.map((rule) => rule.written);
+      return { schema, rules, conditions: attempt(() => new Check({ kind: "conditions", rules: written, cwd })) };
+    });
   }
+}
+
+function invalid(fault: string | Failure): Ruling {
+  return { outcome: "invalid", fault: typeof fault === "string" ? fault : fault.message };
+}
+
+function rulingOf(rule: CompiledRule | undefined): Ruling {
+  return !rule || rule.action === "allow"
+    ? ALLOW
+    : { outcome: rule.action, rule: rule.number, reason: rule.written.reason };
 }

@@ -1,7 +1,6 @@
 import { toMatcher } from "../base/glob.js";
-import { once } from "../base/lazy.js";
 import type { Rule } from "../schema/config.js";
-import { compileMatcher, type Matcher, readsArguments } from "./conditions/matcher.js";
+import { readsArguments } from "./conditions/matcher.js";
 
 export const ACTIONS = ["deny", "allow", "audit"] as const;
 export type Action = (typeof ACTIONS)[number];
@@ -14,11 +13,9 @@ export interface CompiledRule {
   /** Whether it may pass over some calls to a tool that it covers. */
   isConditional: boolean;
   covers(tool: string): boolean;
-  /** Compiles the conditions, once. */
-  matcher(): Matcher;
 }
 
-export function compileRules(rules: readonly Rule[], cwd: string): CompiledRule[] {
+export function compileRules(rules: readonly Rule[]): CompiledRule[] {
   return rules.map((rule, index) => {
     const action = ACTIONS.find((candidate) => rule[candidate] !== undefined) ?? "deny";
     return {
@@ -27,7 +24,6 @@ export function compileRules(rules: readonly Rule[], cwd: string): CompiledRule[
       written: rule,
       isConditional: readsArguments(rule),
       covers: toMatcher(rule[action] ?? "*"),
-      matcher: once(() => compileMatcher(rule, cwd)),
     };
   });
 }

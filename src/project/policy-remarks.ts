@@ -1,5 +1,4 @@
 // What `verify` finds in one server's schemas, rules and tests.
-import { attempt, Failure } from "../base/failure.js";
 import { isLiteral } from "../base/glob.js";
 import { isObject, type Json, toObject } from "../base/json.js";
 import { cached } from "../base/lazy.js";
@@ -9,7 +8,7 @@ import type { ServerConfig } from "../config/config.js";
 import type { Settings } from "../config/settings.js";
 import { quoted } from "../drift/change.js";
 import { inputSchemaOf } from "../policy/validation/arguments.js";
-import { CompiledSchema } from "../policy/validation/compiled-schema.js";
+import { compileFault } from "../policy/validation/compiled-schema.js";
 import { Policy, type Ruling } from "../policy/policy.js";
 import type { CompiledRule } from "../policy/rules.js";
 import type { PolicyTest } from "../schema/config.js";
@@ -56,10 +55,7 @@ export function* policyRemarks(
 }
 
 function schemaFault(schema: Json | undefined, known: SchemaFaults): string {
-  return cached(known, JSON.stringify(schema ?? null), () => {
-    const compiled = attempt(() => new CompiledSchema(schema));
-    return compiled instanceof Failure ? shorten(compiled.message, 200) : "";
-  });
+  return cached(known, JSON.stringify(schema ?? null), () => shorten(compileFault(schema)?.message ?? "", 200));
 }
 
 function testFault(test: PolicyTest, approved: Surface, policy: Policy, settings: Settings): string | undefined {

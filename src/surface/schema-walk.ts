@@ -15,14 +15,17 @@ export const SCHEMA_MAPS: ReadonlySet<string> = new Set(
 
 /** A copy in which `rewrite` has been applied to every schema, innermost first. */
 export function mapSchemas(schema: JsonObject, rewrite: (schema: JsonObject) => JsonObject): JsonObject {
-  const visit = (value: Json | undefined): Json | undefined => (isObject(value) ? mapSchemas(value, rewrite) : value);
-  return rewrite(
-    mapValues(schema, (value, keyword) => {
-      if (SCHEMA_MAPS.has(keyword) && isObject(value)) return mapValues(value, visit);
-      if (!SCHEMA_HOLDERS.has(keyword)) return value;
-      return Array.isArray(value) ? value.map((item) => visit(item) ?? null) : visit(value);
-    }),
-  );
+  return rewrite(mapSubschemas(schema, (child) => mapSchemas(child, rewrite)));
+}
+
+/** A copy in which `rewrite` has been applied to the schemas directly within. */
+export function mapSubschemas(schema: JsonObject, rewrite: (schema: JsonObject) => JsonObject): JsonObject {
+  const visit = (value: Json | undefined): Json | undefined => (isObject(value) ? rewrite(value) : value);
+  return mapValues(schema, (value, keyword) => {
+    if (SCHEMA_MAPS.has(keyword) && isObject(value)) return mapValues(value, visit);
+    if (!SCHEMA_HOLDERS.has(keyword)) return value;
+    return Array.isArray(value) ? value.map((item) => visit(item) ?? null) : visit(value);
+  });
 }
 
 export interface Subschema {

@@ -67,15 +67,12 @@ test("nothing is coerced or filled in", () => {
   expect(args).toEqual({ a: "1" });
 });
 
-test.each(["toString", "valueOf"])(
-  "a key named %s is refused where it cannot be compared, and breaks nothing",
-  (key) => {
-    const faultOf = faultsFor(object({ one: { enum: [{ a: 1 }] }, many: { type: "array", uniqueItems: true } }));
-    expect(faultOf({ one: { [key]: 1 } })).toBe("the arguments could not be checked");
-    expect(faultOf({ many: [{ [key]: 1 }, { [key]: 1 }] })).toBe("the arguments could not be checked");
-    expect(faultOf({ one: { a: 1 } })).toBe("allow");
-  },
-);
+test.each(["toString", "valueOf", "constructor", "__proto__"])("a key named %s is compared like any other", (key) => {
+  const faultOf = faultsFor(object({ one: { enum: [{ [key]: {} }] }, many: { type: "array", uniqueItems: true } }));
+  expect(faultOf({ one: { [key]: {} }, many: [{ [key]: 1 }, { [key]: 2 }] })).toBe("allow");
+  expect(faultOf({ one: { [key]: 1 } })).toContain("must be one of");
+  expect(faultOf({ many: [{ [key]: {} }, { [key]: {} }] })).toContain("without duplicates");
+});
 
 test("a prompt's arguments are declared strings", () => {
   const prompt = toDefinition("prompt", { name: "p", arguments: [{ name: "who", required: true }, { name: "how" }] });

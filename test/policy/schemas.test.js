@@ -74,7 +74,6 @@ describe("what runs away is stopped, by the name of the limit", () => {
   ]);
   test.each([
     ["a pattern", object({ a: { pattern: "^(a+)+$" } })],
-    ["a $ref to itself", object({ a: { $ref: "#/$defs/0" } }, { $defs: { 0: { allOf: [{ $ref: "#/$defs/0" }] } } })],
     [
       "doubling $refs",
       object({ a: { $ref: "#/$defs/0" } }, { $defs: { ...Object.fromEntries(doubling), 40: string } }),
@@ -83,6 +82,11 @@ describe("what runs away is stopped, by the name of the limit", () => {
     const faultOf = faultsFor(schema);
     expect(faultOf({ a: `${"a".repeat(50)}!` })).toContain("250 ms");
     expect(faultOf({})).toBe("allow");
+  });
+
+  test.each([[{ $ref: "#/$defs/0" }], [{ allOf: [{ $ref: "#/$defs/0" }] }]])("but %j overflows the stack", (itself) => {
+    const faultOf = faultsFor(object({ a: { $ref: "#/$defs/0" } }, { $defs: { 0: itself } }));
+    expect([faultOf({ a: 1 }), faultOf({})]).toEqual([expect.stringContaining("overflowed the stack"), "allow"]);
   });
 
   test("a rule's pattern", () => {

@@ -15,6 +15,7 @@ import {
 } from "../../base/json.js";
 import { cached, once } from "../../base/lazy.js";
 import { someSchema } from "../../surface/schema-walk.js";
+import { spend, spendOnValue } from "../checks/budget.js";
 import { createAjv } from "../validation/ajv.js";
 import { toHostTest } from "./hosts.js";
 import {
@@ -29,6 +30,7 @@ import { type Reading, type TextTest, toMatchesTest, toWithinTest } from "./path
 import { all, any, between, not, type Truth, unanimous } from "./truth.js";
 import { typeOf, typesOfKeyword, typesOfSchema } from "./types.js";
 
+const KEYWORD_STEPS = 200;
 const OWN_KEYWORDS: Record<string, { takes: string; toTest(entries: string[], cwd: string): TextTest }> = {
   within: { takes: "folders", toTest: toWithinTest },
   matches: { takes: "path globs", toTest: toMatchesTest },
@@ -38,7 +40,7 @@ const OWN_KEYWORDS: Record<string, { takes: string; toTest(entries: string[], cw
 /** Unlike a server's schema, a condition may hold no unknown keyword. */
 export function compileCondition(schema: JsonObject, cwd: string): Condition {
   try {
-    const ajv = createAjv("2020-12", { strictSchema: true, keywords: Object.keys(OWN_KEYWORDS) });
+    const ajv = createAjv({ strictSchema: true, keywords: Object.keys(OWN_KEYWORDS) });
     for (const keyword of ["$async", "$dynamicRef", "$recursiveRef"]) ajv.removeKeyword(keyword);
     ajv.compile(schema);
     return new Compiler(schema, cwd, ajv).argument(schema);
@@ -72,6 +74,7 @@ class Compiler {
       return (value, reading) => {
         if (!Array.isArray(value)) return forOthers(value, reading);
         if (onStrings.length === 0) return forList(value, reading);
+        spend(value.length * 10);
         const truths = value.map((element) => (typeof element === "string" ? forElement(element, reading) : undefined));
         const ofElements = unanimous(truths);
         return ofElements === undefined ? undefined : all([ofElements, forList(value, reading)]);
@@ -91,6 +94,7 @@ class Compiler {
     const conditions = keywords.flatMap((keyword) => this.#keyword(keyword, schema, same) ?? []);
     const names = memberNamesOf(schema);
     return (value, reading) => {
+      spend((keywords.length + 1) * KEYWORD_STEPS + toList(value).length * 10);
       if (typeLists.some((types) => !types.includes(typeOf(value)))) return undefined;
       if (isObject(value) && hasOtherSpelling(value, names)) return undefined;
       return all(conditions.map((holdsFor) => holdsFor(value, reading)));
@@ -174,6 +178,8 @@ function toTypeTest(branch: JsonObject): (type: string) => boolean {
 function isAmong(values: readonly Json[]): Condition {
   const folded = values.filter((value) => typeof value === "object").map(withFoldedKeys);
   return (value) => {
+    spend(values.length * 10);
+    if (folded.length > 0) spendOnValue(value, folded.length * KEYWORD_STEPS);
     if (values.some((listed) => isSame(listed, value))) return true;
     return folded.some((listed) => isSame(listed, withFoldedKeys(value))) ? undefined : false;
   };

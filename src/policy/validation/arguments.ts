@@ -10,7 +10,7 @@ export type ArgumentMode = Arguments;
 /** What is wrong with `args`, as a sentence. */
 export function argumentFault(schema: CompiledSchema, args: Json, mode: ArgumentMode): string | undefined {
   if (!isObject(args)) return `the arguments must be an object, got ${describeValue(args)}`;
-  if (!schema.validate(args)) return explainErrors(schema, schema.validate.errors ?? []);
+  if (!schema.validate(args)) return explainErrors(schema, schema.errorsIn(schema.root, args));
   const undeclared = mode === "closed" ? findUndeclared(schema, args) : undefined;
   return undeclared && explainUndeclared(undeclared);
 }

@@ -1,111 +1,100 @@
 import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
-import { Failure, messageOf } from "../../base/failure.js";
-import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import { attempt, Failure, messageOf } from "../../base/failure.js";
+import { isObject, type Json, type JsonObject, mapValues, toList } from "../../base/json.js";
 import { cached } from "../../base/lazy.js";
-import { toDialect } from "../../surface/dialect.js";
-import { someSchema, subschemasOf } from "../../surface/schema-walk.js";
 import { createAjv } from "./ajv.js";
-import { repaired } from "./repair.js";
+import { fitsStandardFormat, LENIENT_FORMATS } from "./formats.js";
+import { isWellFormed } from "./keywords.js";
+import { link } from "./link.js";
+import { type Readings, readingsOf } from "./patterns.js";
 
-const ROOT = "https://tool.invalid/input";
-const REFERENCES = ["$ref", "$dynamicRef", "$recursiveRef"];
-const CAN_RUN_AWAY = [...REFERENCES, "pattern", "patternProperties", "format", "uniqueItems"];
-const TESTED_ALONE = new Set(["anyOf", "oneOf", "if"]);
+/** Under these, a value can be refused for fitting too much. */
+const INVERTING = ["oneOf", "not", "if", "maxContains", "patternProperties"];
+/** ajv nests its code for each property, and overflows the stack on a schema many times this size. */
+const SURELY_SMALL = { schemas: 200, characters: 20_000 };
 
-/** One input schema, compiled in its own dialect. No `$ref` is ever fetched. */
+/** Why a schema does not compile, if it does not. Compiling takes milliseconds, so it is skipped where it cannot fail. */
+export function compileFault(schema: Json | undefined): Failure | undefined {
+  const outcome = attempt(() => {
+    const { parts, definitions } = link(schema);
+    const isSmall =
+      parts.length <= SURELY_SMALL.schemas && JSON.stringify([...definitions]).length <= SURELY_SMALL.characters;
+    return (isSmall && parts.every(isWellFormed)) || new CompiledSchema(schema);
+  });
+  return outcome instanceof Failure ? outcome : undefined;
+}
+
+/** One input schema, compiled. No `$ref` is ever fetched. */
 export class CompiledSchema {
   readonly root: JsonObject;
-  readonly validate: ValidateFunction;
-  /** Whether validating can take far longer than reading the arguments. */
-  readonly canRunAway: boolean;
-  readonly #ajv: Ajv;
-  readonly #places = new Map<JsonObject, { pointer: string; base: string }>();
-  readonly #branches = new Map<JsonObject, ValidateFunction>();
-  readonly #targets = new Map<JsonObject, Json[]>();
+  readonly #definitions: ReadonlyMap<string, JsonObject>;
+  readonly #validators = new Map<JsonObject, ValidateFunction>();
+  readonly #patterns = new Map<string, Readings>();
+  readonly #canInvert: boolean;
+  /** How formats and patterns are read. It stays as `validate` left it, for the questions that follow. */
+  #reading: keyof Readings = "lenient";
 
   constructor(schema: Json | undefined) {
-    if (!isObject(schema)) throw new Failure("schema", "it is not an object");
-    const dialect = toDialect(schema.$schema);
-    if (!dialect) throw new Failure("schema", "its $schema names no known dialect");
+    const { root, definitions, parts, ignored } = link(schema);
+    const uses = (keyword: string): boolean => parts.some((part) => keyword in part);
+    this.root = root;
+    this.#definitions = definitions;
+    this.#canInvert = INVERTING.some(uses);
     try {
-      this.root = repaired(schema, dialect);
-      this.canRunAway = someSchema(this.root, (part) => CAN_RUN_AWAY.some((keyword) => keyword in part));
-      const meta = someSchema(this.root, ({ $ref }) => typeof $ref === "string" && $ref.includes("//json-schema.org/"));
-      this.#ajv = createAjv(dialect, { meta }).addSchema(this.root, ROOT);
-      this.validate = this.#compile(ROOT);
-      this.#place(this.root, "", ROOT);
+      const ajv = this.#createAjv();
+      for (const keyword of ignored) ajv.removeKeyword(keyword);
+      // Keeping track of what was evaluated slows every union.
+      ajv.opts.unevaluated = uses("unevaluatedItems") || uses("unevaluatedProperties");
+      for (const [name, definition] of definitions) ajv.addSchema(definition, name);
       // Now rather than during a call: a timeout in the middle of compiling would leave ajv in pieces.
-      this.#prepare(this.root);
+      const testedAlone = parts.flatMap((part) => [...toList(part.anyOf), ...toList(part.oneOf), part.if]);
+      for (const part of [root, ...testedAlone.filter(isObject)]) this.#validators.set(part, ajv.compile(part));
     } catch (error) {
-      throw new Failure("schema", messageOf(error).replace(` from id ${ROOT}`, ""));
+      throw new Failure("schema", messageOf(error));
     }
   }
 
-  /** The schemas that `schema` refers to. */
-  targetsOf(schema: JsonObject): Json[] {
-    return this.#targets.get(schema) ?? [];
+  /**
+   * Whether a server might take `value`. A lenient reading can refuse what the standard one takes, as when a date fits
+   * both branches of a `oneOf` of date and date-time. So either will do.
+   */
+  validate(value: Json): boolean {
+    this.#reading = "lenient";
+    if (this.fits(this.root, value)) return true;
+    this.#reading = "standard";
+    if (this.#canInvert && this.fits(this.root, value)) return true;
+    this.#reading = "lenient";
+    return false;
   }
 
-  /** Whether `value` fits one branch of an `anyOf` or `oneOf`, or the test of an `if`. */
-  fits(branch: Json | undefined, value: Json): boolean {
-    return isObject(branch) ? (this.#branches.get(branch)?.(value) ?? true) : branch === true;
+  /** The schema that `schema` refers to, in a list. */
+  targetsOf({ $ref }: JsonObject): JsonObject[] {
+    const target = typeof $ref === "string" && this.#definitions.get($ref);
+    return target ? [target] : [];
   }
 
-  /** Why `value` does not fit one branch. */
-  errorsIn(branch: JsonObject, value: Json): ErrorObject[] {
-    const validate = this.#branches.get(branch);
+  /** Whether `value` fits the root, one branch of an `anyOf` or `oneOf`, or the test of an `if`. */
+  fits(part: Json | undefined, value: Json): boolean {
+    return isObject(part) ? (this.#validators.get(part)?.(value) ?? false) : part === true;
+  }
+
+  /** Why it does not. */
+  errorsIn(part: JsonObject, value: Json): ErrorObject[] {
+    const validate = this.#validators.get(part);
     return validate?.(value) === false ? (validate.errors ?? []) : [];
   }
 
-  #place(value: Json | undefined, pointer: string, outerBase: string): void {
-    if (typeof value !== "object" || value === null) return;
-    const id = isObject(value) ? value[this.#ajv.opts.schemaId] : undefined;
-    const base = typeof id === "string" && URL.canParse(id, outerBase) ? this.#resolve(outerBase, id) : outerBase;
-    if (isObject(value)) this.#places.set(value, { pointer, base });
-    for (const [key, member] of Object.entries(value)) {
-      this.#place(member, `${pointer}/${encodeURIComponent(key.replaceAll("~", "~0").replaceAll("/", "~1"))}`, base);
-    }
+  /** The test for one of the schema's patterns. */
+  testOf(pattern: string): (text: string) => boolean {
+    const readings = cached(this.#patterns, pattern, () => readingsOf(pattern));
+    return (text) => readings[this.#reading](text);
   }
 
-  #prepare(schema: JsonObject): void {
-    const place = this.#places.get(schema);
-    if (!place || this.#targets.has(schema)) return;
-    const targets = REFERENCES.flatMap((keyword) => {
-      const reference = schema[keyword];
-      return typeof reference === "string" ? [this.#target(place.base, reference)] : [];
-    });
-    this.#targets.set(schema, targets);
-    for (const target of targets) if (isObject(target)) this.#prepare(target);
-    for (const { keyword, schema: child } of subschemasOf(schema)) {
-      if (keyword === "$defs" || keyword === "definitions") continue;
-      if (TESTED_ALONE.has(keyword))
-        cached(this.#branches, child, () => this.#compile(`${ROOT}#${this.#places.get(child)?.pointer}`));
-      this.#prepare(child);
-    }
-  }
-
-  #target(base: string, reference: string): Json {
-    const uri = this.#resolve(base, reference).replace(/#\/?$/, "");
-    const anchor = uri.split("#")[1];
-    const isRootAnchor = anchor !== undefined && [this.root.$anchor, this.root.$dynamicAnchor].includes(anchor);
-    return isRootAnchor || uri === this.#places.get(this.root)?.base
-      ? this.root
-      : (this.#compile(this.#inRoot(uri)).schema as Json);
-  }
-
-  /** ajv knows the root under our key, whatever `$id` it gives itself. */
-  #inRoot(uri: string): string {
-    const own = `${this.#places.get(this.root)?.base}#/`;
-    return uri.startsWith(own) ? `${ROOT}#/${uri.slice(own.length)}` : uri;
-  }
-
-  #resolve(base: string, reference: string): string {
-    return this.#ajv.opts.uriResolver.resolve(base, reference).replace(/#$/, "");
-  }
-
-  #compile(uri: string): ValidateFunction {
-    const validate = this.#ajv.getSchema(uri);
-    if (!validate) throw new Error(`can't resolve reference ${uri.replace(ROOT, "")}`);
-    return validate as ValidateFunction;
+  #createAjv(): Ajv {
+    const formats = mapValues(
+      LENIENT_FORMATS,
+      (fits, name) => (text: string) => (this.#reading === "lenient" ? fits(text) : fitsStandardFormat(name, text)),
+    );
+    return createAjv({ formats }, (pattern) => this.testOf(pattern));
   }
 }

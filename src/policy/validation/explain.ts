@@ -3,7 +3,9 @@
 import type { ErrorObject } from "ajv";
 import { isObject, type Json, type JsonObject, own, segmentsOf, toList, toObject } from "../../base/json.js";
 import { count, listSome, shorten } from "../../base/words.js";
+import { spend } from "../checks/budget.js";
 import type { CompiledSchema } from "./compiled-schema.js";
+import { branchesFor, discriminatorOf, errorsOfNearest } from "./nearest-branch.js";
 import type { Undeclared } from "./undeclared.js";
 
 const NOUN_OF: Record<string, string> = {
@@ -16,22 +18,31 @@ const NOUN_OF: Record<string, string> = {
   null: "null",
 };
 const MOST_ALTERNATIVES = 25;
+const DESCRIBING_STEPS = 3000;
 
 export function explainErrors(compiled: CompiledSchema, errors: readonly ErrorObject[], outer: string[] = []): string {
-  const tagged = explainTaggedUnion(compiled, errors.at(-1), outer);
-  if (tagged) return tagged;
-  const error = mostTelling(errors);
+  // ajv lists the errors of a keyword's schemas before its own.
+  const error = errors.at(-1);
+  const union = explainUnion(compiled, error, outer);
+  if (union) return union;
   const path = [...outer, ...segmentsOf(error?.instancePath ?? "")];
   const schema = toObject(error?.parentSchema);
   const params = (error?.params ?? {}) as Record<string, string | undefined>;
   const declared = toObject(schema.properties);
   const extra = params.additionalProperty ?? params.unevaluatedProperty;
   if (extra !== undefined) return explainUndeclared({ path: [...path, extra], declared: Object.keys(declared) });
+  if (params.propertyName !== undefined) {
+    const expected = describe(compiled, schema.propertyNames);
+    return `the name of ${subjectAt([...path, params.propertyName])} ${expected ? `must be ${expected}` : "is not allowed"}`;
+  }
   if (params.missingProperty !== undefined) {
     const expected = describe(compiled, own(declared, params.missingProperty));
     return `${subjectAt([...path, params.missingProperty])} is required${expected ? ` and must be ${expected}` : ""}`;
   }
-  const expected = error && isDescribed(error) ? describe(compiled, schema) : undefined;
+  // Beside a union, `type` is not what failed.
+  const failed =
+    error?.keyword.endsWith("Of") && Array.isArray(error.schema) ? { anyOf: error.schema as Json[] } : schema;
+  const expected = error && isDescribed(error) ? describe(compiled, failed) : undefined;
   const demand = expected
     ? `must be ${expected}`
     : error?.keyword === "false schema"
@@ -48,56 +59,27 @@ export function explainUndeclared({ path, declared }: Undeclared): string {
   return `${subjectAt(path)} is not declared; ${known}`;
 }
 
-/** Where a constant tells the branches of a union apart, the errors of the other branches would only mislead. */
-function explainTaggedUnion(
-  compiled: CompiledSchema,
-  error: ErrorObject | undefined,
-  outer: string[],
-): string | undefined {
-  const data: unknown = error?.data;
-  if ((error?.keyword !== "anyOf" && error?.keyword !== "oneOf") || !isObject(data)) return undefined;
+/** When no branch of a union fits an object or a list, the faults of all but the nearest would only mislead. */
+function explainUnion(compiled: CompiledSchema, error: ErrorObject | undefined, outer: string[]): string | undefined {
+  if ((error?.keyword !== "anyOf" && error?.keyword !== "oneOf") || error.params.passingSchemas) return undefined;
+  const data = error.data as Json;
+  if (typeof data !== "object" || data === null) return undefined;
   const path = [...outer, ...segmentsOf(error.instancePath)];
-  const tagged = toList(error.schema as Json)
-    .filter(isObject)
-    .filter(({ type }) => type !== "null")
-    .map((branch) => ({ branch, tags: tagsOf(compiled, branch) }));
-  const key = [...(tagged[0]?.tags.keys() ?? [])].find((name) => tagged.every(({ tags }) => tags.has(name)));
-  if (key === undefined) return undefined;
-  const given = own(data, key);
-  const [meant, another] = tagged.filter(({ tags }) => tags.get(key) === given);
-  if (meant) return another ? undefined : explainErrors(compiled, compiled.errorsIn(meant.branch, data), path);
-  const choices = listSome(
-    tagged.map(({ tags }) => quote(tags.get(key) ?? null)),
-    MOST_ALTERNATIVES,
-  );
-  return `${subjectAt([...path, key])} must be one of ${choices}${given === undefined ? "" : `, got ${describeValue(given)}`}`;
+  const branches = branchesFor(compiled, toList(error.schema as Json), data);
+  const tag = isObject(data) ? discriminatorOf(compiled, branches) : undefined;
+  const given = tag && own(toObject(data), tag.name);
+  const meant = tag ? branches.filter((_branch, index) => tag.values[index] === given) : branches;
+  if (tag && meant.length === 0) {
+    const choices = listSome([...new Set(tag.values)].map(quote), MOST_ALTERNATIVES);
+    const got = given === undefined ? "" : `, got ${describeValue(given)}`;
+    return `${subjectAt([...path, tag.name])} must be one of ${choices}${got}`;
+  }
+  const errors = errorsOfNearest(compiled, meant, data);
+  return errors && explainErrors(compiled, errors, path);
 }
 
-function tagsOf(compiled: CompiledSchema, branch: JsonObject): Map<string, Json> {
-  const properties = [branch, ...compiled.targetsOf(branch)].flatMap((part) =>
-    Object.entries(toObject(toObject(part).properties)),
-  );
-  return new Map(
-    properties.flatMap(([name, schema]) => {
-      const { const: constant, enum: choices } = toObject(schema);
-      const [tag, another] = constant === undefined ? toList(choices) : [constant];
-      return tag === undefined || typeof tag === "object" || another !== undefined ? [] : [[name, tag]];
-    }),
-  );
-}
-
-/** ajv lists the errors of each branch and then that of the union. An error deeper in the value shows which was meant. */
-function mostTelling(errors: readonly ErrorObject[]): ErrorObject | undefined {
-  const depthOf = ({ instancePath, params }: ErrorObject): number =>
-    segmentsOf(instancePath).length + ("missingProperty" in params || "additionalProperty" in params ? 0.5 : 0);
-  const notDiscriminators = errors.filter(({ keyword }) => keyword !== "const");
-  const deepest = notDiscriminators.toSorted((first, second) => depthOf(second) - depthOf(first))[0];
-  const last = errors.at(-1);
-  return deepest && last && depthOf(deepest) > depthOf(last) ? deepest : last;
-}
-
-function isDescribed({ keyword, params, data }: ErrorObject): boolean {
-  if (keyword === "anyOf" || keyword === "oneOf") return !params.passingSchemas && !isObject(data);
+function isDescribed({ keyword, params }: ErrorObject): boolean {
+  if (keyword === "anyOf" || keyword === "oneOf") return !params.passingSchemas;
   return /^(type|enum|const|pattern|format|multipleOf|uniqueItems|(min|max)(imum|Length|Items)|exclusiveM\w+)$/.test(
     keyword,
   );
@@ -105,12 +87,17 @@ function isDescribed({ keyword, params, data }: ErrorObject): boolean {
 
 function describe(compiled: CompiledSchema, schema: Json | undefined, depth = 0): string | undefined {
   if (!isObject(schema) || depth > 4) return undefined;
+  spend(DESCRIBING_STEPS);
   if (schema.const !== undefined) return quote(schema.const);
   if (Array.isArray(schema.enum)) return `one of ${listSome(schema.enum.map(quote), MOST_ALTERNATIVES)}`;
   const nouns = Object.entries(NOUN_OF).flatMap(([type, noun]) => ([schema.type].flat().includes(type) ? [noun] : []));
   const limits = limitsOf(schema);
   if (nouns.length + limits.length > 0) return [nouns.join(" or ") || "a value", limits.join(" and ")].join(" ").trim();
-  const alternatives = [...toList(schema.anyOf ?? schema.oneOf), ...compiled.targetsOf(schema)].slice(0, 8);
+  const alternatives = [
+    ...toList(schema.anyOf ?? schema.oneOf),
+    ...toList(schema.allOf).slice(0, 1),
+    ...compiled.targetsOf(schema),
+  ].slice(0, 8);
   return (
     [...new Set(alternatives.flatMap((branch) => describe(compiled, branch, depth + 1) ?? []))].join(" or ") ||
     undefined
@@ -122,11 +109,8 @@ function limitsOf(schema: JsonObject): string[] {
     const value = schema[keyword];
     return typeof value === "number" && Math.abs(value) !== Number.MAX_SAFE_INTEGER ? value : undefined;
   };
-  // Draft-04 marks a bound as exclusive with a flag beside it.
-  const [min, above] =
-    schema.exclusiveMinimum === true ? [undefined, number("minimum")] : [number("minimum"), number("exclusiveMinimum")];
-  const [max, below] =
-    schema.exclusiveMaximum === true ? [undefined, number("maximum")] : [number("maximum"), number("exclusiveMaximum")];
+  const [min, max] = [number("minimum"), number("maximum")];
+  const [above, below] = [number("exclusiveMinimum"), number("exclusiveMaximum")];
   return [
     min !== undefined && max !== undefined ? `between ${min} and ${max}` : range(min, max, String),
     above !== undefined && `greater than ${above}`,

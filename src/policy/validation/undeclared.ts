@@ -1,8 +1,11 @@
 // `arguments: closed`. It is a walk of our own because `unevaluatedProperties` skips nested objects, does not exist
 // in draft-07, and admits `constructor` under `anyOf`.
 import { isObject, type Json, type JsonObject, own, toList, toObject } from "../../base/json.js";
-import { toRegExp } from "./ajv.js";
+import { spend } from "../checks/budget.js";
 import type { CompiledSchema } from "./compiled-schema.js";
+import { DECLARED_BESIDE_REF, PROTO_PATTERN } from "./repair.js";
+
+const STEPS = { member: 100, schema: 1000 };
 
 export interface Undeclared {
   path: string[];
@@ -18,13 +21,16 @@ export function findUndeclared(
   additions: Json[] = [],
 ): Undeclared | undefined {
   if (typeof value !== "object" || value === null || schemas.length === 0) return undefined;
-  if (isFlatAndDeclared(value, toObject(schemas[0]))) return undefined;
+  const size = Array.isArray(value) ? value.length : Object.keys(value).length;
+  spend((size + 1) * STEPS.member);
+  if (isFlatAndDeclared(compiled, value, toObject(schemas[0]))) return undefined;
   const applying = new Set<JsonObject>();
   const lenient = new Set<JsonObject>();
   for (const schema of schemas) collect(compiled, schema, value, applying, lenient);
   for (const schema of additions) collect(compiled, schema, value, lenient, lenient);
   const binding = [...applying];
   const all = [...binding, ...lenient];
+  spend(size * all.length * STEPS.member);
   if (isObject(value) && binding.some(({ properties }) => isObject(properties)) && !binding.some(speaksOfOthers)) {
     const extra = Object.keys(value).find((key) => !all.some((schema) => declares(schema, key)));
     if (extra !== undefined)
@@ -35,8 +41,11 @@ export function findUndeclared(
   }
   for (const [key, member] of Object.entries(value)) {
     if (typeof member !== "object" || member === null) continue;
-    const inner = (schema: JsonObject): Json[] =>
-      Array.isArray(value) ? schemasOfItem(schema, Number(key)) : schemasOfProperty(schema, key);
+    const evaluating = (schema: JsonObject): Json[] =>
+      Array.isArray(value) ? schemasOfItem(schema, Number(key)) : schemasOfProperty(compiled, schema, key);
+    const rest = Array.isArray(value) ? "unevaluatedItems" : "unevaluatedProperties";
+    const isEvaluated = all.some((schema) => evaluating(schema).length > 0);
+    const inner = isEvaluated ? evaluating : (schema: JsonObject): Json[] => present(schema[rest]);
     const found = findUndeclared(compiled, member, binding.flatMap(inner), [...path, key], [...lenient].flatMap(inner));
     if (found) return found;
   }
@@ -44,8 +53,11 @@ export function findUndeclared(
 }
 
 /** Most calls are this simple, and need no look at the other schemas that apply. */
-function isFlatAndDeclared(value: Json, schema: JsonObject): boolean {
-  return isObject(value) && Object.keys(value).every((key) => typeof value[key] !== "object" && declares(schema, key));
+function isFlatAndDeclared(compiled: CompiledSchema, value: Json[] | JsonObject, schema: JsonObject): boolean {
+  const isScalar = (member: Json | undefined): boolean => typeof member !== "object" || member === null;
+  if (Array.isArray(value)) return value.every(isScalar);
+  const [declaring = schema] = compiled.targetsOf(schema);
+  return Object.keys(value).every((key) => isScalar(value[key]) && declares(declaring, key));
 }
 
 /** Gathers the schemas that apply to `value`. `lenient` ones declare names, but a free-form alternative keeps them from closing. */
@@ -57,6 +69,7 @@ function collect(
   lenient: Set<JsonObject>,
 ): void {
   if (!isObject(schema) || applying.has(schema)) return;
+  spend(STEPS.schema);
   applying.add(schema);
   const conditional = schema.if === undefined ? [] : compiled.fits(schema.if, value) ? [schema.then] : [schema.else];
   const dependent = [schema.dependentSchemas, schema.dependencies].flatMap((map) =>
@@ -90,29 +103,32 @@ function describesMembers(schema: JsonObject): boolean {
 }
 
 function speaksOfOthers(schema: JsonObject): boolean {
-  return ["additionalProperties", "unevaluatedProperties", "patternProperties", "propertyNames"].some(
-    (keyword) => schema[keyword] !== undefined && schema[keyword] !== false,
+  return (
+    ["additionalProperties", "unevaluatedProperties", "propertyNames"].some((keyword) => Boolean(schema[keyword])) ||
+    (isObject(schema.patternProperties) && Object.keys(schema.patternProperties).join() !== PROTO_PATTERN)
   );
 }
 
-/** ajv skips a property named `__proto__`, so declaring one does not admit it. */
 function declares(schema: JsonObject, key: string): boolean {
   return (
-    key !== "__proto__" && (Object.hasOwn(toObject(schema.properties), key) || toList(schema.required).includes(key))
+    Object.hasOwn(toObject(schema.properties), key) ||
+    toList(schema.required).includes(key) ||
+    toList(schema[DECLARED_BESIDE_REF]).includes(key)
   );
 }
 
-function schemasOfProperty(schema: JsonObject, key: string): Json[] {
+function schemasOfProperty(compiled: CompiledSchema, schema: JsonObject, key: string): Json[] {
   const byPattern = Object.entries(toObject(schema.patternProperties)).flatMap(([pattern, inner]) =>
-    toRegExp(pattern).test(key) ? [inner] : [],
+    compiled.testOf(pattern)(key) ? present(inner) : [],
   );
-  const named = [own(toObject(schema.properties), key), ...byPattern].filter((inner) => inner !== undefined);
-  return named.length > 0 ? named : [schema.additionalProperties ?? true];
+  const named = [...present(own(toObject(schema.properties), key)), ...byPattern];
+  return named.length > 0 ? named : present(schema.additionalProperties);
 }
 
 function schemasOfItem(schema: JsonObject, index: number): Json[] {
-  const [tuple, rest] = Array.isArray(schema.items)
-    ? [schema.items, schema.additionalItems]
-    : [toList(schema.prefixItems), schema.items];
-  return [tuple[index] ?? rest ?? true];
+  return present(toList(schema.prefixItems)[index] ?? schema.items);
+}
+
+function present(schema: Json | undefined): Json[] {
+  return schema === undefined ? [] : [schema];
 }
