@@ -52,6 +52,7 @@ export type FailureCode =
   | "server-error"
   | "session-expired"
   | "spawn"
+  | "stale-lock"
   | "symlink"
   | "timeout"
   | "token"

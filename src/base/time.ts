@@ -1,13 +1,19 @@
 import { Failure } from "./failure.js";
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** For a timer, which cannot wait for longer than 24 days. */
 export function toMilliseconds(duration: string): number {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/.exec(duration) ?? [];
+  return Math.min(toSpan(duration), LONGEST_TIMER_MS);
+}
+
+/** A duration of any length, in milliseconds. */
+export function toSpan(duration: string): number {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)(ms|s|m|h|d)$/.exec(duration) ?? [];
   const scale = UNIT_MS[unit];
   if (!scale) throw new Failure("usage", `"${duration}" is not a duration; write one such as 500ms, 60s, 5m or 1h`);
-  return Math.min(Number(amount) * scale, LONGEST_TIMER_MS);
+  return Number(amount) * scale;
 }
 
 /** What `work` gives within `ms`, or else what `otherwise` gives or throws. */

@@ -9,12 +9,12 @@ import { CONFIG_FILE, isServerName, LOCK_FILE, STATE_FOLDER, unknownServer } fro
 import type { EnforcerEvent } from "../enforcer/events.js";
 import { Runtime } from "../enforcer/runtime.js";
 import { readText } from "../store/files.js";
-import { lockInRevision } from "../store/lock-in-revision.js";
 import { lockInFile } from "../store/lock-source.js";
+import { type FollowFlags, followRef } from "./follow-ref.js";
 import { noteUnlessBehind } from "./output.js";
 import { locateLock, suggestWithState } from "./suggestions.js";
 
-export interface RuntimeFlags {
+export interface RuntimeFlags extends FollowFlags {
   lock: string | undefined;
   ref: string | undefined;
   "state-dir": string | undefined;
@@ -22,10 +22,13 @@ export interface RuntimeFlags {
 }
 
 export async function openRuntime(args: RuntimeFlags): Promise<Runtime> {
+  const needsRef = (["fetch", "max-age"] as const).find((flag) => (args[flag] ?? "off") !== "off");
+  if (needsRef && args.ref === undefined)
+    throw new Failure("usage", `--${needsRef} needs --ref, such as --ref origin/main`);
   const { lockFile, configFile } = await findLock(args);
   const stateDir = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
   const location = locateLock(lockFile, configFile, args.ref);
-  const locks = args.ref === undefined ? lockInFile(location) : await lockInRevision(location, args.ref, process.env);
+  const locks = args.ref === undefined ? lockInFile(location) : await followRef(location, args.ref, args);
   return new Runtime({
     locks,
     stateDir: stateDir ?? join(dirname(lockFile), STATE_FOLDER),

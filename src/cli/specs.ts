@@ -41,6 +41,16 @@ const runtime = {
   config,
 } as const;
 
+const maxAge = {
+  type: "string",
+  describe: "With --ref: close every server once the last fetch is this old, such as 1d",
+} as const;
+const enforcing = {
+  ...runtime,
+  fetch: { type: "string", describe: "With --ref: fetch it in the background this often, such as 5m [default: off]" },
+  "max-age": maxAge,
+} as const;
+
 export const SPECS = {
   init: {
     summary: "Write a config and workflows from the client configs in this folder",
@@ -106,7 +116,7 @@ export const SPECS = {
   },
   status: {
     summary: "Show each server's status on this machine",
-    options: { format: textOrJson, ...runtime },
+    options: { format: textOrJson, ...enforcing },
     examples: [["status --ref origin/main", "Count only merged approvals"]],
   },
   propose: {
@@ -138,8 +148,8 @@ export const SPECS = {
   run: {
     summary: "Enforce the lock on stdio, in front of one server",
     positional: server,
-    options: runtime,
-    examples: [["run files --ref origin/main", "The command for a client's config"]],
+    options: enforcing,
+    examples: [["run files --ref origin/main --fetch 5m", "The command for a client's config"]],
   },
   serve: {
     summary: "Run the gateway: every verified server behind one endpoint",
@@ -153,7 +163,7 @@ export const SPECS = {
       },
       "idle-timeout": { type: "string", describe: "How long a connection may be unused [default: 10m]" },
       stdio: { type: "boolean", describe: "Serve one client on stdio instead of HTTP" },
-      ...runtime,
+      ...enforcing,
     },
     examples: [["serve", "Agents connect to http://127.0.0.1:8095/mcp"]],
   },
@@ -163,6 +173,7 @@ export const SPECS = {
     options: {
       ref: { type: "string", describe: "The revision whose lock counts [default: the remote's default branch]" },
       "no-ref": { type: "boolean", describe: "Use the lock in the work tree" },
+      fetch: { type: "string", describe: "How often clients fetch that revision, or off [default: 5m]" },
       "dry-run": { type: "boolean", describe: "Show the edits, and write nothing" },
       config,
     },

@@ -9,6 +9,7 @@ import { branchesNamed, splitRevision } from "./ref-files.js";
 export interface CallOptions {
   input?: string | undefined;
   env?: Environment;
+  unattendedMs?: number | undefined;
 }
 
 export interface FoundRevision {
@@ -66,10 +67,10 @@ export class Git {
   }
 
   /** The contents of objects, in one process. A name is an id or `COMMIT:PATH`; one that does not exist gives nothing. */
-  async readObjects(names: readonly string[]): Promise<(Buffer | undefined)[]> {
+  async readObjects(names: readonly string[], options: CallOptions = {}): Promise<(Buffer | undefined)[]> {
     if (names.length === 0) return [];
     const input = `${names.join("\n")}\n`;
-    const output = await this.#call(["cat-file", "--batch", "--buffer"], { input });
+    const output = await this.#call(["cat-file", "--batch", "--buffer"], { ...options, input });
     let at = 0;
     return names.map(() => {
       const start = output.indexOf("\n", at) + 1;
@@ -111,7 +112,7 @@ export class Git {
     return branch === undefined ? undefined : [branch, tips.get(branch)];
   }
 
-  #call(args: readonly string[], { input, env }: CallOptions): Promise<Buffer> {
-    return runGit(args, { cwd: this.root, env: { ...this.env, ...env }, input });
+  #call(args: readonly string[], { env, ...options }: CallOptions): Promise<Buffer> {
+    return runGit(args, { cwd: this.root, env: { ...this.env, ...env }, ...options });
   }
 }

@@ -2,6 +2,7 @@ import { basename, dirname } from "node:path";
 import { Failure, toFailure } from "../base/failure.js";
 import type { Environment } from "../base/variables.js";
 import { commandLine } from "../base/words.js";
+import { FETCH_TIMEOUT_MS, NO_PROMPTS } from "../git/fetch.js";
 import { type FoundRevision, Git } from "../git/git.js";
 import { layoutAround } from "../git/layout.js";
 import { filesDeciding } from "../git/ref-files.js";
@@ -11,12 +12,17 @@ import { type Lock, parseLock } from "./lock.js";
 
 const LONGEST_RETRY_MS = 60_000;
 
+export interface RevisionSource extends LockSource {
+  /** The commit whose lock is in force. */
+  commit(): string;
+}
+
 /** The lock as a git ref has it, followed as the ref moves. Git starts only when one of the ref's files has changed. */
 export async function lockInRevision(
   { file, configFile, suggest = commandLine }: LockLocation,
   ref: string,
   env: Environment,
-): Promise<LockSource> {
+): Promise<RevisionSource> {
   const [folder, name] = [dirname(file), basename(file)];
   const label = `${name} at ${ref}`;
   const git = Git.at(folder, env);
@@ -27,7 +33,8 @@ export async function lockInRevision(
     throw new Failure("bad-ref", `git finds no revision "${ref}" from ${folder}; fetch it, or correct --ref`);
   };
   const loadAt = async (at: string): Promise<Lock> => {
-    const [bytes] = await git.readObjects([`${at}:./${name}`]);
+    // A partial clone gets the file from its remote.
+    const [bytes] = await git.readObjects([`${at}:./${name}`], { env: NO_PROMPTS, unattendedMs: FETCH_TIMEOUT_MS });
     if (!bytes) throw new Failure("no-lock", `${ref} holds no ${name}; merge the lock and fetch, or leave out --ref`);
     return parseLock(toText(bytes, label), label, suggest);
   };
@@ -58,7 +65,7 @@ export async function lockInRevision(
 
   let lastLook: Promise<unknown> = Promise.resolve();
   let looksUnderWay = 0;
-  const source: LockSource = {
+  const source: RevisionSource = {
     label,
     folder,
     configFile,
@@ -72,6 +79,7 @@ export async function lockInRevision(
       looksUnderWay++;
       return (lastLook = lastLook.then(look).finally(() => looksUnderWay--));
     },
+    commit: () => commit,
     revision: async () => ({
       commit,
       date: await git.run(["show", "--no-patch", "--no-show-signature", "--format=%cI", commit]),

@@ -66,7 +66,8 @@ export function toLock(value: unknown, path: string, suggest: Suggest = commandL
 /** A server's entry, or why it cannot be trusted, or nothing if the lock has none. */
 export function readEntry(lock: Lock, server: string, suggest: Suggest = commandLine): Entry | Failure | undefined {
   const stored = own(lock.servers, server);
-  if (stored === undefined) return undefined;
+  // A source closes a server by putting the reason in the place of its entry.
+  if (stored === undefined || stored instanceof Failure) return stored;
   const broken = (fault: string, remedy = recompile(suggest)): Failure =>
     new Failure("broken-entry", `the lock entry of ${server} ${fault}; ${remedy}`);
   const [mistake] = formatMistakes("lockEntry", stored);

@@ -26,6 +26,13 @@ export async function exclusively<T>(lockFile: string, work: () => T): Promise<T
   }
 }
 
+/** For work that pauses, and need not be done twice. Gives the way to let go, or nothing if another process is at it. */
+export function tryToHold(marker: string, longestMs: number): (() => void) | undefined {
+  const heldSince = statSync(marker, { throwIfNoEntry: false })?.mtimeMs;
+  if (heldSince !== undefined && (isAbandoned(marker) || Math.abs(Date.now() - heldSince) > longestMs)) discard(marker);
+  return take(marker) ? () => discard(marker) : undefined;
+}
+
 function take(marker: string): boolean {
   try {
     mkdirSync(dirname(marker), { recursive: true });

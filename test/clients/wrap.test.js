@@ -125,10 +125,10 @@ test("--ref is added once the default branch holds a lock, and goes only when as
   box.git("commit", "--message", "Pin");
   box.git("push", "origin", "trunk");
   await box.must(["wrap"]);
-  expect(argsOf()).toEqual(["run", "files", "--ref", "origin/trunk"]);
+  expect(argsOf()).toEqual(["run", "files", "--ref", "origin/trunk", "--fetch", "5m"]);
   await box.must(["wrap", "--ref", "HEAD"]);
   expect((await box.must(["wrap"])).stderr).toContain("Clients use the lock in HEAD");
-  expect(argsOf()).toEqual(["run", "files", "--ref", "HEAD"]);
+  expect(argsOf()).toEqual(["run", "files", "--ref", "HEAD", "--fetch", "5m"]);
   await box.must(["wrap", "--no-ref"]);
   expect(argsOf()).toEqual(["run", "files"]);
   await box.must(["unwrap"]);

@@ -16,7 +16,7 @@ const AGE_UNITS = [
 ] as const;
 
 export async function main(args: Args<"status">): Promise<ExitCode> {
-  const runtime = await openRuntime(args);
+  const runtime = await openRuntime({ ...args, fetch: undefined });
   const { locks } = runtime;
   const names = requireAnyServer(runtime);
   const approvals = names.map((name) => ({

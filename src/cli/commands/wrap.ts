@@ -7,17 +7,21 @@ import { groupBy } from "../../base/lists.js";
 import { packageFile } from "../../base/package.js";
 import { shellWord } from "../../base/words.js";
 import { readBackup, writeBackup } from "../../clients/wrap/backups.js";
-import { LAUNCHER, refOf } from "../../clients/entries/command-line.js";
+import { flagOf, LAUNCHER, refOf } from "../../clients/entries/command-line.js";
 import { remoteDefaultBranch } from "../../clients/git.js";
 import { launchKeysOf } from "../../clients/files/rewrite.js";
 import { originalText } from "../../clients/unwrap/plan.js";
 import { planWrap, type Wrapping, type WrapPlan } from "../../clients/wrap/plan.js";
+import { DEFAULT_FETCH } from "../../clients/wrap/following.js";
+import { remoteBranchOf } from "../../git/fetch.js";
+import { Git } from "../../git/git.js";
 import { type Project, storedLock } from "../../project/project.js";
 import { writeAtomically } from "../../store/files.js";
 import { lockInRevision } from "../../store/lock-in-revision.js";
 import type { Lock } from "../../store/lock.js";
 import { clientFilesFor, shown } from "../client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
+import { toFetchInterval } from "../follow-ref.js";
 import { note, print, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
@@ -30,12 +34,21 @@ interface Merged {
 
 export async function main(args: Args<"wrap">): Promise<ExitCode> {
   if (args.ref !== undefined && args["no-ref"]) throw new Failure("usage", "give either --ref or --no-ref");
+  if (toFetchInterval(args.fetch) !== undefined && args["no-ref"])
+    throw new Failure("usage", "give either --fetch or --no-ref");
   const project = openProjectOf(args);
   const { files, hasBroken } = clientFilesFor(args.files, project.config.file);
   const lock = existsSync(project.config.lockFile) ? storedLock(project) : { lockfileVersion: 1 as const, servers: {} };
   const merged = args["no-ref"] ? undefined : await mergedLock(project, args.ref);
   const chosenRef = args["no-ref"] ? false : args.ref;
-  const plans = planWrap(files, { project, lock, chosenRef, defaultRef: merged?.ref, env: process.env });
+  const plans = planWrap(files, {
+    project,
+    lock,
+    chosenRef,
+    defaultRef: merged?.ref,
+    chosenFetch: args.fetch,
+    env: process.env,
+  });
 
   const changed = plans.filter(({ file, text }) => text !== file.text);
   // Every backup is safe before the first file changes.
@@ -51,7 +64,7 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
   );
   if (byRef.size > 0) warnIfNotInstalled();
   for (const [ref, wrappings] of byRef) {
-    if (ref !== "") note(`Clients use the lock in ${ref}: an approval counts once it is there.`);
+    if (ref !== "") note(await followingNote(project, ref, wrappings, args.files));
     if (ref === merged?.ref) warnOfUnmerged(new Set(wrappings.map(({ server }) => server)), merged);
   }
   if (byRef.has("") && !args["no-ref"]) {
@@ -64,12 +77,22 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
   return hasBroken ? EXIT.couldNotCheck : EXIT.ok;
 }
 
+async function followingNote(project: Project, ref: string, wrappings: Wrapping[], files: string[]): Promise<string> {
+  const opening = `Clients use the lock in ${ref}: an approval counts once it is there.`;
+  if (!(await remoteBranchOf(Git.at(project.lockFolder, process.env), ref).catch(() => undefined)))
+    return `${opening} It is not a remote's branch, so no fetch moves it.`;
+  const intervals = new Set(wrappings.map(({ launch }) => flagOf(launch, "fetch") ?? "off"));
+  return intervals.has("off")
+    ? `${opening} A merged quarantine arrives only with someone's git fetch. To fetch in the background: ${project.suggest("wrap", ...files, "--fetch", DEFAULT_FETCH)}`
+    : `${opening} They fetch it every ${[...intervals].join(" or ")}.`;
+}
+
 function nextStep(args: Args<"wrap">, { suggest }: Project, ref: string | undefined): string {
   const refFlag = ref === undefined ? [] : ["--ref", ref];
   if (!args["dry-run"])
     return `Restart your clients, and commit the result. To see how the servers stand: ${suggest("status", ...refFlag)}`;
   const given = args["no-ref"] ? ["--no-ref"] : args.ref === undefined ? [] : refFlag;
-  return `Nothing was written. To make these edits: ${suggest("wrap", ...args.files, ...given)}`;
+  return `Nothing was written. To make these edits: ${suggest("wrap", ...args.files, ...given, ...(args.fetch === undefined ? [] : ["--fetch", args.fetch]))}`;
 }
 
 /** A ref that was asked for must hold a lock, or every wrapped server would fail to start. */

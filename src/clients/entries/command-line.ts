@@ -50,8 +50,19 @@ export function wrappedServerOf(entry: JsonObject): string | undefined {
 
 /** The revision whose lock an entry enforces, unless it is the work tree's. */
 export function refOf(entry: JsonObject): string | undefined {
-  const args = (enforcerArgsOf(entry) ?? []).flatMap((word) => word.split(/(?<=^--ref)=/));
-  return args.find((_, at) => args[at - 1] === "--ref");
+  return flagOf(entry, "ref");
+}
+
+/** The value that an entry gives to a flag of `run` or `serve`. */
+export function flagOf(entry: JsonObject, name: string): string | undefined {
+  const args = (enforcerArgsOf(entry) ?? []).flatMap((word) => word.split(/(?<=^--[\w-]+)=/));
+  return args.find((_, at) => args[at - 1] === `--${name}`);
+}
+
+/** A command line with this flag at its end in the place of any earlier one, or without the flag. */
+export function withFlag(words: readonly string[], name: string, value: string | undefined): string[] {
+  const others = words.filter((word, at) => word.split("=")[0] !== `--${name}` && words[at - 1] !== `--${name}`);
+  return value === undefined ? others : [...others, `--${name}`, value];
 }
 
 export function isEnforced(entry: JsonObject): boolean {

@@ -10,20 +10,17 @@ import type { Project } from "../../store/project.js";
 import type { LaunchSettings } from "../../config/settings.js";
 import { type Entry as LockEntry, type Lock, readEntry } from "../../store/lock.js";
 import { type ClientFile, type Entry, userFilesIn } from "../files/client-file.js";
-import { LAUNCHER, refOf, variablesOf, wordsOf, wrappedServerOf } from "../entries/command-line.js";
+import { LAUNCHER, variablesOf, wordsOf, wrappedServerOf } from "../entries/command-line.js";
 import { floatingLaunchWarning } from "../entries/floating-version.js";
 import { couldBeCommitted } from "../git.js";
+import { type Following, withFollowing } from "./following.js";
 import { passingFor } from "./passed-variables.js";
 import { commandKeys, launchKeysOf, withLaunches } from "../files/rewrite.js";
 import { type Match, survey } from "../import/survey.js";
 
-export interface WrapContext {
+export interface WrapContext extends Following {
   project: Project;
   lock: Lock;
-  /** Given by a flag: it replaces the `--ref` that an entry has. `false` removes it. */
-  chosenRef: string | false | undefined;
-  /** For entries that have no `--ref` yet. */
-  defaultRef: string | undefined;
   env: Environment;
 }
 
@@ -99,8 +96,7 @@ function wrap(match: Match, context: WrapContext): Wrapping {
         ]
       : []),
   ];
-  const ref = context.chosenRef ?? context.defaultRef;
-  const words = [LAUNCHER, "run", server, ...lockFlag(file, context), ...(ref ? ["--ref", ref] : [])];
+  const words = withFollowing([LAUNCHER, "run", server, ...lockFlag(file, context)], {}, context);
   const launch = {
     ...commandKeys(client, entry.value, words, env),
     env_vars: forwarded.length > 0 ? forwarded : undefined,
@@ -123,9 +119,7 @@ function rewrap(file: ClientFile, entry: Entry, server: string, context: WrapCon
   if (locked instanceof Failure) throw locked;
   if (!locked) throw new Failure("unknown-server", `it runs ${server}, which this project's lock does not have`);
   const before = wordsOf(value);
-  const ref = context.chosenRef ?? (refOf(value) === undefined ? context.defaultRef : undefined);
-  const withoutRef = before.filter((word, at) => !/^--ref(=|$)/.test(word) && before[at - 1] !== "--ref");
-  const words = ref === undefined ? before : [...withoutRef, ...(ref ? ["--ref", ref] : [])];
+  const words = withFollowing(before, value, context);
 
   const needed = passingFor(locked.settings, { client: file.client, old: undefined, keepsTokens: false });
   const present = variablesOf(value);

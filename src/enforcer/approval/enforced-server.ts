@@ -32,6 +32,8 @@ export class EnforcedServer {
   #lock: Lock | undefined;
   #entry: Entry | Failure | undefined;
   #stamp = "";
+  /** A lock in git arrives between two looks. A source may also announce one in the middle of `refresh`. */
+  readonly #onNewLock = (): void => queueMicrotask(() => this.refresh());
 
   constructor(runtime: Runtime, name: string) {
     this.runtime = runtime;
@@ -56,9 +58,11 @@ export class EnforcedServer {
   watch(listener: () => void): () => void {
     this.#listeners.add(listener);
     this.#poll ??= setInterval(() => this.refresh(), POLL_MS).unref();
+    this.runtime.locks.listeners.add(this.#onNewLock);
     return () => {
       this.#listeners.delete(listener);
       if (this.#listeners.size > 0) return;
+      this.runtime.locks.listeners.delete(this.#onNewLock);
       clearInterval(this.#poll);
       this.#poll = undefined;
     };
