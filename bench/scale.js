@@ -55,4 +55,10 @@ export default async function* () {
       });
     }
   }
+  const timesOf = (command) => samples.ours.map((sample) => sample[`${command} time`]);
+  yield figure(
+    "verify of 10,000 distinct schemas, beside update",
+    { ours: timesOf("verify"), floor: timesOf("update") },
+    { unit: "ms", atMost: 1 },
+  );
 }
