@@ -1,13 +1,14 @@
 // Reads one view of a server, whole. The probe and the enforcer both list through here.
-import { Failure } from "../base/failure.js";
+import { codeOf } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, toObject } from "../base/json.js";
-import { LIMITS, pastLimit } from "../base/limits.js";
 import { META, type View } from "../protocol/eras.js";
 import { HttpFailure } from "../protocol/http-client.js";
 import { ERROR, notification } from "../protocol/message.js";
+import { admitsMethod, FEATURES } from "../protocol/passthrough.js";
 import { isRpcError, type Peer, RpcFailure } from "../protocol/peer.js";
-import { LISTED_KINDS, type ListedKind } from "../surface/definition.js";
-import type { Advertised } from "../surface/observed.js";
+import { LISTED_KINDS } from "../surface/definition.js";
+import type { Advertised, UnreadPart } from "../surface/observed.js";
+import { readPages, type Tally } from "./pages.js";
 
 export const LISTS = {
   tool: { method: "tools/list", field: "tools", capability: "tools" },
@@ -19,10 +20,20 @@ export interface Listing {
   /** The result of `initialize` or `server/discover`. Empty for a modern server that does without the latter. */
   opening: JsonObject;
   advertised: Advertised[];
+  unread: UnreadPart[];
 }
 
 /** A server that announces a change during every listing is still listed in the end. */
 const MOST_ROUNDS = 3;
+/** These leave the connection and the other lists sound. */
+const FAILURES_OF_ONE_LIST = new Set<string | undefined>([
+  "server-error",
+  "malformed",
+  "http",
+  "unauthorized",
+  "login-required",
+  "network",
+]);
 
 export async function shakeHands(peer: Peer, view: View): Promise<JsonObject> {
   const opening = await peer.request("initialize", view.params);
@@ -30,11 +41,16 @@ export async function shakeHands(peer: Peer, view: View): Promise<JsonObject> {
   return opening;
 }
 
-/** `handshake` is the result of `initialize`, for a legacy view. */
-export async function readListing(peer: Peer, view: View, handshake?: JsonObject): Promise<Listing> {
+/** `handshake` is the result of `initialize`, for a legacy view. A list that `passthrough` keeps from the client may fail. */
+export async function readListing(
+  peer: Peer,
+  view: View,
+  handshake?: JsonObject,
+  passthrough = FEATURES,
+): Promise<Listing> {
   for (let round = 1; ; round++) {
     const changesBefore = peer.listChanges;
-    const listing = await listOnce(peer, view, handshake ?? (await discover(peer, view)));
+    const listing = await listOnce(peer, view, handshake ?? (await discover(peer, view)), passthrough);
     if (peer.listChanges === changesBefore || round === MOST_ROUNDS) return listing;
   }
 }
@@ -64,68 +80,36 @@ async function discover(peer: Peer, view: View): Promise<JsonObject> {
   }
 }
 
-interface Tally {
-  pages: number;
-  definitions: number;
-  bytes: number;
-  identity: Json | undefined;
-}
-
-async function listOnce(peer: Peer, view: View, opening: JsonObject): Promise<Listing> {
+async function listOnce(peer: Peer, view: View, opening: JsonObject, passthrough: readonly string[]): Promise<Listing> {
   const { capabilities } = opening;
-  const tally: Tally = { pages: 0, definitions: 0, bytes: 0, identity: identityIn(opening) };
-  const lists = LISTED_KINDS.map(async (kind) => {
-    const isDeclared = Boolean(toObject(capabilities)[LISTS[kind].capability]);
+  const tally: Tally = { pages: 0, definitions: 0, bytes: 0 };
+  const unread: UnreadPart[] = [];
+  let identity = identityIn(opening);
+  const lists = LISTED_KINDS.map(async (kind): Promise<Advertised[]> => {
+    const { method, field, capability } = LISTS[kind];
+    const isDeclared = Boolean(toObject(capabilities)[capability]);
     // Some servers have tools without declaring them, and some declare prompts or resources without listing them.
     if (kind !== "tool" && isObject(capabilities) && !isDeclared) return [];
-    return readPages(peer, view, kind, tally, kind !== "tool" || !isDeclared);
+    const isOptional = kind !== "tool" || !isDeclared;
+    const ask = async (cursor: string | undefined): Promise<JsonObject | undefined> => {
+      try {
+        const page = await peer.request(method, { ...(view.era === "modern" && view.params), cursor });
+        if (view.era === "modern") identity ??= identityIn(page);
+        return page;
+      } catch (error) {
+        if (isOptional && cursor === undefined && isRpcError(error, ERROR.methodNotFound)) return undefined;
+        throw error;
+      }
+    };
+    try {
+      return (await readPages({ method, field, ask }, tally)).map((value) => ({ kind, value }));
+    } catch (error) {
+      const isServed = admitsMethod(passthrough, method);
+      if (isServed || !FAILURES_OF_ONE_LIST.has(codeOf(error))) throw error;
+      unread.push("templates");
+      return [];
+    }
   });
   const listed = (await Promise.all(lists)).flat();
-  return { opening, advertised: [...advertisedIn(opening, tally.identity), ...listed] };
-}
-
-async function readPages(
-  peer: Peer,
-  view: View,
-  kind: ListedKind,
-  tally: Tally,
-  isOptional: boolean,
-): Promise<Advertised[]> {
-  const { method, field } = LISTS[kind];
-  const values: Advertised[] = [];
-  const cursors = new Set<string>();
-  let cursor: string | undefined;
-  do {
-    let page: JsonObject;
-    try {
-      page = await peer.request(method, { ...(view.era === "modern" && view.params), cursor });
-    } catch (error) {
-      if (isOptional && cursor === undefined && isRpcError(error, ERROR.methodNotFound)) return [];
-      throw error;
-    }
-    // Go writes an empty list as null.
-    const items = page[field] === null ? [] : page[field];
-    if (!Array.isArray(items)) throw new Failure("malformed", `the result of ${method} has no list of ${field}`);
-    if (view.era === "modern") tally.identity ??= identityIn(page);
-    cursor = nextCursor(method, page, cursors);
-    countPage(tally, items, cursor);
-    values.push(...items.map((value) => ({ kind, value })));
-  } while (cursor !== undefined);
-  return values;
-}
-
-function nextCursor(method: string, page: JsonObject, used: Set<string>): string | undefined {
-  const cursor = page.nextCursor ?? undefined;
-  if (cursor === undefined) return undefined;
-  if (typeof cursor !== "string") throw new Failure("malformed", `${method} gave a cursor that is not a string`);
-  if (used.has(cursor)) throw new Failure("malformed", `${method} never ends: its cursor does not advance`);
-  used.add(cursor);
-  return cursor;
-}
-
-function countPage(tally: Tally, items: Json[], cursor: string | undefined): void {
-  if (cursor !== undefined && ++tally.pages >= LIMITS.pages) throw pastLimit("pages");
-  if ((tally.definitions += items.length) > LIMITS.definitions) throw pastLimit("definitions");
-  if ((tally.bytes += JSON.stringify(items).length + (cursor?.length ?? 0)) > LIMITS.listingBytes)
-    throw pastLimit("listingBytes");
+  return { opening, advertised: [...advertisedIn(opening, identity), ...listed], unread };
 }

@@ -8,7 +8,7 @@ import type { FilePlan } from "../store/file-plan.js";
 import { type Lock, toStoredEntry } from "../store/lock.js";
 import type { Observed, Snapshot } from "../store/snapshot.js";
 import type { Surface } from "../surface/surface.js";
-import { candidateOf } from "./candidate.js";
+import { candidateOf, unreadToPin } from "./candidate.js";
 import { compileLock, lastApprovedOf, planLock } from "./compile.js";
 import { approvedOf, type Project, storedLock } from "./project.js";
 
@@ -40,7 +40,8 @@ export function planApproval(project: Project, snapshot: Snapshot, options: Appr
     const failure = attempt(() => {
       const surface = surfaceToPin(project, server, observed, options.prune);
       const probed = targetOf(server.settings);
-      plans.push(planBaseline(tree, config.baselinesFolder, server.name, { surface, probed }));
+      const unread = unreadToPin(project, server, observed, options.prune);
+      plans.push(planBaseline(tree, config.baselinesFolder, server.name, { surface, probed, unread }));
       pinned.set(server.name, surface);
     });
     if (failure instanceof Failure) refused.set(server.name, failure);

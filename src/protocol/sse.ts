@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { Failure, toFailure } from "../base/failure.js";
+import { isObject } from "../base/json.js";
 import { isSuccess } from "../network/request.js";
 import type { Channel, ChannelEvents } from "./channel.js";
-import { HttpClient, HttpFailure, isEventStream, type Remote } from "./http-client.js";
-import { type Message, parseServerMessage } from "./message.js";
+import { HttpClient, HttpFailure, isEventStream, readBody, type Remote } from "./http-client.js";
+import { type Message, parseServerMessage, withIdOf } from "./message.js";
 import { mayMeanLostSession, sessionExpired } from "./session-loss.js";
 
 const MOST_UNSENT = 64;
@@ -74,8 +75,14 @@ export class SseChannel implements Channel {
       body: message.text,
       signal: this.#life.signal,
     });
-    this.#client.release(response);
-    if (response.status === 404 || mayMeanLostSession(response, message)) throw sessionExpired(response);
-    if (!isSuccess(response)) throw new HttpFailure(response.status);
+    if (isSuccess(response) || message.kind !== "request") return this.#client.release(response);
+    const text = await readBody(response.body);
+    const answer = parseServerMessage(text);
+    const isError = answer.kind === "response" && isObject(answer.error);
+    const isOwnError = isError && String(answer.id) === String(message.id);
+    if (response.status === 404 || (!isOwnError && mayMeanLostSession(response, message)))
+      throw sessionExpired(response);
+    if (!isError || response.status === 401) throw new HttpFailure(response.status);
+    this.#events.message(withIdOf(answer, message), text);
   }
 }

@@ -6,6 +6,7 @@ import { commandLine, type Suggest } from "../base/words.js";
 import { describeMistake, formatMistakes } from "../config/formats.js";
 import type { Target } from "../config/settings.js";
 import { type Definition, isListed, type Kind, LISTED_KINDS, type Named, toDefinition } from "../surface/definition.js";
+import type { UnreadPart } from "../surface/observed.js";
 import { FIELD_OF, Surface } from "../surface/surface.js";
 import { toFileName, toFileNames, toHashedName } from "./file-names.js";
 import { changedFiles, type FilePlan } from "./file-plan.js";
@@ -14,10 +15,13 @@ import { type FileTree, isTemporary, parseJsonFile } from "./files.js";
 export interface Baseline {
   surface: Surface;
   probed: Target;
+  /** What the server never showed, so that nothing is lost when it fails to again. */
+  unread?: UnreadPart[] | undefined;
 }
 
 interface ServerFile {
   probed: Target;
+  unread?: UnreadPart[];
   serverInfo?: Json;
   instructions?: Json;
 }
@@ -64,13 +68,13 @@ export function readBaseline(
   const value = read(path);
   const [mistake] = formatMistakes("serverFile", value);
   if (mistake) throw broken(path, describeMistake(mistake));
-  const { probed, serverInfo, instructions } = value as unknown as ServerFile;
+  const { probed, unread, serverInfo, instructions } = value as unknown as ServerFile;
   const surface = new Surface([
     ...definitionsIn(path, "server", serverInfo),
     ...definitionsIn(path, "instructions", instructions),
     ...listed,
   ]);
-  return { surface, probed };
+  return { surface, probed, unread };
 }
 
 /** What must change for a server's folder to hold `baseline`. `server.json` is written last. */
@@ -116,7 +120,7 @@ export function baselinePaths(server: string, surface: Surface): (named: Named) 
   };
 }
 
-function filesOf({ surface, probed }: Baseline): { path: string; value: unknown }[] {
+function filesOf({ surface, probed, unread }: Baseline): { path: string; value: unknown }[] {
   const listed = LISTED_KINDS.flatMap((kind) =>
     [...toFileNames(surface.ofKind(kind).map(({ name }) => name))].map(([name, file]) => ({
       path: join(FIELD_OF[kind], `${file}.json`),
@@ -126,6 +130,7 @@ function filesOf({ surface, probed }: Baseline): { path: string; value: unknown 
   const server = {
     baselineVersion: 1,
     probed,
+    unread,
     serverInfo: oneOrAll(surface.ofKind("server")),
     instructions: oneOrAll(surface.ofKind("instructions")),
   };

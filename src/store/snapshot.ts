@@ -5,7 +5,7 @@ import { commandLine, type Suggest } from "../base/words.js";
 import { describeMistake, formatMistakes } from "../config/formats.js";
 import type { Target } from "../config/settings.js";
 import type { Named } from "../surface/definition.js";
-import type { Observation } from "../surface/observed.js";
+import type { Observation, UnreadPart } from "../surface/observed.js";
 import { type StoredSurface, Surface } from "../surface/surface.js";
 import { parseJsonFile, readText } from "./files.js";
 
@@ -24,6 +24,7 @@ interface StoredObserved {
   partial?: boolean | undefined;
   surface?: StoredSurface;
   duplicates?: Named[] | undefined;
+  unread?: UnreadPart[] | undefined;
   error?: { code: FailureCode; message: string };
 }
 
@@ -31,7 +32,16 @@ export function toStoredSnapshot(snapshot: Snapshot): { snapshotVersion: 1; serv
   const servers = [...snapshot].map(([name, { probed, partial, outcome }]): [string, StoredObserved] => {
     if (outcome instanceof Failure) return [name, { probed, error: { code: outcome.code, message: outcome.message } }];
     const duplicates = outcome.duplicates.length > 0 ? outcome.duplicates : undefined;
-    return [name, { probed, partial: partial || undefined, surface: outcome.surface.toStored(), duplicates }];
+    return [
+      name,
+      {
+        probed,
+        partial: partial || undefined,
+        surface: outcome.surface.toStored(),
+        duplicates,
+        unread: outcome.unread,
+      },
+    ];
   });
   return { snapshotVersion: 1, servers: Object.fromEntries(servers) };
 }
@@ -85,8 +95,8 @@ function digestIn({ outcome }: Observed): string | undefined {
   return outcome instanceof Failure ? undefined : outcome.surface.digest;
 }
 
-function outcomeOf({ error, surface = {}, duplicates = [] }: StoredObserved): Observation | Failure {
+function outcomeOf({ error, surface = {}, duplicates = [], unread }: StoredObserved): Observation | Failure {
   return error
     ? new Failure(error.code, error.message)
-    : attempt(() => ({ surface: Surface.fromStored(surface), duplicates }));
+    : attempt(() => ({ surface: Surface.fromStored(surface), duplicates, unread }));
 }

@@ -19,11 +19,15 @@ export interface OfferedDefinition extends Definition {
   readonly sent: Json;
 }
 
+/** What a server may fail to show and still be pinned: its modern view, and templates that are not passed through. */
+export type UnreadPart = "modern" | "templates";
+
 /** What was observed of a server, in one view or in several. */
 export interface Observation {
   surface: Surface;
   /** Names under which one listing held different definitions. */
   duplicates: Named[];
+  unread?: UnreadPart[] | undefined;
 }
 
 /** What one client saw in one listing. */

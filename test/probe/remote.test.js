@@ -93,6 +93,26 @@ describe("OAuth client credentials", () => {
     expect([...issuer.tokens.values()]).toEqual([expect.objectContaining({ scope: "read", resource: server.url })]);
   });
 
+  test.each([
+    [
+      "has no authorization endpoint",
+      { metadata: { authorization_endpoint: undefined, response_types_supported: undefined } },
+    ],
+    ["decodes the Basic header", {}],
+    ["does not decode it", { encode: (text) => text }],
+  ])("an issuer that %s gives a token, for the address as it is written", async (_name, options) => {
+    const SECRET = "a+b/c=d:e%f&long";
+    const issuer = await startIssuer({ clientId: "ci", clientSecret: SECRET, ...options });
+    const { origin } = await listen(withBearer((token) => issuer.tokens.has(token), modernHandler()));
+    for (const url of [origin, `${origin}/`, `${origin}/mcp`])
+      expect(namesIn(await probeRemote(settingsFor({ url }, issuer), { SECRET }))).toEqual(["add"]);
+    expect([...issuer.tokens.values()].map(({ resource }) => resource)).toEqual([
+      origin,
+      `${origin}/`,
+      `${origin}/mcp`,
+    ]);
+  });
+
   test("a refused secret is a failure that does not repeat it", async () => {
     const issuer = await startIssuer(client);
     const server = await listen(modernHandler());

@@ -93,7 +93,7 @@ describe("a failure names its cause", () => {
     ["a failed listing", listing({ error: { code: -32603, message: "Boom" } }), "server-error", /tools\/list.*Boom/],
     ["declared tools that cannot be listed", listing({ error: { code: -32601 } }), "server-error", /-32601/],
     ["a result without tools", listing({ result: {} }), "malformed", /no list of tools/],
-    ["a stuck cursor", listing({ result: { tools: [], nextCursor: "" } }), "malformed", /does not advance/],
+    ["a stuck cursor", listing({ result: { tools: [], nextCursor: "again" } }), "malformed", /does not advance/],
     ["a tool without a name", listing({ result: { tools: [{}] } }), "malformed", /has no name/],
     ["death in mid-message", listing({ send: ['{"jsonrpc":"2.0","id":"$id","res'], exitCode: 9 }), "exited", /code 9/],
   ])("%s", async (_name, script, code, message) => {

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { listen } from "./http-servers.js";
 
 /** An OAuth issuer that grants client credentials to one client. `tokens` maps each live token to the form that asked for it. */
-export async function startIssuer({ clientId, clientSecret, metadata = {} }) {
+export async function startIssuer({ clientId, clientSecret, metadata = {}, encode = encodeURIComponent }) {
   const tokens = new Map();
   const issuer = await listen(async (request, response) => {
     const answer = (status, body) =>
@@ -23,7 +23,10 @@ export async function startIssuer({ clientId, clientSecret, metadata = {} }) {
     const form = Object.fromEntries(new URLSearchParams(await text(request)));
     const { authorization } = request.headers;
     // A careless issuer, which repeats what it was sent.
-    if (authorization !== `Basic ${btoa(`${clientId}:${clientSecret}`)}` || form.grant_type !== "client_credentials")
+    if (
+      authorization !== `Basic ${btoa([clientId, clientSecret].map(encode).join(":"))}` ||
+      form.grant_type !== "client_credentials"
+    )
       return answer(401, { error: "invalid_client", error_description: `Unknown client: ${authorization}` });
     const token = `token-${randomUUID()}`;
     tokens.set(token, form);
