@@ -1,10 +1,10 @@
 import type { Readable } from "node:stream";
 import { Failure } from "../base/failure.js";
-import { load } from "../base/lazy.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
 import type { Environment } from "../base/variables.js";
 import { type HttpResponse, isSuccess, send, toNetworkFailure } from "../network/request.js";
 import { cookieHeader, Cookies } from "./cookies.js";
+import { type EventHandlers, parseEvents } from "./event-stream.js";
 
 export interface Remote {
   url: URL;
@@ -31,12 +31,6 @@ export interface Exchange {
   body?: string;
   signal: AbortSignal;
   opensSession?: boolean;
-}
-
-export interface ServerEvent {
-  event?: string | undefined;
-  id?: string | undefined;
-  data: string;
 }
 
 export class HttpFailure extends Failure {
@@ -111,26 +105,15 @@ export class HttpClient {
     }
   }
 
-  /** Resolves when the stream ends, however it does. Rejects only past the size limit. */
-  readEvents(
-    { body }: HttpResponse,
-    onEvent: (event: ServerEvent) => void,
-    onRetry?: (ms: number) => void,
-  ): Promise<void> {
-    const { createParser } = load("eventsource-parser") as typeof import("eventsource-parser");
+  /** Resolves when the stream ends, however it does. Rejects only past the size limit, if it cannot be read on. */
+  readEvents({ body }: HttpResponse, handlers: EventHandlers): Promise<void> {
     return new Promise((resolve, reject) => {
-      const overflow = (): void => {
+      const feed = parseEvents(handlers, () => {
         reject(pastLimit("messageBytes"));
         body.destroy();
-      };
-      const parser = createParser({
-        maxBufferSize: LIMITS.messageBytes + 1024,
-        onEvent: (event) => (Buffer.byteLength(event.data) > LIMITS.messageBytes ? overflow() : onEvent(event)),
-        onError: ({ type }) => type === "max-buffer-size-exceeded" && overflow(),
-        onRetry,
       });
       this.#streams.add(body);
-      body.setEncoding("utf8").on("data", (chunk: string) => body.destroyed || parser.feed(chunk));
+      body.setEncoding("utf8").on("data", (chunk: string) => body.destroyed || feed(chunk));
       body.on("close", () => {
         this.#streams.delete(body);
         resolve();

@@ -7,11 +7,13 @@ import { within } from "../base/time.js";
 import { type HttpResponse, isSuccess } from "../network/request.js";
 import type { Channel, ChannelEvents } from "./channel.js";
 import { envelopeOf, isProtocolVersion } from "./eras.js";
-import { HttpClient, HttpFailure, isEventStream, readBody, type Remote, type ServerEvent } from "./http-client.js";
+import type { ServerEvent } from "./event-stream.js";
+import { HttpClient, HttpFailure, isEventStream, readBody, type Remote } from "./http-client.js";
 import { mirroredHeaders } from "./http-headers.js";
 import {
   cancelledIn,
   type Id,
+  type Malformed,
   type Message,
   parseServerMessage,
   type Request,
@@ -182,7 +184,9 @@ export class HttpChannel implements Channel {
         resolve();
       };
       const onRetry = (ms: number): number => (position.retryMs = Math.max(100, Math.min(ms, LONGEST_RECONNECT_MS)));
-      this.#client.readEvents(response, onEvent, onRetry).then(resolve, reject);
+      const oversized = (message: Malformed): void =>
+        asked && message.isAnswer ? reject(message.failure) : this.#events.message(message, "");
+      this.#client.readEvents(response, { event: onEvent, retry: onRetry, oversized }).then(resolve, reject);
     });
   }
 

@@ -2,8 +2,13 @@ import type { Readable } from "node:stream";
 
 export interface LineHandlers {
   line(text: string): void;
-  /** A line grew past the limit. The rest of it is skipped. */
-  tooLong(): void;
+  /** A line grew past the limit, and is skipped. What this returns is shown all of it. */
+  tooLong(): LongLine | void;
+}
+
+export interface LongLine {
+  push(bytes: Buffer): void;
+  end(): void;
 }
 
 /** Splits bytes into lines in linear time, holding at most `maxBytes`. Blank lines are skipped. */
@@ -12,6 +17,7 @@ export class LineSplitter {
   readonly #handlers: LineHandlers;
   #parts: Buffer[] = [];
   #bytes = 0;
+  #longLine: LongLine | undefined;
 
   constructor(maxBytes: number, handlers: LineHandlers) {
     this.#maxBytes = maxBytes;
@@ -36,16 +42,18 @@ export class LineSplitter {
     const line = Buffer.concat(this.#parts).toString();
     this.#parts = [];
     this.#bytes = 0;
+    this.#longLine?.end();
+    this.#longLine = undefined;
     this.#emit(line);
   }
 
   #keep(part: Buffer): void {
-    if (this.#bytes > this.#maxBytes) return;
+    if (this.#bytes > this.#maxBytes) return this.#longLine?.push(part);
     this.#bytes += part.length;
     this.#parts.push(part);
     if (this.#bytes <= this.#maxBytes) return;
-    this.#parts = [];
-    this.#handlers.tooLong();
+    this.#longLine = this.#handlers.tooLong() ?? undefined;
+    for (const kept of this.#parts.splice(0)) this.#longLine?.push(kept);
   }
 
   #emit(line: string): void {

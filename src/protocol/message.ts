@@ -1,5 +1,6 @@
 import { attempt, Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, pickBy, toObject } from "../base/json.js";
+import { JsonOutline } from "../base/json-outline.js";
 import { parseJson, rawAt, withRaw } from "../base/json-text.js";
 import { foldCase } from "../base/words.js";
 
@@ -51,6 +52,8 @@ export interface Malformed {
   readonly failure: Failure;
   /** The request that it was meant to be or to answer, if that can be told. */
   readonly id: Id | null;
+  /** Whether it was meant to answer. Each side numbers its own requests, so the id alone does not tell whose it is. */
+  readonly isAnswer?: boolean;
 }
 
 const ENVELOPE_KEYS = new Set(["jsonrpc", "id", "method", "params", "result", "error"]);
@@ -59,7 +62,7 @@ const PARAMS_KEYS = new Set(["name", "arguments", "_meta", "uri", "ref", "task",
 /** Reads a client's message. What two parsers could read in two ways is refused: we would check one and run the other. */
 export function parseClientMessage(text: string): Message | Malformed {
   const parsed = attempt(() => parseJson(text));
-  if (parsed instanceof Failure) return unparsed(text, parsed);
+  if (parsed instanceof Failure) return fromClient(unparsed(text, parsed));
   const { value, hasDuplicateKey } = parsed;
   if (hasDuplicateKey) return invalid(value, "a key appears twice in one object");
   if (hasLookAlike(value, ENVELOPE_KEYS) || hasLookAlike(toObject(value).params, PARAMS_KEYS)) {
@@ -80,6 +83,16 @@ export function parseServerMessage(text: string): Message | Malformed {
 
 export function malformed(failure: Failure, id: Id | null = null): Malformed {
   return { kind: "malformed", code: failure.code === "not-json" ? ERROR.parse : ERROR.invalidRequest, failure, id };
+}
+
+/** A message that is past a limit, of which only the top level has been read. */
+export function outlined(failure: Failure, { id, method }: JsonObject = {}): Malformed {
+  return { ...malformed(failure, isId(id) ? id : null), isAnswer: isId(id) && method === undefined };
+}
+
+/** A client's answer that is past a limit becomes an error, or the server that asked would wait for ever. */
+export function fromClient(message: Malformed): Message | Malformed {
+  return message.isAnswer ? answerToMalformed(message) : message;
 }
 
 export function request(id: Id, method: string, params?: JsonObject): Request {
@@ -186,10 +199,5 @@ function invalid(value: Json, reason: string): Malformed {
 
 function unparsed(text: string, failure: Failure): Malformed {
   if (failure.code !== "limit") return malformed(failure);
-  try {
-    const id: unknown = JSON.parse(rawAt(text, ["id"])?.slice(0, 1000) ?? "null");
-    return malformed(failure, isId(id) ? id : null);
-  } catch {
-    return malformed(failure);
-  }
+  return outlined(failure, new JsonOutline().push(Buffer.from(text)).read());
 }

@@ -2,7 +2,7 @@ import { Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, toObject } from "../base/json.js";
 import { toMilliseconds, within } from "../base/time.js";
 import type { Channel, Dial } from "./channel.js";
-import { type Id, type Malformed, type Message, request, type Response } from "./message.js";
+import { answerToMalformed, type Id, type Malformed, type Message, request, type Response } from "./message.js";
 
 /** A server's error in answer to a request of our own. Its message holds the server's text: never show it to a model. */
 export class RpcFailure extends Failure {
@@ -107,13 +107,16 @@ export class Peer {
   }
 
   #receive(message: Message | Malformed, source: string): void {
-    if (message.kind === "malformed") {
-      if (message.failure.code === "limit" && message.id !== null) this.#fail(message.id, message.failure);
-      else if (this.#skips++ < MOST_SKIP_REPORTS) this.#events.skipped(source);
-      return;
-    }
+    if (message.kind === "malformed") return this.#receiveMalformed(message, source);
     if (message.kind === "notification" && message.method.endsWith("/list_changed")) this.#listChanges++;
     if (message.kind !== "response" || !this.#settle(message)) this.#events.message(message);
+  }
+
+  #receiveMalformed(message: Malformed, source: string): void {
+    const { id, failure, isAnswer } = message;
+    const isPastLimit = failure.code === "limit";
+    if (isPastLimit && id !== null) return isAnswer ? this.#fail(id, failure) : this.send(answerToMalformed(message));
+    if (this.#skips++ < MOST_SKIP_REPORTS) this.#events.skipped(isPastLimit ? `(${failure.message})` : source);
   }
 
   #settle({ id, result, error }: Response): boolean {

@@ -59,9 +59,12 @@ export class SseChannel implements Channel {
     });
     if (!isSuccess(response)) throw new HttpFailure(response.status);
     if (!isEventStream(response)) throw new Failure("http", "the server sent no event stream; check url and transport");
-    await this.#client.readEvents(response, ({ event = "message", data }) => {
-      if (event === "endpoint" && URL.canParse(data, url.href)) onEndpoint(new URL(data, url));
-      if (event === "message") this.#events.message(parseServerMessage(data), data);
+    await this.#client.readEvents(response, {
+      event: ({ event = "message", data }) => {
+        if (event === "endpoint" && URL.canParse(data, url.href)) onEndpoint(new URL(data, url));
+        if (event === "message") this.#events.message(parseServerMessage(data), data);
+      },
+      oversized: (message) => this.#events.message(message, ""),
     });
     throw new Failure("exited", "the server closed its event stream");
   }

@@ -5,6 +5,7 @@ import { shorten } from "../base/words.js";
 import type { Channel, ChannelEvents } from "./channel.js";
 import { readLines } from "./lines.js";
 import { parseServerMessage } from "./message.js";
+import { readOversized } from "./oversized.js";
 import { ProcessTree, type Program } from "./process-tree.js";
 
 const STDERR_LINE_BYTES = 64 * 1024;
@@ -45,7 +46,8 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
   child.stdin.on("error", diesSoon).on("drain", () => events.congested(false));
   readLines(child.stdout, LIMITS.messageBytes, {
     line: (text) => isOver || events.message(parseServerMessage(text), text),
-    tooLong: () => finish(pastLimit("messageBytes")),
+    tooLong: () =>
+      readOversized((message) => (message ? isOver || events.message(message, "") : finish(pastLimit("messageBytes")))),
   });
   // Whole lines only: a secret that was cut in two would escape redaction.
   readLines(child.stderr, STDERR_LINE_BYTES, {

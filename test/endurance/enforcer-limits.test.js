@@ -50,13 +50,15 @@ test("a result of 32 MiB reaches the client whole", async () => {
   expect(JSON.stringify(await client.exchange(ID, callWith(0))) === result).toBe(true);
 });
 
-test("one byte more fails the call, and stderr names the limit", async () => {
-  const { client } = await opened({ "tools/call": { send: [ofBytes(MESSAGE_BYTES + 1, resultWith)], silent: true } });
-  expect(await client.exchange(ID, callWith(0))).toMatchObject(refusedAs("unreachable"));
-  expect(await client.child.finished).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining("past the limit of 32 MiB"),
+test("one byte more fails that call alone, by the name of the limit", async () => {
+  const { workspace, client } = await opened({
+    "tools/call": { send: [ofBytes(MESSAGE_BYTES + 1, resultWith)], silent: true },
   });
+  const answer = await client.exchange(ID, callWith(0));
+  expect(answer).toMatchObject(refusedAs("unreachable"));
+  expect(answer.error.message).toContain("past the limit of 32 MiB");
+  workspace.turn({ tools: TOOLS });
+  expect(await client.call("match", { text: "a" })).toMatchObject(SERVED);
 });
 
 test("a call that takes over 250 ms to validate is refused by name, and the next is checked as usual", async () => {

@@ -19,7 +19,7 @@ test("lines come out whole, and long ones are refused, wherever the bytes are cu
   fc.assert(
     fc.property(lines, fc.infiniteStream(fc.integer({ min: 1, max: 40 })), (written, sizes) => {
       const read = [];
-      const splitter = new LineSplitter(16, { line: (text) => read.push(text), tooLong: () => read.push(null) });
+      const splitter = new LineSplitter(16, { line: (text) => read.push(text), tooLong: () => void read.push(null) });
       const bytes = Buffer.from(written.join("\n"));
       for (let at = 0; at < bytes.length;) splitter.push(bytes.subarray(at, (at += sizes.next().value)));
       splitter.flush();
