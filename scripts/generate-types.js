@@ -12,6 +12,8 @@ function forGenerator(key, value) {
   if (key === "title" && typeof value === "string") return undefined;
   const isFreeForm = value?.type === "object" && !value.properties && !value.additionalProperties;
   if (isFreeForm) return { description: value.description, tsType: "JsonObject" };
+  // The schema says "if, else" because a mistake under "anyOf" is reported once for each branch.
+  if (value?.else) return { description: value.description, anyOf: [value.else, value.if] };
   // A description beside a reference would give a second copy of the type.
   return value?.$ref ? { $ref: value.$ref } : value;
 }

@@ -28,7 +28,10 @@ export function mapValues<T, U>(
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]));
 }
 
-export function pickBy(object: JsonObject, keep: (key: string, value: Json | undefined) => boolean): JsonObject {
+export function pickBy<T>(
+  object: Readonly<Record<string, T>>,
+  keep: (key: string, value: T) => boolean,
+): Record<string, T> {
   return Object.fromEntries(Object.entries(object).filter(([key, value]) => keep(key, value)));
 }
 

@@ -9,6 +9,7 @@ import { partOf } from "../schema/keys.js";
 import { meaningMistakes } from "./mistakes.js";
 import { type Checks, DEFAULT_CHECKS, DEFAULT_SETTINGS, type Settings } from "./settings.js";
 import { LOCK_FILE, unknownServer } from "./names.js";
+import { sandboxObstacle, sandboxOf } from "./sandbox-settings.js";
 
 export interface ServerConfig {
   name: string;
@@ -37,8 +38,8 @@ export function parseConfig(text: string, file: string): Config {
   const mistakes = [...formatMistakes("config", value), ...meaningMistakes(toObject(value))];
   if (mistakes.length > 0) throw document.toFailure(mistakes);
   const config = toConfig(value as unknown as ConfigFile, file);
-  const overlaps = pathMistakes(config);
-  if (overlaps.length > 0) throw document.toFailure(overlaps);
+  const conflicts = [...pathMistakes(config), ...sandboxMistakes(config)];
+  if (conflicts.length > 0) throw document.toFailure(conflicts);
   return config;
 }
 
@@ -60,7 +61,8 @@ function toConfig(written: ConfigFile, file: string): Config {
     const whole = { ...DEFAULT_SETTINGS, ...DEFAULT_CHECKS, ...written.defaults, ...server };
     const settings = partOf(whole, "launch", "definitions", "policy");
     const cwd = isAnchored(settings.cwd) ? settings.cwd : pathFrom(dirname(lockFile), resolve(folder, settings.cwd));
-    return { name, settings: { ...settings, cwd }, checks: partOf(whole, "checks") };
+    const sandbox = sandboxOf(server, written.defaults ?? {}, false, pathFrom(dirname(lockFile), folder));
+    return { name, settings: { ...settings, cwd, sandbox }, checks: partOf(whole, "checks") };
   });
   return {
     file,
@@ -80,4 +82,11 @@ function pathMistakes({ file, lockFile, baselinesFolder }: Config): Mistake[] {
   return holdsOthers
     ? [{ path: ["baselines"], message: "must be a folder of its own, without the config or the lock in it" }]
     : [];
+}
+
+function sandboxMistakes({ servers }: Config): Mistake[] {
+  return servers.flatMap(({ name, settings }) => {
+    const message = settings.sandbox && sandboxObstacle(settings, false);
+    return message ? [{ path: ["servers", name, "sandbox"], message }] : [];
+  });
 }

@@ -22,7 +22,7 @@ const TYPE_WORDS: Record<string, string> = {
 
 export function formatMistakes(format: Format, value: unknown): Mistake[] {
   const validate = load(packageFile(`dist/formats/${format}.cjs`)) as ValidateFunction;
-  return validate(value) ? [] : (validate.errors ?? []).map(toMistake);
+  return validate(value) ? [] : (validate.errors ?? []).filter(({ keyword }) => keyword !== "if").map(toMistake);
 }
 
 export function describeMistake({ path, message }: Mistake): string {

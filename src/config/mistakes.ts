@@ -8,6 +8,7 @@ import { keysOf } from "../schema/keys.js";
 import { toMaskPattern } from "../surface/observed.js";
 import type { Mistake } from "./formats.js";
 import { isServerName } from "./names.js";
+import { grantMistakes } from "./sandbox-settings.js";
 
 const ONLY_WITH = { command: ["args", "env"], url: ["transport", "headers", "oauth"] };
 const MAY_HOLD_VARIABLES: string[] = keysOf("launch");
@@ -25,8 +26,18 @@ export function* meaningMistakes(config: JsonObject): Generator<Mistake> {
       yield { path, message: "differs from another server's name only by case, so their folders would collide" };
     folded.add(name.toLowerCase());
     if (isObject(server))
-      yield* under(path, [...launchMistakes(server), ...maskMistakes(server), ...ruleMistakes(server)]);
+      yield* under(path, [
+        ...launchMistakes(server),
+        ...grantMistakes(server),
+        ...maskMistakes(server),
+        ...ruleMistakes(server),
+      ]);
   }
+  const defaults = toObject(config.defaults);
+  yield* under(
+    ["defaults"],
+    [...grantMistakes(defaults), ...variableMistakes(pickBy(defaults, (key) => key === "sandbox"))],
+  );
   yield* under(["gateway"], [...tokenMistakes(toObject(config.gateway))]);
 }
 

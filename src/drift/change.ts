@@ -12,6 +12,7 @@ export const SEVERITY_OF = {
   "schema-label-changed": "cosmetic",
   "schema-respelled": "cosmetic",
   "hint-respelled": "cosmetic",
+  "sandbox-respelled": "cosmetic",
 
   "tool-removed": "low",
   "prompt-removed": "low",
@@ -28,6 +29,8 @@ export const SEVERITY_OF = {
   "open-world-lost": "low",
   "server-removed": "low",
   "quarantine-added": "low",
+  "sandbox-added": "low",
+  "sandbox-narrowed": "low",
 
   "prompt-added": "medium",
   "template-added": "medium",
@@ -72,6 +75,9 @@ export const SEVERITY_OF = {
   "launch-changed": "high",
   "policy-changed": "high",
   "quarantine-removed": "high",
+  "sandbox-widened": "high",
+  "sandbox-made-optional": "high",
+  "sandbox-removed": "high",
   "gateway-changed": "high",
 
   "duplicate-name": "critical",

@@ -3,6 +3,7 @@ import { type Json, type JsonObject, pickBy } from "../base/json.js";
 import { keysOf } from "../schema/keys.js";
 import { type Change, type Finding, found, toChange } from "./change.js";
 import { differencesIn } from "./fields.js";
+import { sandboxFindings } from "./sandbox-changes.js";
 
 /** How a server's config changed. A side is absent when that revision does not have the server. */
 export function compareSettings(
@@ -42,7 +43,8 @@ function settingFindings(before: JsonObject, after: JsonObject): Finding[] {
   const others = differencesIn(
     ...([before, after].map((side) => pickBy(side, (key) => !isCommand(key))) as [JsonObject, JsonObject]),
     "",
-  ).map(({ key, ...difference }) => {
+  ).flatMap(({ key, ...difference }) => {
+    if (key === "sandbox") return sandboxFindings(difference);
     if (key === "url") return found("url-changed", "connects to another URL", difference);
     if (key !== "quarantined")
       return found(isLaunchKey(key) ? "launch-changed" : "policy-changed", `changes ${key}`, difference);

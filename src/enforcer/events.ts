@@ -18,6 +18,8 @@ export interface EnforcerEvent {
   status?: Status | undefined;
   /** A short code for why a request was refused. */
   reason?: string | undefined;
+  /** What a sandbox refused to connect to, as `host:port`. */
+  host?: string | undefined;
   /** For people, and not in the audit log. It may name commands and quote the server, so keep it from the model. */
   message?: string | undefined;
 }
@@ -31,6 +33,8 @@ export type EventName =
   | "audit"
   | "lock-loaded"
   | "lock-error"
+  | "host-refused"
+  | "unconfined"
   | "warning"
   | "approve_schema"
   | "quarantine"

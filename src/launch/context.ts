@@ -1,8 +1,9 @@
 import type { Secrets } from "../base/secrets.js";
 import type { Environment } from "../base/variables.js";
+import type { SandboxContext } from "../sandbox/context.js";
 
 /** What preparing a launch needs from the probe or the enforcer. */
-export interface LaunchContext {
+export interface LaunchContext extends Partial<SandboxContext> {
   /** What `cwd` is relative to: the lock's folder. */
   folder: string;
   env: Environment;

@@ -8,7 +8,7 @@ import type { LaunchSettings } from "../config/settings.js";
 /** How to reach a server. `${VAR}` references stay unexpanded until it is prepared. */
 export type Launch = StdioLaunch | RemoteLaunch;
 
-export interface StdioLaunch extends Pick<LaunchSettings, "args" | "env" | "cwd"> {
+export interface StdioLaunch extends Pick<LaunchSettings, "args" | "env" | "cwd" | "sandbox"> {
   kind: "stdio";
   command: string;
 }
@@ -18,9 +18,19 @@ export interface RemoteLaunch extends Pick<LaunchSettings, "transport" | "header
   url: string;
 }
 
-export function toLaunch({ command = "", args, env, cwd, url, transport, headers, oauth }: LaunchSettings): Launch {
+export function toLaunch({
+  command = "",
+  args,
+  env,
+  cwd,
+  url,
+  transport,
+  headers,
+  oauth,
+  sandbox,
+}: LaunchSettings): Launch {
   return url === undefined
-    ? { kind: "stdio", command, args, env, cwd }
+    ? { kind: "stdio", command, args, env, cwd, sandbox }
     : { kind: "remote", url, transport, headers, oauth };
 }
 

@@ -1,14 +1,24 @@
 import { resolve } from "node:path";
+import { Failure } from "../base/failure.js";
 import { expand } from "../base/variables.js";
 import type { Dial } from "../protocol/channel.js";
 import type { Program } from "../protocol/process-tree.js";
 import { openStdio } from "../protocol/stdio.js";
+import { confined } from "./confined.js";
 import type { LaunchContext } from "./context.js";
 import { inheritedFrom, ownVariables } from "./environment.js";
 import type { StdioLaunch } from "./launch.js";
 
 export function prepareStdio(launch: StdioLaunch, context: LaunchContext): Dial {
-  const program = toProgram(launch, context);
+  if (launch.sandbox) throw new Failure("no-sandbox", "this command cannot confine a server");
+  return toDial(toProgram(launch, context), context);
+}
+
+export async function prepareLocal(launch: StdioLaunch, context: LaunchContext): Promise<Dial> {
+  return toDial(await confined(toProgram(launch, context), launch, context), context);
+}
+
+function toDial(program: Program, context: LaunchContext): Dial {
   return (events) => openStdio(program, events, { redact: context.secrets.redact, stderr: context.stderr });
 }
 

@@ -1,9 +1,9 @@
 import { Failure, toFailure } from "../base/failure.js";
 import { type JsonObject, toObject } from "../base/json.js";
 import { Secrets } from "../base/secrets.js";
-import type { Environment } from "../base/variables.js";
 import { shorten } from "../base/words.js";
 import type { Settings } from "../config/settings.js";
+import type { LaunchContext } from "../launch/context.js";
 import { templatesOf, toLaunch } from "../launch/launch.js";
 import { prepare } from "../launch/prepare.js";
 import { type Era, ownIdentity, type View, viewAs } from "../protocol/eras.js";
@@ -15,10 +15,7 @@ import { type Observation, toObservedSurface, unionOf } from "../surface/observe
 import { listEachEra, type Prober } from "./eras.js";
 import { type Listing, readListing } from "./listing.js";
 
-export interface ProbeContext {
-  /** The lock's folder. */
-  folder: string;
-  env: Environment;
+export interface ProbeContext extends Omit<LaunchContext, "secrets" | "notify"> {
   warn(text: string): void;
 }
 
@@ -43,7 +40,8 @@ export async function probe(
 ): Promise<Observation | Failure> {
   const secrets = new Secrets(templatesOf(settings), context.env);
   try {
-    const dial = await prepare(toLaunch(settings), { ...context, secrets });
+    const notify = ({ message }: { message: string }): void => context.warn(secrets.redact(message));
+    const dial = await prepare(toLaunch(settings), { ...context, secrets, notify });
     const session: Prober["session"] = async (work) => {
       const peer: Peer = new Peer(dial, {
         message: (message) => message.kind === "request" && peer.send(answerAsClient(message)),

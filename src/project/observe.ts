@@ -36,7 +36,9 @@ export async function observe(
   const tell = (): void => observer.progress?.([...remaining], servers.length);
   const look = async ({ name, settings, checks }: ServerConfig): Promise<[string, Observed]> => {
     const outcome = await probe(settings, checks.clients, {
+      server: name,
       folder: project.lockFolder,
+      protect: [project.config.file, project.config.lockFile, project.config.baselinesFolder],
       env: observer.env,
       warn: (text) => observer.warn(`${name}: ${text}`),
     });

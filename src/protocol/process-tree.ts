@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn, spawnSync } from "node:child_process";
 import { Failure } from "../base/failure.js";
 import { load } from "../base/lazy.js";
 import { within } from "../base/time.js";
@@ -9,6 +9,10 @@ export interface Program {
   args: string[];
   cwd: string;
   env: Environment;
+  /** More descriptors, from 3 on. */
+  descriptors?: ("ipc" | "pipe")[];
+  /** Called for each process that is started. If it throws, the process is killed. */
+  started?: (child: ChildProcess) => void;
 }
 
 const IS_WINDOWS = process.platform === "win32";
@@ -23,16 +27,24 @@ export class ProcessTree {
   readonly #closed: Promise<true>;
   #ending: Promise<void> | undefined;
 
-  constructor({ command, args, cwd, env }: Program) {
+  constructor({ command, args, cwd, env, descriptors = [], started }: Program) {
     // On Windows npx is a .cmd file, which only cross-spawn can start safely.
     const start = IS_WINDOWS ? (load("cross-spawn") as typeof spawn) : spawn;
-    this.child = start(command, args, { cwd, env, detached: !IS_WINDOWS, windowsHide: true });
+    const stdio = ["pipe" as const, "pipe" as const, "pipe" as const, ...descriptors];
+    const options = { cwd, env, stdio, detached: !IS_WINDOWS, windowsHide: true };
+    this.child = start(command, args, options) as ChildProcessWithoutNullStreams;
     // Out of file descriptors, Node gives a child without pipes, and reports the error only later.
     if (!this.child.stdin) {
       this.child.on("error", () => {});
       throw new Failure("spawn", `could not start ${command}: too many files are open; raise the limit (ulimit -n)`);
     }
     this.#closed = new Promise((resolve) => this.child.once("close", () => resolve(true)));
+    try {
+      if (this.child.pid !== undefined) started?.(this.child);
+    } catch (error) {
+      this.signal("SIGKILL");
+      throw error;
+    }
     living.add(this);
   }
 

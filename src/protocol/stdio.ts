@@ -80,12 +80,16 @@ function start(program: Program): ProcessTree {
   }
 }
 
-function toSpawnFailure(command: string, error: unknown): Failure {
+export function commandNotFound(command: string): Failure {
   const advice = /\s/.test(command)
     ? "put only the program in command, and the rest in args"
     : "install it, or correct the server's command";
+  return new Failure("command-not-found", `command not found: ${command}; ${advice}`);
+}
+
+function toSpawnFailure(command: string, error: unknown): Failure {
   return codeOf(error) === "ENOENT"
-    ? new Failure("command-not-found", `command not found: ${command}; ${advice}`)
+    ? commandNotFound(command)
     : new Failure("spawn", `could not start ${command} (${codeOf(error) ?? messageOf(error)}); check command and args`);
 }
 

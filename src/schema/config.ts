@@ -57,6 +57,7 @@ export interface Defaults {
   errors?: Errors;
   recheck?: Recheck;
   clients?: Clients;
+  sandbox?: Sandbox;
   timeout?: Timeout;
   passthrough?: Passthrough;
 }
@@ -68,6 +69,19 @@ export interface ProbeClient {
   extensions?: {
     [k: string]: JsonObject;
   };
+}
+/** The files and hosts that a local server may use. {} grants nothing. */
+export interface Sandbox {
+  /** Files and folders that it may read: relative to this file, absolute, or under ~. */
+  read?: string[];
+  /** Files and folders that it may read and write. */
+  write?: string[];
+  /** Globs of what it may not see inside the grants, among the files present at its start. */
+  hide?: string[];
+  /** The hosts that it may reach, each as host, *.domain or host:port. */
+  network?: string[];
+  /** true starts the server unconfined, with a warning, where the system has no sandbox. */
+  optional?: boolean;
 }
 export interface Server {
   /** The program that starts a stdio server. */
@@ -83,6 +97,8 @@ export interface Server {
   transport?: "http" | "sse";
   headers?: Strings;
   oauth?: Oauth;
+  /** Confines the server. false exempts it from the sandbox under defaults. */
+  sandbox?: Sandbox | false;
   include?: Globs;
   exclude?: Globs;
   /** Rewrites text before pinning and before serving. */

@@ -16,6 +16,7 @@ const PARTS = {
   transport: "launch",
   headers: "launch",
   oauth: "launch",
+  sandbox: "launch",
 
   include: "definitions",
   exclude: "definitions",

@@ -50,6 +50,9 @@ export const EXAMPLES = {
   "launch-changed": () => settings({ env: {} }, { env: { TOKEN: "${TOKEN}" } }),
   "policy-changed": () => settings({ rules: [{ deny: "send" }] }, { rules: [] }),
   "quarantine-removed": () => settings({ quarantined: "Why" }, {}),
+  "sandbox-widened": () => settings({ sandbox: { read: ["."] } }, { sandbox: { read: ["."], write: ["docs"] } }),
+  "sandbox-made-optional": () => settings({ sandbox: {} }, { sandbox: { optional: true } }),
+  "sandbox-removed": () => settings({ sandbox: {} }, {}),
   "gateway-changed": () => compareGateway(undefined, { tokens: [] }),
 
   "description-changed": () => described("Sends mail at once."),
@@ -87,8 +90,11 @@ export const EXAMPLES = {
   "open-world-lost": () => hints({}, { openWorldHint: false }),
   "server-removed": () => settings({ command: "mail" }, undefined),
   "quarantine-added": () => settings({}, { quarantined: "Why" }),
+  "sandbox-added": () => settings({}, { sandbox: {} }),
+  "sandbox-narrowed": () => settings({ sandbox: { network: ["a.test"] } }, { sandbox: {} }),
 
   "schema-label-changed": () => input({ $schema: DRAFT_07, ...to }, to),
   "schema-respelled": () => parameter({ type: ["string", "null"] }, { anyOf: [text, { type: "null" }] }),
   "hint-respelled": () => hints({}, { destructiveHint: true }),
+  "sandbox-respelled": () => settings({ sandbox: { read: ["."] } }, { sandbox: { read: [".", "docs"] } }),
 };

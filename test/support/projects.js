@@ -37,7 +37,13 @@ export const check = (workspace, options) =>
 export function probeServer(workspace, written, { env, warn = () => {} } = {}) {
   const text = JSON.stringify({ version: 1, servers: { only: written } });
   const [{ settings, checks }] = parseConfig(text, workspace.path("mcp-baseline.yaml")).servers;
-  return probe(settings, checks.clients, { folder: workspace.dir, env: { ...workspace.env, ...env }, warn });
+  return probe(settings, checks.clients, {
+    server: "s",
+    protect: [],
+    folder: workspace.dir,
+    env: { ...workspace.env, ...env },
+    warn,
+  });
 }
 
 /** The names of what was observed. A failure is thrown, so that a test shows its message. */

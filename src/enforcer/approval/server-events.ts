@@ -22,11 +22,12 @@ export class ServerEvents {
     this.#server = server;
   }
 
-  emit({ message, tool, ...fields }: EventFields): void {
+  emit({ message, tool, host, ...fields }: EventFields): void {
     const { name, runtime, secrets } = this.#server;
     runtime.emit(name, {
       ...fields,
       tool: tool && shorten(secrets.redact(tool), 200),
+      host: host && secrets.redact(host),
       message: message && secrets.redact(message),
     });
   }
