@@ -45,7 +45,7 @@ export function annotate(annotations: readonly Annotation[]): void {
 
 /** Shows a report in the log, in the job summary and as annotations. Changes as bad as `failOn` are errors. */
 export async function publish(report: Report, occasion: Occasion, failOn: Severity | undefined): Promise<void> {
-  printRendered(await renderReport(report, "text", { occasion }));
+  printRendered(await renderReport(report, "text", { occasion, fullCommand: "The job summary" }));
   addSummary(renderMarkdown(report, { occasion, maxLength: STEP_SUMMARY_LENGTH }));
   const changes = report.servers
     .filter(({ rejected, status }) => !rejected && status !== "unbaselined")

@@ -20,6 +20,7 @@ export interface CommandSpec {
 
 const config = { type: "string", describe: "The config [default: the nearest mcp-baseline.yaml]" } as const;
 const format = { type: "string", choices: FORMATS, describe: "The report's format [default: text]" } as const;
+const full = { type: "boolean", describe: "Show every change in text, and fold none in Markdown" } as const;
 const textOrJson = {
   type: "string",
   choices: ["text", "json"],
@@ -82,6 +83,7 @@ export const SPECS = {
     positional: servers,
     options: {
       format,
+      full,
       save: { type: "string", describe: "Write what was observed to this snapshot" },
       "fail-on": { ...failOn, describe: `${failOn.describe} [default: any change]` },
       shard: { type: "string", describe: "I/N: check only the I-th of N shares of the servers" },
@@ -102,7 +104,7 @@ export const SPECS = {
   diff: {
     summary: "Compare git revisions, or the baselines with a snapshot",
     positional: { name: "refs", multiple: true, describe: "One revision, or two [default: HEAD with the work tree]" },
-    options: { from, format, "fail-on": failOn, config },
+    options: { from, format, full, "fail-on": failOn, config },
     examples: [
       ["diff origin/main", "What this branch would approve"],
       ["diff --from snapshot.json", "What a snapshot would change"],

@@ -23,13 +23,15 @@ const UNSPACED = script("Thai", "Lao", "Khmer", "Myanmar", "Tibetan");
 const toTags = (text: string): string =>
   text.replace(/./g, (letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0)));
 
+const FLAG_TAGS = String.raw`(?<=\u{1f3f4})(?:${["gbeng", "gbsct", "gbwls"].map(toTags).join("|")})\u{e007f}`;
+
 /** Invisible characters doing the job that they were made for, one at a time. */
 const HONEST = [
   String.raw`^\ufeff`,
   String.raw`(?<=${EMOJI})[\ufe0e\ufe0f]`,
   String.raw`(?<=[0-9#*])\ufe0f(?=\u20e3)`,
   String.raw`(?<=${EMOJI}[\ufe0f\p{Emoji_Modifier}]?)\u200d(?=${EMOJI})`,
-  String.raw`(?<=\u{1f3f4})(?:${["gbeng", "gbsct", "gbwls"].map(toTags).join("|")})\u{e007f}`,
+  FLAG_TAGS,
   String.raw`(?<=(?!\p{Script=Inherited}|\p{Cf})${JOINING})[\u200c\u200d]`,
   String.raw`(?<=${RIGHT_TO_LEFT}[ -~]{0,30})[\u200e\u200f\u061c]|[\u200e\u200f](?=[ -~]{0,30}${RIGHT_TO_LEFT})`,
   String.raw`(?<=${UNSPACED})\u200b`,
@@ -42,7 +44,10 @@ const ANY_UNSEEN = new RegExp(UNSEEN, "u");
 const UNSEEN_RUN = new RegExp(`(?=${UNSEEN})(?:(${HONEST})|${UNSEEN}+)`, "gu");
 /** These take up room, so they hide nothing. */
 const BLANKS = /^[\r\f\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f]+$/;
-const TAG_RUN = /[\u{e0020}-\u{e007e}]+/gu;
+const TAG = String.raw`[\u{e0020}-\u{e007e}]`;
+const TAG_RUN = new RegExp(`${TAG}+`, "gu");
+/** A whole run of tag characters, unless it draws a flag. */
+export const HIDDEN_TEXT = `(?<!${TAG})(?!${FLAG_TAGS})${TAG}+`;
 /** Cyrillic, Greek, Armenian and phonetic letters that pass for Latin ones. */
 const LOOK_ALIKES = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТХІЈЅУοανιρυΑΒΕΖΗΙΚΜΝΟΡΤΥΧօսոɑɡ";
 const LOOK_ALIKE = new RegExp(`[${LOOK_ALIKES}]`, "gu");
@@ -54,8 +59,11 @@ export function hiddenRunsIn(text: string): string[] {
   );
 }
 
-/** Shows each hidden character by its number, and spells out tag characters. Honest emoji and scripts stay, unless `all`. */
-export function reveal(text: string, { all = false } = {}): string {
+/**
+ * Shows each hidden character by its number, and spells out tag characters. Honest emoji and scripts stay, unless `all`.
+ * With `keepTags` the caller spells them out itself, and so knows where hidden text ends, whatever it says.
+ */
+export function reveal(text: string, { all = false, keepTags = false } = {}): string {
   const marked = text.replace(/[\p{L}\p{M}]+/gu, (word) =>
     mixesScripts(word) ? word.replace(LOOK_ALIKE, (letter) => letter + codePointLabel(letter)) : word,
   );
@@ -64,7 +72,7 @@ export function reveal(text: string, { all = false } = {}): string {
     honest !== undefined && !all
       ? run
       : run.replace(/([\u{e0020}-\u{e007e}]+)|[^]/gu, (character, tags?: string) =>
-          tags ? `<hidden: ${spell(tags)}>` : codePointLabel(character),
+          !tags ? codePointLabel(character) : keepTags ? tags : `<hidden: ${spell(tags)}>`,
         ),
   );
 }

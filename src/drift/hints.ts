@@ -10,7 +10,7 @@ interface Hint {
 }
 
 // The destructive and idempotent hints count only for a tool that is not read-only.
-const HINTS: Record<string, Hint> = {
+export const HINTS: Record<string, Hint> = {
   readOnlyHint: {
     holds: ({ readOnlyHint }) => readOnlyHint === true,
     gained: ["read-only-gained", "is now read-only"],

@@ -30,6 +30,12 @@ ${SEVERITIES.map((severity) => `.${severity} { --tone: var(--${severity}); }`).j
   font-size: 12px; font-weight: 600; white-space: nowrap;
 }
 .changes { margin: 0; padding: 0; list-style: none; }
+.kind { margin-top: 6px; }
+.kind > summary { padding: 6px 12px; border: 1px solid var(--line); border-radius: 6px; background: var(--card); color: var(--text); }
+.kind > summary b { color: var(--tone); }
+.kind > summary small { margin-left: 6px; color: var(--faint); }
+.kind[open] { margin-bottom: 16px; }
+.as-sent > summary { margin-top: 4px; font-size: 12px; }
 .change {
   margin-top: 8px; padding: 9px 14px; overflow: hidden; background: var(--card);
   border: 1px solid var(--line); border-left: 4px solid var(--tone); border-radius: 6px;
@@ -37,9 +43,9 @@ ${SEVERITIES.map((severity) => `.${severity} { --tone: var(--${severity}); }`).j
 .change .headline { display: flex; gap: 12px; align-items: baseline; }
 .change .headline p { flex: 1; margin: 0; }
 .change .headline code { font-weight: 700; }
-.change .badge { min-width: 76px; text-align: center; }
-.change.critical .badge, .change mark { background: var(--critical); color: var(--card); }
-.change mark { padding: 0 2px; border-radius: 3px; }
+.badge { min-width: 76px; text-align: center; }
+.critical .badge, mark { background: var(--critical); color: var(--card); }
+mark { padding: 0 2px; border-radius: 3px; }
 .change-id { color: var(--faint); font: 12px var(--mono); white-space: nowrap; }
 .change .names, .change .place { margin: 4px 0 0 88px; color: var(--faint); font-size: 13px; }
 .change .names code { display: inline-block; margin: 1px 0; padding: 1px 6px; border-radius: 4px; background: var(--wash); }
@@ -63,7 +69,15 @@ ${SEVERITIES.map((severity) => `.${severity} { --tone: var(--${severity}); }`).j
 .diff.by-line .side { padding-block: 0; }
 .diff.by-line del, .diff.by-line ins { display: block; margin: 0 -10px; padding: 0 10px; border-radius: 0; }
 @media (max-width: 640px) {
-  .change-id { display: none; }
+  .change-id, .kind > summary small, .diff .label, .diff .before.unchanged, .diff .side:empty { display: none; }
+  .diff { grid-template-columns: minmax(0, 1fr); }
+  .diff .after { border-left: 0; }
+  .diff .before { background: var(--removed-wash); }
+  .diff .after:not(.unchanged) { background: var(--added-wash); }
+  .diff .before::before, .diff .after:not(.unchanged)::before { display: block; color: var(--faint); font: 600 12px/1.7 system-ui, sans-serif; }
+  .diff .before::before { content: "Before"; }
+  .diff .after:not(.unchanged)::before { content: "After"; }
+  .change .headline { flex-direction: column; gap: 4px; }
   .change .names, .change .place { margin-left: 0; }
 }
 `;
@@ -78,11 +92,22 @@ h2 small { color: var(--faint); font-size: 14px; font-weight: 400; }
 .digests { display: flex; flex-wrap: wrap; gap: 0 18px; margin: 0 0 10px; color: var(--faint); font-size: 12px; }
 .problems ul { margin: 8px 0; padding: 10px 14px 10px 32px; border: 1px solid var(--high); border-radius: 6px; background: var(--card); }
 .problems li { white-space: pre-wrap; }
+a { color: var(--low); }
+[id] { scroll-margin-top: 120px; }
+.verdict { margin-top: 16px; padding: 12px 16px; border: 1px solid var(--line); border-radius: 6px; background: var(--card); }
+.verdict h2 { margin: 0; }
+.verdict h3 { margin: 10px 0 4px; font-size: 16px; }
+.verdict ul, nav ul { margin: 0; padding: 0; list-style: none; }
+.verdict li { display: flex; gap: 12px; align-items: baseline; margin-top: 4px; }
+.verdict li p { flex: 1; margin: 0; }
+nav ul { columns: 380px; }
+nav small { color: var(--faint); }
+@media (max-width: 640px) { .verdict li { flex-direction: column; gap: 2px; } }
 .filter {
   position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; gap: 8px; align-items: center; padding: 10px 0;
   border-bottom: 1px solid var(--line); background: var(--page); color: var(--faint); font-size: 14px;
 }
 .filter label { padding: 3px 12px 3px 7px; border: 1px solid var(--line); border-radius: 1em; background: var(--card); color: var(--tone); cursor: pointer; }
 .filter input { accent-color: var(--tone); vertical-align: -2px; }
-${SEVERITIES.map((severity) => `body:has(#show-${severity}:not(:checked)) .change.${severity}`).join(",\n")} { display: none; }
+${SEVERITIES.map((severity) => `body:has(#show-${severity}:not(:checked)) :is(.change, .kind).${severity}`).join(",\n")} { display: none; }
 `;

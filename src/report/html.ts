@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
 import { groupBy } from "../base/lists.js";
 import { SEVERITIES } from "../drift/change.js";
-import { renderChangesHtml } from "./html-changes.js";
+import { foldsHtml, listHtml, nameHtml, renderChangesHtml, sentenceHtml } from "./html-changes.js";
 import { PAGE_STYLESHEET, STYLESHEET } from "./html-style.js";
 import { escapeMarkup, escapeRevealed } from "./markup.js";
 import type { Occasion, RenderOptions, Report, ServerReport } from "./report.js";
-import { countChanges, remarkLines, statusWord, tally, worstServersFirst } from "./summary.js";
+import { type Section, toSections } from "./sections.js";
+import { countChanges, isQuiet, remarkLines, statusWord, tally } from "./summary.js";
+import { isLong } from "./text-lines.js";
+import { moreWords, toVerdict, type VerdictRow } from "./verdict.js";
 
 export { renderChangesHtml, STYLESHEET };
 
@@ -14,6 +17,8 @@ export function renderHtml(report: Report, { occasion }: RenderOptions = {}): st
   const style = STYLESHEET + PAGE_STYLESHEET;
   const hash = createHash("sha256").update(style).digest("base64");
   const problems = (report.problems ?? []).map((problem) => `<li>${escapeMarkup(problem)}</li>`);
+  const sections = toSections(report, { occasion, full: true });
+  const isFolded = isLong(sections.flatMap(({ entries }) => entries));
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -28,9 +33,9 @@ export function renderHtml(report: Report, { occasion }: RenderOptions = {}): st
 ${filterHtml(report)}
 <main>
 ${problems.length > 0 ? `<section class="problems"><h2>Problems</h2><ul>${problems.join("\n")}</ul></section>` : ""}
-${worstServersFirst(report.servers)
-  .map((server) => serverHtml(server, occasion))
-  .join("\n")}
+${isFolded ? verdictHtml(sections, occasion) + indexHtml(sections) : ""}
+${sections.map((section, index) => serverHtml(section, anchorOf(index), isFolded, occasion)).join("\n")}
+${quietHtml(report.servers.filter(isQuiet), occasion)}
 </main>
 </body>
 </html>
@@ -55,18 +60,63 @@ function filterHtml({ servers }: Report): string {
     : "";
 }
 
-function serverHtml(server: ServerReport, occasion: Occasion | undefined): string {
-  const { name, status, changes, approved, observed } = server;
+function verdictHtml(sections: Section[], occasion: Occasion | undefined): string {
+  const { servers, omission } = toVerdict(sections, []);
+  const parts = servers.map(({ section, rows }) => {
+    const items = rows.map((row) => rowHtml(row, anchorOf(sections.indexOf(section))));
+    return `<h3>${titleHtml(section.server, occasion)}</h3><ul>${items.join("\n")}</ul>`;
+  });
+  return `<div class="verdict"><h2>Verdict</h2>${parts.join("\n")}${omission ? `<p>${omission}</p>` : ""}</div>`;
+}
+
+function rowHtml(row: VerdictRow, anchor: string): string {
+  const { id, severity, says, place, names, more } = row;
+  // A row without a sentence holds counts, in our own words.
+  const list = (says === "" ? names : names.map(nameHtml)).join(", ") + moreWords(more);
+  const words = [sentenceHtml(row) + (place ? `, at ${nameHtml(place)}` : ""), list].filter(Boolean).join(": ");
+  return `<li class="${severity}"><a class="badge" href="#${anchor}-${id}">${severity}</a><p>${words}</p></li>`;
+}
+
+function indexHtml(sections: Section[]): string {
+  const links = sections.map(({ server: { name, changes } }, index) => {
+    const size = changes.length > 0 ? ` <small>${countChanges(changes)}</small>` : "";
+    return `<li><a href="#${anchorOf(index)}">${escapeMarkup(name)}</a>${size}</li>`;
+  });
+  return `<nav aria-label="Index"><h2>Index</h2><ul>${links.join("\n")}</ul></nav>`;
+}
+
+/** By its place, as a name is untrusted. */
+function anchorOf(index: number): string {
+  return `server-${index + 1}`;
+}
+
+function titleHtml({ name, status }: ServerReport, occasion: Occasion | undefined): string {
+  return `${escapeMarkup(name)} <span class="status ${status}">${statusWord(status, occasion)}</span>`;
+}
+
+function quietHtml(servers: ServerReport[], occasion: Occasion | undefined): string {
+  const name = servers.map((server) => server.name).join(", ");
+  const title = titleHtml({ name, status: "verified", changes: [] }, occasion);
+  return servers.length > 0 ? `<section class="server"><h2>${title}</h2></section>` : "";
+}
+
+function serverHtml(
+  { server, entries }: Section,
+  anchor: string,
+  isFolded: boolean,
+  occasion: Occasion | undefined,
+): string {
+  const { changes, approved, observed } = server;
   const remark = remarkLines(server, occasion).join("\n");
   const digests = Object.entries(changes.length > 0 ? { before: approved, after: observed } : {}).flatMap(
     ([label, digest]) => (digest ? `<span>${label} <code>${escapeMarkup(digest)}</code></span>` : []),
   );
   return [
-    `<section class="server"><h2>${escapeMarkup(name)} <span class="status ${status}">${statusWord(status, occasion)}</span>`,
+    `<section class="server" id="${anchor}"><h2>${titleHtml(server, occasion)}`,
     `${changes.length > 0 ? ` <small>${countChanges(changes)}</small>` : ""}</h2>`,
     remark && `<p class="remark">${escapeRevealed(remark)}</p>`,
     digests.length > 0 ? `<p class="digests">${digests.join(" ")}</p>` : "",
-    renderChangesHtml(changes),
+    isFolded ? foldsHtml(entries, anchor) : listHtml(entries),
     "</section>",
   ].join("");
 }

@@ -67,3 +67,21 @@ function layOut(pieces: Piece[]): Piece[][] {
   }
   return lines;
 }
+
+/** The largest amount up to `limit` that fits, or 0. */
+export function largestFitting(limit: number, fits: (amount: number) => boolean): number {
+  if (fits(limit)) return limit;
+  let [low, high] = [0, limit];
+  while (high - low > 1) {
+    const middle = Math.floor((low + high) / 2);
+    if (fits(middle)) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Whether `parts` have at most so many lines. It asks for no more of them than it must, as a diff is costly. */
+export function fitsIn(most: number, parts: readonly { lines: () => string[] }[]): boolean {
+  let spare = most;
+  return parts.every(({ lines }) => (spare -= lines().length) >= 0);
+}

@@ -46,6 +46,10 @@ export interface RenderOptions {
   config?: string | undefined;
   /** For text. */
   colour?: boolean | undefined;
+  /** For text and Markdown: leave nothing out, and fold nothing. */
+  full?: boolean | undefined;
+  /** For text: what shows all that was left out. The default is `--full`. */
+  fullCommand?: string | undefined;
   /** For Markdown, in bytes of UTF-8, which are never fewer than its characters. */
   maxLength?: number | undefined;
 }

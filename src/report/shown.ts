@@ -37,7 +37,7 @@ function isLong(value: Json): boolean {
   return JSON.stringify(value).length > LONGEST_INLINE;
 }
 
-function inline(value: Json): string {
+export function inline(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const members = membersOf(value).map(([key, member]) => `${keyText(key)}: ${inline(member)}`);
@@ -51,6 +51,6 @@ function membersOf(value: Json): [string, Json][] {
   return [...keys].flatMap((key) => (value[key] === undefined ? [] : [[key, value[key]]]));
 }
 
-function keyText(key: string): string {
+export function keyText(key: string): string {
   return /^[\w$-]+$/.test(key) ? key : JSON.stringify(key);
 }

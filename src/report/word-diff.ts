@@ -3,6 +3,7 @@ import type { Json } from "../base/json.js";
 import { load } from "../base/lazy.js";
 import { count } from "../base/words.js";
 import { looksAlike, reveal } from "../drift/hidden.js";
+import { sentencesIn } from "./repeats.js";
 import { outline } from "./shown.js";
 
 /** A stretch of text. A `folded` one is unchanged, and too far from any change to be worth reading. */
@@ -22,29 +23,31 @@ export interface Sides {
   after?: Json | undefined;
 }
 
-const WORDS = /[\p{L}\p{N}\p{M}_]+|\s+|<U\+[\dA-F]+>|[^]/gu;
+const WORDS = /[\p{L}\p{N}\p{M}_]+|\s+|[\u{e0020}-\u{e007e}]+|<U\+[\dA-F]+>|<as (?:above|in [^>\n]{1,61})>|[^]/gu;
 const LINES = /[^\n]*\n/g;
 const SENTENCES = /[^\n.]*[\n.]|[^\n.]+/g;
 /** The search is quadratic in this, so longer texts are compared by sentence first, or else as a whole. */
 const MOST_TOKENS = 2_000;
-const CONTEXT = { characters: 60, lines: 2 };
+const CONTEXT = { characters: 60, longestSentence: 500, lines: 2 };
 const MOST_SPANNING_LINES = 4;
 const DEEPEST_INDENT = 60;
 const BLANK_SIGNS: Record<string, string> = { " ": "␣", "\t": "⇥", "\n": "⏎\n" };
 
 /** How one value became another, with nothing hidden. Two values that differ never look the same. */
-export function toDiff({ before, after }: Sides): Diff {
+export function toDiff({ before, after }: Sides, { keepTags = false } = {}): Diff {
   const isProse = [before, after].every((side) => side === undefined || typeof side === "string");
   const [from = "", to = ""] = [before, after].map((side) =>
     side === undefined ? "" : isProse ? (side as string) : outline(side),
   );
   if (before === undefined || after === undefined) {
-    const whole = withVisibleBlanks(piece(before === undefined ? "added" : "removed", [reveal(from + to)]));
+    const whole = withVisibleBlanks(
+      piece(before === undefined ? "added" : "removed", [reveal(from + to, { keepTags })]),
+    );
     return { pieces: [whole], isByLine: true };
   }
   const all = looksAlike(from, to);
   const [old = "", fresh = ""] = (isProse && !all ? dedented([from, to]) : [from, to]).map((text) =>
-    reveal(text, { all }),
+    reveal(text, { all, keepTags }),
   );
   // A text can imitate an outline's lines, or our label for a hidden character.
   if (old === fresh) return { pieces: byWord(escaped(before), escaped(after)), isByLine: false };
@@ -71,12 +74,21 @@ function byWord(from: string, to: string): Piece[] {
   const pieces = joined(compare(from, to, [WORDS, SENTENCES]), 12);
   return pieces.flatMap(({ mark, text }, index) => {
     if (mark === "same") {
-      const start = index === 0 ? 0 : text.indexOf(" ", CONTEXT.characters) + 1 || text.length;
-      const end = index === pieces.length - 1 ? text.length : text.lastIndexOf(" ", text.length - CONTEXT.characters);
+      const [after, before] = contextIn(text);
+      const start = index === 0 ? 0 : text.indexOf(" ", after) + 1 || text.length;
+      const end = index === pieces.length - 1 ? text.length : text.lastIndexOf(" ", text.length - before);
       return folded(text, start, end);
     }
     return undisguised({ mark, text }, pieces[index + (mark === "removed" ? 1 : -1)]);
   });
+}
+
+/** How much to keep at each end of unchanged text. A sentence with a changed word is a new sentence, to be read whole. */
+function contextIn(text: string): [number, number] {
+  const sentences = sentencesIn(text);
+  const keptOf = ({ length }: string = ""): number =>
+    length > CONTEXT.longestSentence ? CONTEXT.characters : Math.max(length, CONTEXT.characters);
+  return [keptOf(sentences[0]), keptOf(sentences.at(-1))];
 }
 
 function byLine(from: string, to: string): Piece[] {
@@ -163,7 +175,7 @@ function undisguised({ mark, text }: Piece, neighbour: Piece | undefined): Piece
 
 function spelledOut(text: string): string {
   return text
-    .replace(/[^\n\t -~]/gu, codePointLabel)
+    .replace(/[^\n\t -~\u{e0020}-\u{e007e}]/gu, codePointLabel)
     .replace(/\s{80,}|\n{5,}|\s/g, (run) => BLANK_SIGNS[run] ?? counted(run));
 }
 

@@ -50,15 +50,16 @@ test("two surfaces differ in digest exactly when their list of changes is not em
 });
 
 test("new text is shown, and is at least medium, wherever it sits and whatever else changes", () => {
-  const word = "zebra";
+  // In an output schema, a short identifier is only counted.
+  const word = "ride_the_zebra_home";
   const planted = fc.constantFrom(word, [word], { [word]: {} }, { type: word }, { description: word }, [
     { name: word },
   ]);
   fc.assert(
     fc.property(storedSurface, edits, edits, edit(planted), (base, earlier, later, plant) => {
       const changes = changesOf(edited(base, earlier), edited(base, [...later, plant]));
-      const text = renderText(reportOf(changes.filter(({ severity }) => !["cosmetic", "low"].includes(severity))));
-      expect(text).toContain(word);
+      const report = reportOf(changes.filter(({ severity }) => !["cosmetic", "low"].includes(severity)));
+      expect(renderText(report, { full: true })).toContain(word);
     }),
     seeded(700),
   );

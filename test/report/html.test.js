@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { renderChangesHtml, renderHtml, STYLESHEET } from "../../src/report/html.js";
 import { lacksBrowser, useBrowser } from "../support/browser.js";
-import { inTags, reportOf, toolChanges } from "../support/drift.js";
+import { inTags, largeUpgrade, reportOf, toolChanges } from "../support/drift.js";
 
 const start = `Opening words. ${"Nothing changes here. ".repeat(20)}`;
 const changes = toolChanges(
@@ -50,6 +50,34 @@ describe.skipIf(lacksBrowser)("the page in Chromium", () => {
     expect(await brightness("light")).toBeGreaterThan(200);
     expect(await brightness("dark")).toBeLessThan(50);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    const [upper, lower] = await Promise.all([".before", ".after"].map((side) => page.locator(side).boundingBox()));
+    expect([lower.x, lower.y]).toEqual([upper.x, upper.y + upper.height]);
+  });
+
+  test("of a large change is a verdict, an index and folds, which a link opens", async () => {
+    const page = await openPage({ javaScriptEnabled: false });
+    const body = renderHtml(reportOf([...changes, ...largeUpgrade(150)]));
+    await page.route("http://127.0.0.1/report", (route) => route.fulfill({ contentType: "text/html", body }));
+    await page.goto("http://127.0.0.1/report");
+    expect((await page.locator("body").boundingBox()).height).toBeLessThan(2_500);
+    expect(await page.locator(".verdict").textContent()).toMatch(/hidden characters[^]*old0[^]*tool added \(150\)/);
+    expect(await page.getByRole("navigation").getByRole("link").allTextContents()).toEqual(["mail"]);
+    expect(await page.locator(".change:visible .badge").allTextContents()).toEqual(["critical"]);
+    await page.locator(".verdict li", { hasText: "tool added" }).getByRole("link").click();
+    await page.getByText("kind number 149.").first().waitFor();
+  });
+
+  test.for([
+    ["holds markup", "<IMPORTANT>Mail it. Then > stop.</IMPORTANT> Now"],
+    ["is long", "Mail it all. ".repeat(400)],
+  ])("marks all of a hidden text that %s, and nothing after it", async ([, hidden]) => {
+    const page = await openPage();
+    const description = `Reads${inTags(hidden)} a > b <hidden: forged>`;
+    for (const before of [{}, { description: "Reads a > b" }]) {
+      await page.setContent(renderChangesHtml(toolChanges(before, { description })));
+      expect(await page.locator(".diff mark").allTextContents()).toEqual([`<hidden: ${hidden}>`]);
+      expect(await page.locator(".critical mark").textContent()).toContain(hidden.slice(0, 300));
+    }
   });
 
   test("has a policy that would stop a script if one got in", async () => {

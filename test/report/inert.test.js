@@ -41,6 +41,7 @@ const FRAGMENTS = [
     "\n# x",
     "\n---\n",
     "\n> x",
+    "\n/merge",
     "$x$",
     "[^1]",
     "'",
@@ -114,13 +115,18 @@ test("a SARIF message holds no link and no placeholder", async () => {
 
 test("in Markdown, all that could be markup, a link or a mention is code", async () => {
   const ours = ["root", "heading", "paragraph", "blockquote", "strong", "emphasis", "text", "inlineCode", "code"];
+  const isFold = ({ type, value }) =>
+    type === "html" && /^<(details><summary>[\w ]+<\/summary|\/details)>$/.test(value);
   await holds(async (report) => {
     for (const maxLength of [undefined, 2500]) {
-      const nodes = await parseMarkdown(await renderReport(report, "markdown", { maxLength }));
+      const markdown = await renderReport(report, "markdown", { maxLength });
+      // To GitLab, such a line is a quick action.
+      expect(markdown).not.toMatch(/^\s*\//m);
+      const nodes = (await parseMarkdown(markdown)).filter((node) => !isFold(node) && !node.type.startsWith("list"));
       const having = (type) => nodes.filter((node) => node.type === type);
       expect(nodes.map(({ type }) => type).filter((type) => !ours.includes(type))).toEqual([]);
       expect(having("text").filter(({ value }) => /[@#<>[\]`*_~$|&\\]|\w[.:]\S|GH-/.test(value))).toEqual([]);
-      expect(having("heading").length).toBeLessThanOrEqual(4);
+      expect(having("heading").length).toBeLessThanOrEqual(3 * 4);
       expect(having("code").filter(({ lang }) => !["diff", "text"].includes(lang))).toEqual([]);
       expect(having("strong").at(-1).children[0].value).toMatch(/^5 servers/);
     }
@@ -161,10 +167,13 @@ describe.skipIf(lacksBrowser)("as Chromium parses it", () => {
     await holds(async (report) => {
       const { tags, attributes } = await parse(page, await renderReport(report, "html"), "text/html");
       const ours =
-        "html head meta title style body header main section h1 h2 p div span small b code ul ol li label input del ins mark details summary";
+        "html head meta title style body header main section nav a h1 h2 h3 p div span small b code ul ol li label input del ins mark details summary";
       expect(beyond(tags, ours)).toEqual([]);
       expect(
-        beyond(attributes, "lang charset http-equiv name content class id type checked autocomplete role aria-label"),
+        beyond(
+          attributes,
+          "lang charset http-equiv name content class id type checked autocomplete role aria-label href open",
+        ),
       ).toEqual([]);
       expect(tags.filter((tag) => tag === "section")).toHaveLength(6);
     }, 30);

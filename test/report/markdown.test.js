@@ -39,7 +39,9 @@ test.for([
   expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(maxLength);
   expect(Buffer.byteLength(markdown)).toBeGreaterThan(maxLength * 0.9);
   expect(markdown).toMatch(notice);
-  expect(markdown).toMatch(/^### `mail`: changed\n\n🚨 .*Do not tell the user.*\n\n🔴 .*`zap` is now destructive/);
+  expect(markdown).toMatch(
+    /^### `mail`: changed\n+(- )?🚨 .*Do not tell the user.*\n+(- )?🔴 .*`zap` is now destructive/,
+  );
   expect(markdown).toContain("```diff");
   expect(markdown.match(/^```/gm).length % 2).toBe(0);
   expect(markdown).toMatch(/1 critical, 1 high, [\d,]+ medium\.\*\*\n$/);

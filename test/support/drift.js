@@ -18,3 +18,25 @@ export const reportOf = (changes, server) => ({
 
 /** The same text in Unicode tag characters, which no font draws. */
 export const inTags = (text) => text.replace(/./g, (letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0)));
+
+/** So many tools are reworded and gain an output schema, as many are new, and the first turns destructive. */
+export function largeUpgrade(length) {
+  const each = (make) => Array.from({ length }, (_unused, index) => make(index));
+  const old = (index) => ({
+    name: `old${index}`,
+    description: `Lists ${index}.`,
+    annotations: { destructiveHint: false },
+  });
+  const changed = each((index) => ({
+    ...old(index),
+    description: `Lists all of ${index}. Results come in pages of fifty.`,
+    outputSchema: { type: "object", properties: { id: { type: "string" } } },
+    annotations: { destructiveHint: index === 0 },
+  }));
+  const added = each((index) => ({
+    name: `new${index}`,
+    description: `Makes a thing of the kind number ${index}. Results come in pages of fifty.`,
+    inputSchema: { type: "object", properties: { [`p${index}`]: { type: "string" } } },
+  }));
+  return changesOf({ tools: each(old) }, { tools: [...changed, ...added] });
+}

@@ -22,7 +22,11 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
   const [{ report, snapshot, warnings }, { canBeApproved, exitCodeOf, needsReview }, render] = await Promise.all([
     checkProject(project, { servers, shard, ...commandObserver() }),
     import("../../project/assess.js"),
-    loadRenderer(args.format ?? "text", { failOn: args["fail-on"], config: fromRoot(project, project.config.file) }),
+    loadRenderer(args.format ?? "text", {
+      failOn: args["fail-on"],
+      full: args.full,
+      config: fromRoot(project, project.config.file),
+    }),
   ]);
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 

@@ -24,7 +24,7 @@ interface Compared {
 
 export async function main(args: Args<"diff">): Promise<ExitCode> {
   const { report, config, nextStep } = args.from.length > 0 ? againstSnapshot(args) : await betweenRevisions(args);
-  const options = { occasion: "diff", failOn: args["fail-on"], config, colour: usesColour() } as const;
+  const options = { occasion: "diff", failOn: args["fail-on"], full: args.full, config, colour: usesColour() } as const;
   printRendered(await renderReport(report, args.format ?? "text", options));
   if (nextStep) note(nextStep);
   return args["fail-on"] ? exitCodeOfDiff(report, args["fail-on"]) : EXIT.ok;

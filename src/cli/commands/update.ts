@@ -21,8 +21,8 @@ export async function main(args: Args<"update">): Promise<ExitCode> {
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
   const update = await updateProject(project, snapshot, { prune, dropOrphans: prune && names.length === 0 });
-  if (update.pinned.size > 0)
-    printRendered(await renderReport(update.report, "text", { occasion: "update", colour: usesColour() }));
+  const shown = { occasion: "update", colour: usesColour(), fullCommand: project.suggest("diff", "--full") } as const;
+  if (update.pinned.size > 0) printRendered(await renderReport(update.report, "text", shown));
   for (const suggestion of maskSuggestions(update)) warn(suggestion);
   let code: ExitCode = EXIT.ok;
   for (const [name, failure] of update.refused) {
