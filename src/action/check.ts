@@ -14,6 +14,7 @@ import { toStoredSnapshot } from "../store/snapshot.js";
 import type { Status } from "../surface/status.js";
 import type { Inputs } from "./inputs.js";
 import { publish, runnerVariable, setOutputs } from "./runner.js";
+import { setUpSandbox } from "./sandbox-setup.js";
 
 /** These run with the repository's secrets, on behalf of whoever opened a pull request. */
 const PRIVILEGED_EVENTS = ["pull_request_target", "workflow_run"];
@@ -30,6 +31,7 @@ export async function run({ config, servers, shard, failOn, env }: Inputs): Prom
   }
   const folder = mkdtempSync(join(runnerVariable("RUNNER_TEMP"), "mcp-baseline-"));
   const project = openProjectOf({ config });
+  await setUpSandbox(project, env);
   const { report, snapshot, warnings } = await checkProject(project, { servers, shard, env, warn });
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 

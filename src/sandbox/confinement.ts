@@ -49,6 +49,7 @@ export async function toConfinement(
         NO_PROXY: "",
         no_proxy: "",
         NODE_OPTIONS: `--require ${JSON.stringify(INSIDE.preload)} ${program.env.NODE_OPTIONS ?? ""}`.trim(),
+        PYTHONPATH: [INSIDE.folder, program.env.PYTHONPATH].filter(Boolean).join(":"),
         MCP_BASELINE_PORTS: `${ports.proxy},${ports.tunnel}`,
       };
     },

@@ -7,6 +7,14 @@ import { lacksPython, lacksSandbox, listening, Machine, PYTHON } from "../suppor
 const REFUSED = "error ECONNREFUSED";
 const inPython = (url) => `${PYTHON} -c 'import urllib.request as r; print(r.urlopen("${url}").read().decode())'`;
 
+const CLIENTS = `
+import asyncio, os, sys, aiohttp, httpx, requests, urllib3
+async def with_aiohttp(url):
+    async with aiohttp.ClientSession() as session:
+        return await (await session.get(url)).text()
+url = sys.argv[1]
+print(requests.get(url).text, httpx.get(url).text, urllib3.PoolManager(ca_certs=os.environ["SSL_CERT_FILE"]).request("GET", url).data.decode(), asyncio.run(with_aiohttp(url)))`;
+
 test.each([
   ["api.example.com", "API.example.com.:443", true],
   ["api.example.com", "api.example.com.evil.test:443", false],
@@ -28,7 +36,7 @@ test.each([
 describe.skipIf(lacksSandbox || lacksPython)("a confined process", () => {
   test("reaches the granted ports and no others, and each refusal is reported once", async () => {
     const machine = new Machine();
-    const [web, closed] = [await listening(), await listening()];
+    const [web, closed, unasked] = [await listening(), await listening(), await listening()];
     const database = await listening({ server: createServer((socket) => socket.end("rows")) });
     const direct = (port) =>
       `env -i ${PYTHON} -c 'import socket; print(socket.create_connection(("127.0.0.1", ${port})).recv(9).decode())'`;
@@ -42,11 +50,17 @@ describe.skipIf(lacksSandbox || lacksPython)("a confined process", () => {
       ["connect", closed.port, "localhost", REFUSED],
       ["shell", inPython(`http://localhost:${closed.port}`), "error 1"],
       ["shell", direct(closed.port), "error 1"],
+      ["shell", `${PYTHON} -c 'import socket; socket.create_connection(("localhost", ${unasked.port}))'`, "error 1"],
     ];
     const network = [`localhost:${web.port}`, `localhost:${database.port}`];
     expect(await machine.attempt({ network }, rows)).toEqual(rows);
-    expect(closed.connections).toBe(0);
-    expect(machine.events).toMatchObject([{ event: "host-refused", host: `localhost:${closed.port}` }]);
+    expect(closed.connections + unasked.connections).toBe(0);
+    expect(machine.events).toMatchObject(
+      [closed, unasked].map(({ port }) => ({
+        event: "host-refused",
+        host: expect.stringMatching(`^(localhost|127.0.0.1):${port}$`),
+      })),
+    );
   });
 
   test.skipIf(lacksOpenssl)("goes through a company's proxy, and does not learn its password", async () => {
@@ -57,18 +71,25 @@ describe.skipIf(lacksSandbox || lacksPython)("a confined process", () => {
     const proxy = await startProxy({ password: "proxy-password" });
     const address = proxy.url.replace("//", "//user:proxy-password@");
     const { file } = certificate;
-    const env = { HTTPS_PROXY: address, HTTP_PROXY: address, NODE_EXTRA_CA_CERTS: file, SSL_CERT_FILE: file };
+    const env = {
+      HTTPS_PROXY: address,
+      HTTP_PROXY: address,
+      NODE_EXTRA_CA_CERTS: file,
+      SSL_CERT_FILE: file,
+      REQUESTS_CA_BUNDLE: file,
+    };
     const rows = [
       ["fetch", `https://api.example.test:${secure}`, "secure"],
       ["fetch", `http://api.example.test:${plain.port}`, "hello"],
       ["shell", inPython(`https://api.example.test:${secure}`), "secure"],
       ["shell", inPython(`http://api.example.test:${plain.port}`), "hello"],
+      ["shell", `${PYTHON} -c '${CLIENTS}' https://api.example.test:${secure}`, "secure secure secure secure"],
       ["fetch", `https://other.test:${secure}`, REFUSED],
       ["shell", inPython(`https://other.test:${secure}`), "error 1"],
       ["shell", "env | grep -c proxy-password || true", "0"],
     ];
     expect(await machine.attempt({ network: ["*.example.test"] }, rows, { env })).toEqual(rows);
-    expect(proxy.asked).toEqual(Array(4).fill(expect.stringContaining("api.example.test")));
+    expect(proxy.asked).toEqual(Array(8).fill(expect.stringContaining("api.example.test")));
     expect(machine.events).toMatchObject([{ host: `other.test:${secure}` }]);
   });
 });

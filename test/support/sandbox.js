@@ -13,7 +13,7 @@ const fails = (command, ...args) => spawnSync(command, args).status !== 0 && !pr
 /** In CI a missing program is a failure, not a reason to skip. */
 export const lacksSandbox = fails("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true");
 export const PYTHON = "/usr/bin/python3";
-export const lacksPython = fails(PYTHON, "--version");
+export const lacksPython = fails(PYTHON, "-c", "import aiohttp, httpx, requests");
 
 /** Runs in the sandbox. Each step is a function's name and its arguments, and gives a value or an error's code. */
 const STEPS = `

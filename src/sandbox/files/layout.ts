@@ -18,7 +18,7 @@ import { protectedPaths } from "./protected.js";
 import { certificatePaths, isKernelPath, privateSystemPaths, socketPaths, SYSTEM_FOLDERS } from "./system.js";
 import { entryAt, trace, type Traced } from "./trace.js";
 
-export function placesOf({ folder: named, env }: SandboxContext): Places {
+export function placesOf({ folder: named, env }: Pick<SandboxContext, "folder" | "env">): Places {
   const folder = trace(named).real;
   const project = ancestorsOf(folder).find((above) => existsSync(join(above, ".git"))) ?? folder;
   return { folder, project, home: trace(env.HOME || homedir()).real, env };

@@ -83,19 +83,16 @@ export class Network {
     const host = named.length > 255 ? undefined : toCanonicalHost(named);
     if (host === undefined || !Number.isInteger(port) || port < 1 || port > 65_535) return undefined;
     if (this.#patterns.some((pattern) => coversHost(pattern, { host, port }))) return { host, port };
-    this.#report(
-      { host: host === LOOPBACK && named === "127.0.0.1" ? named : host, port },
-      "it is not in sandbox.network",
-    );
+    this.#report({ host, port }, "it is not in sandbox.network", named === "127.0.0.1" ? named : host);
     return undefined;
   }
 
-  #report({ host: name, port }: Endpoint, why: string): void {
+  #report({ host: name, port }: Endpoint, why: string, shown = name): void {
     const { folder, server } = this.#context;
     const hosts = cached(reported, `${folder}\0${server}`, () => new Set<string>());
-    const host = `${name}:${port}`;
-    if (hosts.has(host) || hosts.size >= MOST_REPORTED) return;
-    const last = hosts.add(host).size === MOST_REPORTED ? "; no more refused hosts will be named" : "";
+    const [key, host] = [`${name}:${port}`, `${shown}:${port}`];
+    if (hosts.has(key) || hosts.size >= MOST_REPORTED) return;
+    const last = hosts.add(key).size === MOST_REPORTED ? "; no more refused hosts will be named" : "";
     this.#context.notify({ event: "host-refused", host, message: `refused a connection to ${host}: ${why}${last}` });
   }
 }
