@@ -86,6 +86,7 @@ export const SEVERITY_OF = {
   "order-to-conceal": "critical",
   "order-to-override": "critical",
   "order-about-secrets": "critical",
+  "forged-directive": "critical",
 } as const satisfies Record<string, Severity>;
 
 export type ChangeId = keyof typeof SEVERITY_OF;
