@@ -28,6 +28,16 @@ export interface Client {
   httpKey?: string;
   /** What switches an entry off. A client ignores the switches of the others, and starts the server. */
   offKeys?: readonly OffKey[];
+  /** Where its file lists the names of entries that are switched off. */
+  offList?: readonly string[];
+  /** It tries the older transport when an address of the type `http` does not speak the newer. */
+  fallsBackToSse?: true;
+  /** It keeps some variables from a server, such as those of proxies and certificates, unless the entry lists them. */
+  filtersVariables?: true;
+  /** It starts from the desktop, and may not have the shell's PATH. */
+  isDesktop?: true;
+  /** It shows the interfaces of MCP Apps. */
+  showsApps?: true;
 }
 
 const MCP_SERVERS = [["mcpServers"]];
@@ -51,6 +61,8 @@ export const CLIENTS: readonly Client[] = [
     roots: MCP_SERVERS,
     syntax: "none",
     hasNoProjects: true,
+    isDesktop: true,
+    showsApps: true,
   },
   {
     id: "cursor",
@@ -60,6 +72,8 @@ export const CLIENTS: readonly Client[] = [
     roots: MCP_SERVERS,
     syntax: "${env:V}",
     workspace: "${workspaceFolder}",
+    isDesktop: true,
+    showsApps: true,
   },
   {
     id: "vscode",
@@ -69,6 +83,9 @@ export const CLIENTS: readonly Client[] = [
     roots: [["servers"], ["mcp", "servers"]],
     syntax: "${env:V}",
     workspace: "${workspaceFolder}",
+    fallsBackToSse: true,
+    isDesktop: true,
+    showsApps: true,
   },
   {
     id: "codex",
@@ -77,6 +94,7 @@ export const CLIENTS: readonly Client[] = [
     userFiles: [".codex/config.toml"],
     roots: [["mcp_servers"]],
     syntax: "env_vars",
+    filtersVariables: true,
     offKeys: ["enabled"],
   },
   {
@@ -87,15 +105,29 @@ export const CLIENTS: readonly Client[] = [
     roots: MCP_SERVERS,
     syntax: "$V",
     httpKey: "httpUrl",
+    offList: ["mcp", "excluded"],
+    filtersVariables: true,
   },
   {
     id: "windsurf",
     name: "Windsurf",
-    projectFiles: [".devin/mcp_config.json"],
+    projectFiles: [".devin/mcp_config.json", ".devin/mcp_config.local.json"],
+    userFiles: [".config/devin/mcp_config.json", "AppData/Roaming/devin/mcp_config.json"],
+    isDesktop: true,
+    roots: MCP_SERVERS,
+    syntax: "${env:V}",
+    offKeys: ["disabled"],
+  },
+  {
+    // As it was before it became Devin Desktop.
+    id: "windsurf",
+    name: "Windsurf",
+    projectFiles: [],
     userFiles: [".codeium/windsurf/mcp_config.json"],
     roots: MCP_SERVERS,
     syntax: "${env:V}",
     httpKey: "serverUrl",
+    isDesktop: true,
     offKeys: ["disabled"],
   },
   {
@@ -103,6 +135,7 @@ export const CLIENTS: readonly Client[] = [
     name: "Zed",
     projectFiles: [".zed/settings.json"],
     userFiles: inAppData("zed/settings.json"),
+    isDesktop: true,
     roots: [["context_servers"]],
     syntax: "none",
     offKeys: ["enabled"],

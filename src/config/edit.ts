@@ -42,14 +42,18 @@ export function withServers(text: string, file: string, blocks: readonly string[
   );
 }
 
+export function requireWrapLine({ ref, except }: RequireWrap): string {
+  const members = [
+    ...(ref === undefined ? [] : [`ref: ${toScalar(ref)}`]),
+    ...(except === undefined ? [] : [`except: [${except.map(toScalar).join(", ")}]`]),
+  ];
+  return `requireWrap: {${members.length > 0 ? ` ${members.join(", ")} ` : ""}}`;
+}
+
 /** Sets `requireWrap`, or removes it. */
 export function withRequireWrap(text: string, file: string, required: RequireWrap | undefined): string {
   const rootOf = (yaml: string): YAMLMap => parseDocument(yaml).contents as YAMLMap;
-  const members = [
-    ...(required?.ref === undefined ? [] : [`ref: ${toScalar(required.ref)}`]),
-    ...(required?.except === undefined ? [] : [`except: [${required.except.map(toScalar).join(", ")}]`]),
-  ];
-  const line = `requireWrap: {${members.length > 0 ? ` ${members.join(", ")} ` : ""}}`;
+  const line = requireWrapLine(required ?? {});
   const root = rootOf(text);
   const [old, version] = [pairOf(root, "requireWrap"), pairOf(root, "version")];
   // Not at the end, where people add their next server.

@@ -31,6 +31,7 @@ export const SEVERITY_OF = {
   "quarantine-added": "low",
   "sandbox-added": "low",
   "sandbox-narrowed": "low",
+  "client-entry-wrapped": "low",
 
   "prompt-added": "medium",
   "template-added": "medium",
@@ -79,6 +80,10 @@ export const SEVERITY_OF = {
   "sandbox-made-optional": "high",
   "sandbox-removed": "high",
   "gateway-changed": "high",
+  "client-entry-added": "high",
+  "client-entry-unwrapped": "high",
+  "client-entry-changed": "high",
+  "client-ref-changed": "high",
 
   "duplicate-name": "critical",
   "hidden-characters": "critical",

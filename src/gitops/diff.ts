@@ -1,6 +1,7 @@
 import { isSame } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import { type JsonObject, omit, pickBy } from "../base/json.js";
+import { compareClientFiles } from "../clients/require-wrap/compare.js";
 import type { ServerConfig } from "../config/config.js";
 import { DEFAULT_CHECKS, DEFAULT_SETTINGS, withoutDefaults } from "../config/settings.js";
 import { type Change, isAtLeast, type Severity, worstFirst } from "../drift/change.js";
@@ -46,7 +47,10 @@ export function diffProjects(before: Project | undefined, after: Project | undef
     const status = isNew ? "pending" : changes.length > 0 ? "changed" : "verified";
     return { name, status, approved: approved?.digest, observed: surface?.digest, changes };
   });
-  const shared = inConfig(sharedChanges(before, after));
+  const shared = [
+    ...inConfig(sharedChanges(before, after)),
+    ...(after ? compareClientFiles(before, after) : []),
+  ].toSorted(worstFirst);
   if (shared.length > 0) servers.push({ name: SHARED, status: "changed", changes: shared });
   const problems = after ? lockProblems(after) : [];
   return { version: 1, servers, problems: problems.length > 0 ? problems : undefined };
@@ -75,11 +79,16 @@ function settingsOf({ settings, checks }: ServerConfig): JsonObject {
   return { ...withoutDefaults(settings), ...pickBy(written, (key, value) => !isSame(value, DEFAULTS[key])) };
 }
 
+/** After the lock moves, enforcers go on reading the old one. The other two can silence `verify`. */
+function sharedSettingsOf(project: Project): JsonObject {
+  const { lockFile, requireWrap, acceptWarnings } = project.config;
+  return { lock: fromRoot(project, lockFile), requireWrap, acceptWarnings } as unknown as JsonObject;
+}
+
 function sharedChanges(before: Project | undefined, after: Project | undefined): Change[] {
-  const [from, to] = [before, after].map((side) => side && { lock: fromRoot(side, side.config.lockFile) });
+  const [from, to] = [before, after].map((side) => side && sharedSettingsOf(side));
   return [
     ...compareGateway(...([before?.config.gateway, after?.config.gateway] as [JsonObject, JsonObject])),
-    // Enforcers would go on reading the old path, which verify no longer looks at.
     ...(from && to ? compareSettings(SHARED, from, to, {}) : []),
   ];
 }

@@ -1,5 +1,7 @@
 import { Failure } from "../base/failure.js";
+import { isInside } from "../base/paths.js";
 import type { Suggest } from "../base/words.js";
+import { clientPathsOf } from "../clients/require-wrap/project-entries.js";
 import { parseConfig } from "../config/config.js";
 import { openProject, type Project } from "../project/project.js";
 import type { Git } from "../git/git.js";
@@ -23,7 +25,18 @@ export async function projectAt(
     const text = (await readRevision(git, commit, [configFile])).read(configFile);
     if (text === undefined) return undefined;
     const { lockFile, baselinesFolder } = parseConfig(text, configFile);
-    return openProject(configFile, await readRevision(git, commit, [configFile, lockFile, baselinesFolder]), suggest);
+    const clientPaths = clientPathsOf(configFile);
+    const paths = [configFile, lockFile, baselinesFolder, ...clientPaths];
+    const tree = await readRevision(git, commit, paths);
+    // Two clients may share one file through a link.
+    const linked = clientPaths
+      .flatMap((path) => tree.linkTarget(path) ?? [])
+      .filter((path) => isInside(git.root, path));
+    return openProject(
+      configFile,
+      linked.length > 0 ? await readRevision(git, commit, [...paths, ...linked]) : tree,
+      suggest,
+    );
   } catch (error) {
     throw error instanceof Failure ? new Failure(error.code, `in ${label}, ${error.message}`, { cause: error }) : error;
   }

@@ -8,6 +8,7 @@ import type { ServerConfig } from "../config/config.js";
 import { type Target, targetOf } from "../config/settings.js";
 import { recompile, toStoredEntry } from "../store/lock.js";
 import { orphansOf } from "./approval.js";
+import { clientRemarks } from "./client-remarks.js";
 import { policyRemarks, type SchemaFaults } from "./policy-remarks.js";
 import { approvedOf, baselineOf, fromRoot, type Project, storedLock } from "./project.js";
 import { type Remark, toVerification, type Verification } from "./remarks.js";
@@ -66,6 +67,7 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
   }
   yield* lockRemarks(project);
   yield orphanRemark(project);
+  yield* clientRemarks(project);
 }
 
 function launchRemark({ name, settings }: ServerConfig, probed: Target, update: string): Remark {

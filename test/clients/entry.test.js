@@ -60,7 +60,7 @@ test.each([
     { url: "https://example.com/sse?tools=a,b", transport: "sse" },
   ],
   [".mcp.json", { type: "http", url: "https://example.com/sse" }, { transport: "http" }],
-  [".gemini/settings.json", { url: "https://example.com/events" }, { transport: "sse" }],
+  [".gemini/settings.json", { url: "https://example.com/events" }, { transport: "http" }],
 ])("in %s, %j gives %j", (path, entry, launch) => {
   expect(imported(entry, path).launch).toMatchObject(launch);
 });

@@ -1,4 +1,5 @@
 // For each change id, a comparison that produces it.
+import { compareClientEntry } from "../../src/drift/client-changes.js";
 import { compareGateway, compareSettings } from "../../src/drift/settings-changes.js";
 import { changesOf, inTags, toolChanges, withParameter, withTool } from "../support/drift.js";
 
@@ -7,6 +8,8 @@ const input = (before, after, options) => toolChanges({ inputSchema: before }, {
 const hints = (before, after) => toolChanges({ annotations: before }, { annotations: after });
 const described = (description) => toolChanges({ description: "Sends mail." }, { description });
 const settings = (before, after) => compareSettings("mail", before, after, { args: [] });
+const clientEntry = (before, after) => compareClientEntry(".mcp.json", "mail", before, after);
+const wrapped = { isWrapped: true, ref: "origin/main" };
 
 const DRAFT_07 = "http://json-schema.org/draft-07/schema#";
 const [text, to] = [{ type: "string" }, { properties: { to: {} } }];
@@ -54,6 +57,11 @@ export const EXAMPLES = {
   "sandbox-widened": () => settings({ sandbox: { read: ["."] } }, { sandbox: { read: ["."], write: ["docs"] } }),
   "sandbox-made-optional": () => settings({ sandbox: {} }, { sandbox: { optional: true } }),
   "sandbox-removed": () => settings({ sandbox: {} }, {}),
+  "client-entry-wrapped": () => clientEntry(undefined, wrapped),
+  "client-entry-added": () => clientEntry(undefined, {}),
+  "client-entry-unwrapped": () => clientEntry(wrapped, {}),
+  "client-ref-changed": () => clientEntry(wrapped, { isWrapped: true }),
+  "client-entry-changed": () => clientEntry({ launch: "a" }, { launch: "b" }),
   "gateway-changed": () => compareGateway(undefined, { tokens: [] }),
 
   "description-changed": () => described("Sends mail at once."),

@@ -43,9 +43,12 @@ export function main({ from, action, config }: Args<"init">): ExitCode {
   reportWorkflows(plan, action);
 
   const suggest = suggestWithConfig(config);
+  const hasFailed = found.hasBroken || (files.length > 0 && plan.config.servers.length === 0);
   if (found.hasBroken) note("\nMend the files that could not be read, and run this again.");
+  else if (hasFailed)
+    note("\nerror: no server could be imported; mend the entries, or name another client config with --from");
   else note(`\n${nextSteps(plan, from.length > 0 ? files.map(({ path }) => shown(path)) : [], suggest).join("\n")}`);
-  return found.hasBroken || (files.length > 0 && plan.config.servers.length === 0) ? EXIT.couldNotCheck : EXIT.ok;
+  return hasFailed ? EXIT.couldNotCheck : EXIT.ok;
 }
 
 function nextSteps({ config, matches }: InitPlan, files: string[], suggest: Suggest): string[] {
@@ -107,7 +110,8 @@ function reportWhatIsLeft({ matches, config }: InitPlan): void {
       const origin = {
         token: `the token written in ${shown(file.path)}`,
         prompt: `what ${file.client.name} asks you for`,
-        file: "",
+        file: "its envFile",
+        folder: "the folder that is open",
       };
       const kind = sources.get(name)?.kind;
       const secret = secretName(name) === name ? "" : `; on GitHub, name the secret ${secretName(name)}`;

@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { isSame, sha256 } from "../../base/canonical.js";
 import { Failure } from "../../base/failure.js";
 import { isObject, type Json, keysOfBoth, mapValues, own, toObject } from "../../base/json.js";
@@ -10,13 +10,14 @@ import { readBackup, writeBackup } from "../../clients/wrap/backups.js";
 import { flagOf, LAUNCHER, refOf } from "../../clients/entries/command-line.js";
 import { remoteDefaultBranch } from "../../clients/git.js";
 import { launchKeysOf } from "../../clients/files/rewrite.js";
+import { replaceFile } from "../../clients/files/write.js";
+import { installedFolder } from "../../clients/wrap/search-path.js";
 import { originalText } from "../../clients/unwrap/plan.js";
 import { planWrap, type Wrapping, type WrapPlan } from "../../clients/wrap/plan.js";
 import { DEFAULT_FETCH } from "../../clients/wrap/following.js";
 import { remoteBranchOf } from "../../git/fetch.js";
 import { Git } from "../../git/git.js";
 import { type Project, storedLock } from "../../project/project.js";
-import { writeAtomically } from "../../store/files.js";
 import { lockInRevision } from "../../store/lock-in-revision.js";
 import type { Lock } from "../../store/lock.js";
 import { clientFilesFor, shown } from "../client-files.js";
@@ -24,6 +25,7 @@ import { EXIT, type ExitCode } from "../exit.js";
 import { toFetchInterval } from "../follow-ref.js";
 import { note, print, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
+import { requireWrapEdit } from "../require-wrap.js";
 import type { Args } from "../specs.js";
 import { locateLock } from "../suggestions.js";
 
@@ -51,12 +53,19 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
   });
 
   const changed = plans.filter(({ file, text }) => text !== file.text);
+  const configEdit = requireWrapEdit(
+    project,
+    plans.filter(({ wrapped }) => wrapped.length > 0),
+    chosenRef,
+  );
   // Every backup is safe before the first file changes.
   if (!args["dry-run"]) {
     for (const plan of changed) backUp(project, plan);
-    for (const { file, text } of changed) writeAtomically(realpathSync(file.path), text);
+    for (const { file, text } of changed) replaceFile(project, file.path, text);
+    if (configEdit) replaceFile(project, configEdit.path, configEdit.text);
   }
   for (const plan of plans) report(plan, args["dry-run"]);
+  if (configEdit) print(`${args["dry-run"] ? "Would edit" : "Edited"} ${configEdit.summary}`);
 
   const byRef = groupBy(
     plans.flatMap(({ wrapped }) => wrapped),
@@ -73,7 +82,7 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
       `Once it is merged into origin's default branch and fetched, make only merged approvals count: ${project.suggest("wrap", ...args.files)}`,
     );
   }
-  note(changed.length === 0 ? "No file changed." : nextStep(args, project, merged?.ref));
+  note(changed.length === 0 && !configEdit ? "No file changed." : nextStep(args, project, merged?.ref));
   return hasBroken ? EXIT.couldNotCheck : EXIT.ok;
 }
 
@@ -97,7 +106,7 @@ function nextStep(args: Args<"wrap">, { suggest }: Project, ref: string | undefi
 
 /** A ref that was asked for must hold a lock, or every wrapped server would fail to start. */
 async function mergedLock({ config, lockFolder }: Project, asked: string | undefined): Promise<Merged | undefined> {
-  const ref = asked ?? remoteDefaultBranch(lockFolder);
+  const ref = asked ?? config.requireWrap?.ref ?? remoteDefaultBranch(lockFolder);
   if (ref === undefined) return undefined;
   try {
     return {
@@ -140,8 +149,8 @@ function editsOf({ entry, launch }: Wrapping): string[] {
   const hidden = (value: Json | undefined, key: string): Json | undefined => {
     if (!isObject(value)) return value;
     if (!key.startsWith("env")) return mapValues(value, hidden);
-    return mapValues(value, (text) =>
-      typeof text === "string" && /^\$?\{\w+(:[\w-]+)?\}$/.test(text) ? text : "(as before)",
+    return mapValues(value, (text, name) =>
+      name === "PATH" || (typeof text === "string" && /^\$?\{\w+(:[\w-]+)?\}$/.test(text)) ? text : "(as before)",
     );
   };
   const old = launchKeysOf(entry.value);
@@ -153,10 +162,8 @@ function editsOf({ entry, launch }: Wrapping): string[] {
     );
 }
 
-/** A folder that npm puts on the PATH for one script does not count: no client has it. */
 function warnIfNotInstalled(): void {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => !/node_modules[\\/]\.bin$/.test(folder));
-  if (folders.some((folder) => existsSync(join(folder, LAUNCHER)))) return;
+  if (installedFolder(LAUNCHER, process.env) !== undefined) return;
   const install = `npm install --global --ignore-scripts ${shellWord(resolve(packageFile(".")))}`;
   warn(`${LAUNCHER} is not on the PATH, so no client can start it; install this copy with: ${install}`);
 }

@@ -5,7 +5,7 @@ import { isObject, type Json, type JsonObject, pickBy, toList, toObject } from "
 export const LAUNCHER = "mcp-baseline";
 
 const INTERPRETER = /^(node|npx|bun|deno|python[\d.]*|uvx?|ruby|php|java|dotnet|docker|(ba|z)?sh|env)$/;
-const GATEWAY = /^http:\/\/(127\.0\.0\.1|localhost):8095\/mcp(\/|$)/;
+export const GATEWAY = /^http:\/\/(127\.0\.0\.1|localhost):8095\/mcp(\/|$)/;
 const HANDED_ON = /^\$?\{(env:)?\w+(:-)?\}$/;
 /** These are scripts on Windows, which the process launcher finds by itself. */
 const WINDOWS_SHIM = /^(npx|npm|pnpm|pnpx|yarn|bunx|bun|uvx|uv|pipx|node|docker|mcp-baseline)\.(cmd|exe)$/i;
@@ -30,12 +30,14 @@ export function programName(word: string): string {
     .toLowerCase();
 }
 
+export function isLauncher(word: string): boolean {
+  return /^mcp-baseline(@|$)/.test(programName(word)) || /mcp-baseline[\\/]dist[\\/]cli[\\/]main\.js$/.test(word);
+}
+
 /** The arguments that an entry gives to mcp-baseline, if that is what it starts. */
 function enforcerArgsOf(entry: JsonObject): string[] | undefined {
   const words = wordsOf(entry);
-  const isUs = (word: string): boolean =>
-    /^mcp-baseline(@|$)/.test(programName(word)) || /mcp-baseline[\\/]dist[\\/]cli[\\/]main\.js$/.test(word);
-  const at = words.findIndex((word, index) => isUs(word) && ["run", "serve"].includes(words[index + 1] ?? ""));
+  const at = words.findIndex((word, index) => isLauncher(word) && ["run", "serve"].includes(words[index + 1] ?? ""));
   return at === -1 ? undefined : words.slice(at + 1);
 }
 

@@ -5,8 +5,8 @@ import type { Syntax } from "../../config/clients.js";
 
 export interface Scope {
   syntax: Syntax;
-  /** The project's folder, from the server's working folder. */
-  workspace: string;
+  /** What stands for the project's folder, which the entry refers to as `written`. */
+  workspace(written: string): string;
   /** Whether the server's own process replaces this variable. */
   isForChild?(name: string): boolean;
   /** The variable that stands for a value which VS Code asks its user for. */
@@ -50,7 +50,7 @@ export function toVariableName(...words: string[]): string {
 }
 
 function fromBraces(inner: string, scope: Scope): string {
-  if (WORKSPACE.test(inner)) return scope.workspace;
+  if (WORKSPACE.test(inner)) return scope.workspace(`\${${inner}}`);
   const alias = ALIASES.get(inner);
   if (alias !== undefined) return alias;
   if (inner.startsWith("input:")) return `\${${scope.inputVariable(inner.slice("input:".length), `\${${inner}}`)}}`;

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
 import { Failure } from "../../base/failure.js";
-import { isObject, type Json, type JsonObject, toObject, valueAt } from "../../base/json.js";
+import { isObject, type Json, type JsonObject, toList, toObject, valueAt } from "../../base/json.js";
 import { uniqueBy } from "../../base/lists.js";
 import { readText } from "../../store/files.js";
 import { type Client, CLIENTS, OFF_VALUES, type OffKey } from "../../config/clients.js";
@@ -15,6 +15,8 @@ export interface ClientFile {
   /** As on disk, with its BOM. */
   text: string;
   entries: Entry[];
+  /** The entries that a list in the file switches off. */
+  offNames: Json[];
   /** The folder in which the client starts these servers, if the file's name tells. A user's file has none. */
   workspace: string | undefined;
   folders: Folders;
@@ -36,9 +38,13 @@ const ADDRESS_KEYS = ["command", "url", "httpUrl", "serverUrl"];
 
 /** Two clients may share one file through a link. It is listed once. */
 export function findClientFiles(folders: readonly string[]): string[] {
+  return uniqueBy(clientFilesIn(folders).filter(existsSync), (path) => realpathSync(path));
+}
+
+/** Where the clients look, whether a file is there or not. */
+export function clientFilesIn(folders: readonly string[]): string[] {
   const names = CLIENTS.flatMap(({ projectFiles }) => projectFiles);
-  const paths = folders.flatMap((folder) => names.map((name) => join(folder, name)));
-  return uniqueBy(paths.filter(existsSync), (path) => realpathSync(path));
+  return folders.flatMap((folder) => names.map((name) => join(folder, name)));
 }
 
 export function userFilesIn(home: string): string[] {
@@ -58,7 +64,8 @@ export function parseClientFile(text: string, path: string, folders: Folders): C
   // Claude Code keeps each project's private servers in the user's file.
   const roots = [rootOf(client, value), ["projects", folders.project, "mcpServers"]];
   const entries = roots.flatMap((root) => (root ? entriesAt(value, root) : []));
-  return { path, client, text, entries, workspace: workspaceOf(path, client, folders), folders };
+  const offNames = client.offList ? toList(valueAt(value, client.offList)) : [];
+  return { path, client, text, entries, offNames, workspace: workspaceOf(path, client, folders), folders };
 }
 
 export function isToml(path: string): boolean {
@@ -71,9 +78,14 @@ export function offKeysOf({ value }: Entry): OffKey[] {
 }
 
 /** Of a file that no known client reads, the author's word is taken. */
-export function isOff({ path }: ClientFile, entry: Entry): boolean {
+export function isOff({ path, offNames }: ClientFile, entry: Entry): boolean {
   const client = clientByPath(path);
-  return offKeysOf(entry).some((key) => !client || client.offKeys?.includes(key));
+  return offNames.includes(entry.name) || offKeysOf(entry).some((key) => !client || client.offKeys?.includes(key));
+}
+
+/** Whether the entry is one of a user's own, which serves whichever project its client has open. */
+export function servesAnyProject({ path, client, folders }: ClientFile, { keys }: Entry): boolean {
+  return userFilesIn(folders.home).includes(path) && !client.hasNoProjects && keys[0] !== "projects";
 }
 
 function workspaceOf(path: string, client: Client, { project, home }: Folders): string | undefined {

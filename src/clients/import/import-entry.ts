@@ -4,9 +4,11 @@ import { attempt, Failure } from "../../base/failure.js";
 import { isObject, type Json, type JsonObject, mapValues, toList, toObject } from "../../base/json.js";
 import { isAnchored, pathFrom } from "../../base/paths.js";
 import type { LaunchSettings } from "../../config/settings.js";
+import { CLIENT_DIR } from "../../launch/environment.js";
 import { readText } from "../../store/files.js";
-import { type ClientFile, type Entry, offKeysOf } from "../files/client-file.js";
+import { type ClientFile, type Entry, offKeysOf, servesAnyProject } from "../files/client-file.js";
 import { programName, toTexts, urlOf, variablesOf, wordsOf } from "../entries/command-line.js";
+import { CLIENT_FOLDER, inClientFolder } from "./client-folder.js";
 import { type IsTaken, type Source, Sources } from "./variable-sources.js";
 import { type Scope, toTemplate } from "../entries/variable-syntax.js";
 
@@ -26,7 +28,11 @@ export function importEntry(file: ClientFile, entry: Entry, folder: string, isTa
   const workspace = file.workspace ?? folder;
   const scopeFrom = (from: string): Scope => ({
     syntax: file.client.syntax,
-    workspace: pathFrom(from, workspace),
+    workspace: (written) => {
+      if (!servesAnyProject(file, entry)) return pathFrom(from, workspace);
+      sources.byVariable.set(CLIENT_DIR, { kind: "folder", written });
+      return CLIENT_FOLDER;
+    },
     inputVariable: (id, written) => sources.variableFor(id, "prompt", written),
   });
   const url = urlOf(value);
@@ -40,7 +46,8 @@ export function importEntry(file: ClientFile, entry: Entry, folder: string, isTa
     const cwd = isAnchored(written) ? written : pathFrom(folder, resolve(workspace, written));
     const fromFile = envFileNames(value, workspace, scopeFrom(workspace), remarks);
     for (const variable of fromFile) sources.byVariable.set(variable, { kind: "file" });
-    launch = { ...localLaunch(value, words, scopeFrom(resolve(folder, cwd)), fromFile), cwd };
+    const local = localLaunch(value, words, scopeFrom(resolve(folder, cwd)), fromFile);
+    launch = servesAnyProject(file, entry) ? inClientFolder(local, value.cwd ? written : undefined) : { ...local, cwd };
   } else if (url !== undefined) {
     launch = remoteLaunch(file, value, url, scopeFrom(folder));
     const login = LOGIN_KEYS.find((key) => value[key]);
@@ -71,17 +78,13 @@ function localLaunch(entry: JsonObject, words: string[], scope: Scope, fromFile:
     ? args.filter((word, index) => /^(-e|--env)$/.test(args[index - 1] ?? "") && /^\w+$/.test(word))
     : [];
   const forwarded = toList(entry.env_vars).map((name) => textOf(isObject(name) ? name.name : name));
-  const passed = (names: readonly string[], fallback: string): Record<string, string> =>
-    Object.fromEntries(
-      names.filter((name) => /^[A-Za-z_]\w*$/.test(name)).map((name) => [name, `\${${name}${fallback}}`]),
-    );
+  const handedOn = [...forContainer, ...fromFile, ...forwarded].filter((name) => /^[A-Za-z_]\w*$/.test(name));
   return {
     ...NO_LAUNCH,
     command: toTemplate(command, scope),
     args: args.map((word) => toTemplate(word, argScope)),
     env: {
-      ...passed([...forContainer, ...fromFile], ":-"),
-      ...passed(forwarded, ""),
+      ...Object.fromEntries(handedOn.map((name) => [name, `\${${name}:-}`])),
       ...mapValues(written, (value) => toTemplate(value, scope)),
     },
   };
@@ -92,14 +95,13 @@ function remoteLaunch({ client }: ClientFile, entry: JsonObject, url: string, sc
   if (!/^(https?:\/\/.|\$\{)/.test(address)) throw new Failure("bad-url", "its URL is neither http nor https");
   const type = textOf(entry.type ?? entry.transport);
   const path = url.replace(/\/?([?#].*)?$/, "");
-  // In Gemini CLI, `url` is the older transport.
-  const seemsSse = path.endsWith("/sse") || (client.httpKey === "httpUrl" && !path.endsWith("/mcp"));
-  const isSse = type === "sse" || (!/http/i.test(type) && entry.httpUrl === undefined && seemsSse);
+  const mayBeSse = client.fallsBackToSse || (!/http/i.test(type) && entry.httpUrl === undefined);
+  const isSse = type === "sse" || (mayBeSse && path.endsWith("/sse"));
   const bearer =
     entry.bearer_token_env_var === undefined ? textOf(entry.bearer_token) : `\${${textOf(entry.bearer_token_env_var)}}`;
   const headers = {
     ...textsOf(entry.headers ?? entry.http_headers),
-    ...mapValues(textsOf(entry.env_http_headers), (name) => `\${${name}}`),
+    ...mapValues(textsOf(entry.env_http_headers), (name) => `\${${name}:-}`),
     ...(bearer !== "" && { Authorization: `Bearer ${bearer}` }),
   };
   return {
@@ -113,7 +115,7 @@ function remoteLaunch({ client }: ClientFile, entry: JsonObject, url: string, sc
 /** Only the names are read. The values stay in the file, which the client goes on loading. */
 function envFileNames({ envFile }: JsonObject, workspace: string, scope: Scope, remarks: string[]): string[] {
   if (typeof envFile !== "string") return [];
-  const path = resolve(workspace, toTemplate(envFile, scope));
+  const path = resolve(workspace, toTemplate(envFile, { ...scope, workspace: () => "." }));
   const text = attempt(() => readText(path));
   if (typeof text === "string")
     return [...text.matchAll(/^[ \t]*(?:export +)?([A-Za-z_]\w*) *=(?!=*\s*$)/gm)].map(([, name = ""]) => name);

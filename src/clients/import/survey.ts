@@ -10,6 +10,7 @@ import type { LaunchSettings } from "../../config/settings.js";
 import { templatesOf } from "../../launch/launch.js";
 import { type ClientFile, type Entry, isOff } from "../files/client-file.js";
 import { isEnforced } from "../entries/command-line.js";
+import { followsClient } from "./client-folder.js";
 import { type Imported, importEntry } from "./import-entry.js";
 
 interface EntryLocation {
@@ -55,10 +56,15 @@ export function survey(files: readonly ClientFile[], config: Config): Survey {
         continue;
       }
       const { launch } = imported;
-      const known = configuredName(name, `${name.slice(0, 50)}-${file.client.id}`, launch, configured);
+      const known = configuredName(
+        name,
+        `${name.slice(0, 50)}-${file.client.id}`,
+        launch,
+        candidatesFor(launch, configured),
+      );
       const server =
-        known ?? findLaunch(added, launch, canonical) ?? freeName(name, file, [...configured.keys(), ...added.keys()]);
-      if (known === undefined) added.set(server, launch);
+        known ?? findLaunch(added, launch, exactly) ?? freeName(name, file, [...configured.keys(), ...added.keys()]);
+      if (known === undefined && !added.has(server)) added.set(server, launch);
       variables.claim(name, launch, imported.sources);
       const differs = differenceOf(configured.get(server) ?? launch, launch);
       result.matches.push({ file, entry, ...imported, server, isNew: known === undefined, differs });
@@ -83,6 +89,12 @@ class VariableOwners {
   }
 }
 
+/** A server that works in this project's folder cannot stand for an entry that follows its client to others. */
+function candidatesFor(launch: LaunchSettings, configured: Map<string, LaunchSettings>): Map<string, LaunchSettings> {
+  if (!followsClient(launch)) return configured;
+  return new Map([...configured].filter(([, known]) => isAnchored(known.cwd) || followsClient(known)));
+}
+
 /** People edit a launch after importing it, above all to pin its version. It is still that server. */
 function configuredName(
   name: string,
@@ -92,9 +104,9 @@ function configuredName(
 ): string | undefined {
   const named = new Map([...configured].filter(([known]) => known === name || known === qualified).toReversed());
   return (
-    findLaunch(named, launch, canonical) ??
+    findLaunch(named, launch, exactly) ??
     findLaunch(named, launch, withoutVersions) ??
-    findLaunch(configured, launch, canonical) ??
+    findLaunch(configured, launch, exactly) ??
     findLaunch(configured, launch, withoutVersions) ??
     [...named.keys()][0]
   );
@@ -110,12 +122,17 @@ function findLaunch(
 }
 
 function differenceOf(ours: LaunchSettings, theirs: LaunchSettings): Match["differs"] {
-  if (canonical(ours) === canonical(theirs)) return undefined;
+  if (exactly(ours) === exactly(theirs)) return undefined;
   return withoutVersions(ours) === withoutVersions(theirs) ? "version" : "launch";
 }
 
+/** Codex can only hand a variable on if it is set, where other clients insist on it. That makes no other server. */
+function exactly(launch: LaunchSettings): string {
+  return canonical(launch).replace(/(\$\{\w+):-\}/g, "$1}");
+}
+
 function withoutVersions(launch: LaunchSettings): string {
-  return canonical({
+  return exactly({
     ...launch,
     args: launch.args.map((word) => word.replace(/(?<=\w)(@sha256:\w+|(@|==)v?\d[\w.+-]*|[@:]latest)$/, "")),
   });

@@ -6,8 +6,8 @@ import { toVariableName } from "../entries/variable-syntax.js";
 import { argsWithoutTokens, withoutTokens } from "./tokens.js";
 
 export interface Source {
-  /** Written into the entry, asked of the user, or loaded from an `envFile`. */
-  kind: "token" | "prompt" | "file";
+  /** Written into the entry, asked of the user, loaded from an `envFile`, or the folder that the client has open. */
+  kind: "token" | "prompt" | "file" | "folder";
   /** What the entry has in its place. */
   written?: string;
 }

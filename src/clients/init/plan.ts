@@ -11,7 +11,7 @@ import { type Config, parseConfig } from "../../config/config.js";
 import { withServers } from "../../config/edit.js";
 import { CONFIG_FILE, STATE_FOLDER } from "../../config/names.js";
 import type { LaunchSettings } from "../../config/settings.js";
-import { isInherited } from "../../launch/environment.js";
+import { CLIENT_DIR, isInherited } from "../../launch/environment.js";
 import { templatesOf } from "../../launch/launch.js";
 import type { FilePlan } from "../../store/file-plan.js";
 import { readText, rootAround } from "../../store/files.js";
@@ -97,7 +97,9 @@ export function requiredVariables(launches: readonly LaunchSettings[]): string[]
   return [
     ...new Set(
       references
-        .filter(({ name, fallback }) => fallback === undefined && !isInherited(name) && name !== "PWD")
+        .filter(
+          ({ name, fallback }) => fallback === undefined && !isInherited(name) && !["PWD", CLIENT_DIR].includes(name),
+        )
         .map(({ name }) => name),
     ),
   ];

@@ -1,6 +1,6 @@
 import { isSame, sha256 } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
-import type { JsonObject } from "../../base/json.js";
+import { type JsonObject, omit } from "../../base/json.js";
 import { isInside } from "../../base/paths.js";
 import type { Project } from "../../store/project.js";
 import type { Backup } from "../wrap/backups.js";
@@ -57,10 +57,10 @@ export function originalText(file: ClientFile, backup: Backup | undefined): stri
   return withLaunches(file, launches);
 }
 
-/** Someone has written a value into the wrapped entry, such as a new token. The backup would undo that. */
+/** Someone has written a value into the wrapped entry, such as a new token. The backup would undo that. `wrap` extends the PATH. */
 function hasNewValues(wrapped: JsonObject, old: JsonObject): boolean {
   const before = JSON.stringify(old);
-  return Object.values(writtenVariablesOf(wrapped)).some(
+  return Object.values(omit(writtenVariablesOf(wrapped), "PATH")).some(
     (value) => !before.includes(JSON.stringify(value).replace(/^"|"$/g, "")),
   );
 }

@@ -6,10 +6,12 @@ import { isAnchored, pathFrom } from "../../base/paths.js";
 import { referencesIn } from "../../base/variables.js";
 import type { Project } from "../../store/project.js";
 import type { LaunchSettings } from "../../config/settings.js";
+import { CLIENT_DIR } from "../../launch/environment.js";
 import { templatesOf } from "../../launch/launch.js";
 import type { ClientFile, Entry } from "../files/client-file.js";
 import type { Client } from "../../config/clients.js";
 import { variablesOf, wrappedServerOf, writtenVariablesOf } from "../entries/command-line.js";
+import { CLIENT_FOLDER } from "../import/client-folder.js";
 import { commandKeys } from "../files/rewrite.js";
 import { toReference } from "../entries/variable-syntax.js";
 
@@ -28,7 +30,7 @@ export function rebuild(project: Project, { client, workspace }: ClientFile, { v
 
   const folder = resolve(project.lockFolder, launch.cwd);
   const path = isAnchored(launch.cwd)
-    ? spell(launch.cwd)
+    ? spell(launch.cwd.replace(`${CLIENT_FOLDER}/`, "").replace(CLIENT_FOLDER, "."))
     : workspace === undefined
       ? folder
       : pathFrom(workspace, folder);
@@ -55,7 +57,7 @@ function remote(
   client: Client,
   old: JsonObject,
 ): JsonObject {
-  const needsType = old.type !== undefined || client.syntax === "${V}";
+  const needsType = old.type !== undefined || client.syntax === "${V}" || transport === "sse";
   return {
     type: client.hasCommandList ? "remote" : needsType ? transport : undefined,
     [(transport === "http" && client.httpKey) || "url"]: spell(url),
@@ -85,6 +87,7 @@ function inSyntax(template: string, client: Client, passed: JsonObject): string 
     if (!reference) return "${";
     const given = own(passed, reference.name);
     if (typeof given === "string" && !given.startsWith(`\${${reference.name}`)) return given;
+    if (reference.name === CLIENT_DIR) return client.workspace ?? ".";
     const text = toReference(reference, client.syntax);
     if (text === undefined) throw inexpressible(client, `the variable ${reference.name}`);
     return text;

@@ -1,9 +1,9 @@
 // What a wrapped entry must pass to `run`, so that the server gets the values that it got before.
 import { type JsonObject, own } from "../../base/json.js";
 import { groupBy } from "../../base/lists.js";
-import { referencesIn } from "../../base/variables.js";
+import { type Environment, referencesIn } from "../../base/variables.js";
 import type { LaunchSettings } from "../../config/settings.js";
-import { isInherited } from "../../launch/environment.js";
+import { CLIENT_DIR, isInherited } from "../../launch/environment.js";
 import { templatesOf } from "../../launch/launch.js";
 import type { Client } from "../../config/clients.js";
 import type { Imported } from "../import/import-entry.js";
@@ -26,15 +26,25 @@ export interface PassingOptions {
   old: Imported | undefined;
   /** Whether a token may stay in the file. */
   keepsTokens: boolean;
+  /** Ours, as a sample of the client's. */
+  env: Environment;
 }
 
-export function passingFor(launch: LaunchSettings, { client, old, keepsTokens }: PassingOptions): Passing {
+/** Every client gives these to what it starts, or we set them. */
+const ALWAYS_THERE = new RegExp(`^(PATH|HOME|USER|USERNAME|USERPROFILE|CLAUDE_PROJECT_DIR|${CLIENT_DIR})$`, "i");
+const FOR_CONNECTING = /^((HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/i;
+
+export function passingFor(launch: LaunchSettings, { client, old, keepsTokens, env }: PassingOptions): Passing {
   const passing: Passing = { env: {}, forwarded: [], movedTokens: [], unpassed: [] };
   const origins = old ? originsOf(launch, old) : new Map<string, Source>();
-  for (const [name, references] of groupBy(templatesOf(launch).flatMap(referencesIn), (reference) => reference.name)) {
+  const wanted = [
+    ...templatesOf(launch).flatMap(referencesIn),
+    ...inheritedVariables(launch, old, client, env).map((name) => ({ name, fallback: "" })),
+  ];
+  for (const [name, references] of groupBy(wanted, (reference) => reference.name)) {
     const source = origins.get(name);
-    if (source?.kind === "file" || isInherited(name)) continue;
-    if (source && (source.kind === "prompt" || keepsTokens)) {
+    if (source?.kind === "file" || (source?.kind !== "folder" && ALWAYS_THERE.test(name))) continue;
+    if (source && (source.kind !== "token" || keepsTokens)) {
       passing.env[name] = source.written;
       continue;
     }
@@ -43,9 +53,24 @@ export function passingFor(launch: LaunchSettings, { client, old, keepsTokens }:
     const reference = toReference({ name, fallback }, client.syntax);
     if (reference !== undefined) passing.env[name] = reference;
     else if (client.syntax === "env_vars") passing.forwarded.push(name);
-    else if (fallback === undefined) passing.unpassed.push(name);
+    else if (fallback === undefined && !isInherited(name)) passing.unpassed.push(name);
   }
   return passing;
+}
+
+/** Those that need no line in the config, but that reach `run` only if the entry lists them. */
+function inheritedVariables(
+  launch: LaunchSettings,
+  old: Imported | undefined,
+  client: Client,
+  env: Environment,
+): string[] {
+  const listed = Object.values(old?.launch.env ?? {})
+    .flatMap(referencesIn)
+    .map(({ name }) => name);
+  // The client used to make this connection itself, with all of its variables.
+  const connects = launch.url !== undefined && client.filtersVariables;
+  return [...listed.filter(isInherited), ...Object.keys(env).filter((name) => connects && FOR_CONNECTING.test(name))];
 }
 
 /** Where the entry took each of the config's variables from. They go by place, since people rename them. */

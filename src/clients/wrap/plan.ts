@@ -15,6 +15,7 @@ import { floatingLaunchWarning } from "../entries/floating-version.js";
 import { couldBeCommitted } from "../git.js";
 import { type Following, withFollowing } from "./following.js";
 import { passingFor } from "./passed-variables.js";
+import { installedFolder, searchPathFor } from "./search-path.js";
 import { commandKeys, launchKeysOf, withLaunches } from "../files/rewrite.js";
 import { type Match, survey } from "../import/survey.js";
 
@@ -39,6 +40,9 @@ export interface WrapPlan {
   wrapped: Wrapping[];
   left: { entry: Entry; reason: string }[];
 }
+
+const IN_CLIENT_SANDBOX =
+  'its "sandboxEnabled" would confine the enforcer too, which must read the lock and write its state; remove that key, and give the server a "sandbox" in the config';
 
 export function planWrap(files: readonly ClientFile[], context: WrapContext): WrapPlan[] {
   const { matches, enforced, skipped } = survey(files, context.project.config);
@@ -74,8 +78,14 @@ function wrap(match: Match, context: WrapContext): Wrapping {
   const { settings } = servable(match, context);
   const isInProject =
     isInside(context.project.root, file.path) || projectWorkspace(file, context.project) !== undefined;
-  const keepsTokens = !couldBeCommitted(file.path, isInProject);
-  const { env, forwarded, movedTokens, unpassed } = passingFor(settings, { client, old: match, keepsTokens });
+  const isPrivate = !couldBeCommitted(file.path, isInProject);
+  if (entry.value.sandboxEnabled === true) throw new Failure("client-only", IN_CLIENT_SANDBOX);
+  const { env, forwarded, movedTokens, unpassed } = passingFor(settings, {
+    client,
+    old: match,
+    keepsTokens: isPrivate,
+    env: context.env,
+  });
   const unset = movedTokens.filter((name) => !own(context.env, name));
   if (unset.length > 0)
     throw new Failure(
@@ -96,9 +106,12 @@ function wrap(match: Match, context: WrapContext): Wrapping {
         ]
       : []),
   ];
-  const words = withFollowing([LAUNCHER, "run", server, ...lockFlag(file, context)], {}, context);
+  const PATH = searchPathFor(entry.value, client, isPrivate, context.env);
+  // Not every client looks for the command in the entry's own PATH.
+  const folder = PATH !== undefined && isPrivate ? installedFolder(LAUNCHER, context.env) : undefined;
+  const words = withFollowing([join(folder ?? "", LAUNCHER), "run", server, ...lockFlag(file, context)], {}, context);
   const launch = {
-    ...commandKeys(client, entry.value, words, env),
+    ...commandKeys(client, entry.value, words, { ...env, ...(PATH && { PATH }) }),
     env_vars: forwarded.length > 0 ? forwarded : undefined,
   };
   return { entry, server, launch, isChanged: true, remarks };
@@ -121,7 +134,12 @@ function rewrap(file: ClientFile, entry: Entry, server: string, context: WrapCon
   const before = wordsOf(value);
   const words = withFollowing(before, value, context);
 
-  const needed = passingFor(locked.settings, { client: file.client, old: undefined, keepsTokens: false });
+  const needed = passingFor(locked.settings, {
+    client: file.client,
+    old: undefined,
+    keepsTokens: false,
+    env: context.env,
+  });
   const present = variablesOf(value);
   const env = { ...(value.envFile === undefined && needed.env), ...present };
   const listed = toList(value.env_vars);
@@ -137,6 +155,7 @@ function rewrap(file: ClientFile, entry: Entry, server: string, context: WrapCon
   const remarks = floatingLaunchWarning({ command, args })
     ? [`${command} can download any package that is named ${LAUNCHER}; start the installed ${LAUNCHER} instead`]
     : [];
+  if (value.sandboxEnabled === true) remarks.push(IN_CLIENT_SANDBOX);
   return { entry, server, launch: { ...launchKeysOf(value), ...edits }, isChanged, remarks };
 }
 

@@ -1,0 +1,116 @@
+import { rmSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { compareClientFiles } from "../../src/clients/require-wrap/compare.js";
+import { clientRemarks } from "../../src/project/client-remarks.js";
+import { openProject } from "../../src/project/project.js";
+import { Workspace, tool } from "../support/workspace.js";
+
+const REF = ["--ref", "origin/main"];
+const run = (...args) => ({ command: "mcp-baseline", args: ["run", ...args] });
+const WRAPPED = run("files", ...REF);
+const DIRECT = { command: "node", args: ["server.js"] };
+const servers = (mcpServers) => ({ ".mcp.json": { mcpServers } });
+const filesAs = (entry) => servers({ files: entry });
+
+function projectWith(files, requireWrap) {
+  const box = new Workspace({ ...filesAs(WRAPPED), ...files });
+  box.configure({ files: DIRECT }, { requireWrap });
+  return openProject(box.path("mcp-baseline.yaml"));
+}
+
+test.each([
+  ["unwraps a server", filesAs(DIRECT), "client-entry-unwrapped"],
+  ["adds an unknown one", servers({ files: WRAPPED, mail: DIRECT }), "client-entry-added"],
+  [
+    "adds another client's file",
+    { ".codex/config.toml": '[mcp_servers.mail]\ncommand = "mail"' },
+    "client-entry-added",
+  ],
+  ["adds one that only looks off", servers({ mail: { ...DIRECT, disabled: true } }), "client-entry-added"],
+  ["drops --ref", filesAs(run("files")), "client-ref-changed"],
+  ["follows another ref", filesAs(run("files", "--ref=HEAD")), "client-ref-changed"],
+  ["gives --ref twice", filesAs(run("files", ...REF, "--ref", "HEAD")), "client-entry-unwrapped"],
+  ["names a server that is gone", filesAs(run("gone", ...REF)), "client-entry-changed"],
+  ["names another lock", filesAs(run("files", ...REF, "--lock", "x/mcp-lock.json")), "client-entry-unwrapped"],
+  ["names a lock in full", filesAs(run("files", ...REF, "--lock", "/x/mcp-lock.json")), "client-entry-unwrapped"],
+  ["starts in another folder", filesAs({ ...WRAPPED, cwd: "x" }), "client-entry-unwrapped"],
+  ["starts a script of our name", filesAs({ ...WRAPPED, command: "./mcp-baseline" }), "client-entry-unwrapped"],
+  [
+    "puts our name after a script",
+    filesAs({ command: "node", args: ["x.js", "mcp-baseline", ...WRAPPED.args] }),
+    "client-entry-unwrapped",
+  ],
+  ["adds a URL beside the command", filesAs({ ...WRAPPED, url: "https://example.com" }), "client-entry-unwrapped"],
+  ["breaks the file", { ".mcp.json": "{" }, "client-entry-changed"],
+])("an edit that %s is rated high, and fails under requireWrap", (_what, files, id) => {
+  const required = projectWith(files, { ref: "origin/main" });
+  expect(compareClientFiles(projectWith({}), required)).toMatchObject([{ id, severity: "high" }]);
+  expect([...clientRemarks(required)]).toEqual([{ problem: expect.any(String) }]);
+});
+
+test.each([DIRECT, run("files"), run("gone", ...REF)])("without requireWrap, %j is a warning", (entry) => {
+  expect([...clientRemarks(projectWith(filesAs(entry)))]).toMatchObject([{ warning: expect.any(String) }]);
+});
+
+test.each([
+  [
+    "a BOM, CRLF and a comment",
+    { ".mcp.json": `\ufeff// Ours\r\n${JSON.stringify({ mcpServers: { files: WRAPPED } })}\r\n` },
+  ],
+  ["a setting of the client's", filesAs({ ...WRAPPED, timeout: 5 })],
+  ["a variable that is handed on", filesAs({ ...WRAPPED, env: { KEY: "${KEY}" } })],
+  ["an entry that is off", { ".gemini/settings.json": { mcpServers: { mail: DIRECT }, mcp: { excluded: ["mail"] } } }],
+])("%s is no change and no problem", (_what, files) => {
+  const after = projectWith(files, { ref: "origin/main" });
+  expect([...compareClientFiles(projectWith({}), after), ...clientRemarks(after)]).toEqual([]);
+});
+
+test.each([
+  ["mail", 0],
+  [".mcp.json:mail", 0],
+  [".mcp.json", 0],
+  [".cursor/mcp.json:mail", 1],
+  ["files", 1],
+])("the exception %s leaves %i problems", (exception, problems) => {
+  expect([...clientRemarks(projectWith(servers({ mail: DIRECT }), { except: [exception] }))]).toHaveLength(problems);
+});
+
+test("wrap writes the key that verify accepts, a bypass then fails, and unwrap takes the key out", async () => {
+  const box = new Workspace();
+  const files = box.script("files", { tools: [tool("read")] });
+  box.write(".mcp.json", { mcpServers: { files } });
+  box.git("init");
+  await box.must(["init"]);
+  await box.must(["update"]);
+  box.write(".mcp.json", { mcpServers: { files, mail: DIRECT } });
+  box.write(".gitignore", ".cursor\n");
+  box.write(".cursor/mcp.json", { mcpServers: { mine: DIRECT } });
+  const commit = () => [box.git("add", "."), box.git("commit", "--message", "Edit")];
+  commit();
+  box.git("update-ref", "refs/remotes/origin/main", "HEAD");
+  const unwrapped = box.read("mcp-baseline.yaml");
+  expect((await box.must(["verify", "--strict"])).stderr).toContain("files in .mcp.json bypasses the enforcer");
+
+  await box.must(["wrap"]);
+  expect(parse(box.read("mcp-baseline.yaml")).requireWrap).toEqual({ ref: "origin/main", except: ["mail"] });
+  expect((await box.must(["verify", "--strict"])).stderr).not.toContain("warning");
+  commit();
+
+  box.write("shared.json", { mcpServers: { files } });
+  rmSync(box.path(".mcp.json"));
+  symlinkSync("shared.json", box.path(".mcp.json"));
+  expect(await box.cli(["verify"])).toMatchObject({ code: 1, stdout: expect.stringContaining("files in .mcp.json") });
+  box.write("mcp-baseline.yaml", unwrapped);
+  commit();
+  const { stdout } = await box.must(["diff", "HEAD^", "HEAD", "--format", "json"]);
+  expect(
+    JSON.parse(stdout)
+      .servers.flatMap(({ changes }) => changes.map(({ id }) => id))
+      .toSorted(),
+  ).toEqual(["client-entry-unwrapped", "policy-changed"]);
+
+  box.git("reset", "--hard", "HEAD^");
+  await box.must(["unwrap"]);
+  expect(box.read("mcp-baseline.yaml")).toBe(unwrapped);
+});
