@@ -15,6 +15,8 @@ export interface ServerConfig {
   name: string;
   settings: Settings;
   checks: Checks;
+  /** Why `defaults.sandbox` does not reach this local server. */
+  unconfined?: string | undefined;
 }
 
 /** Every path here is absolute, but a server's `cwd`, which is relative to the lock. */
@@ -62,7 +64,9 @@ function toConfig(written: ConfigFile, file: string): Config {
     const settings = partOf(whole, "launch", "definitions", "policy");
     const cwd = isAnchored(settings.cwd) ? settings.cwd : pathFrom(dirname(lockFile), resolve(folder, settings.cwd));
     const sandbox = sandboxOf(server, written.defaults ?? {}, false, pathFrom(dirname(lockFile), folder));
-    return { name, settings: { ...settings, cwd, sandbox }, checks: partOf(whole, "checks") };
+    const isLeftOut = written.defaults?.sandbox && server.sandbox === undefined && server.url === undefined;
+    const unconfined = isLeftOut ? sandboxObstacle(server, false) : undefined;
+    return { name, settings: { ...settings, cwd, sandbox }, checks: partOf(whole, "checks"), unconfined };
   });
   return {
     file,

@@ -53,6 +53,7 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
   const schemaFaults: SchemaFaults = new Map();
   for (const server of project.config.servers) {
     const { name, settings, checks } = server;
+    yield sandboxRemark(server);
     const baseline = attempt(() => baselineOf(project, server));
     if (baseline instanceof Failure) yield { problem: baseline.message };
     // Nothing starts a quarantined server, so nothing could mend it. It is verified again when it is released.
@@ -78,6 +79,12 @@ function launchRemark({ name, settings }: ServerConfig, probed: Target, update: 
   return {
     problem: `${name} was pinned from ${spell(probed)}, but the config now has ${spell(target)}; pin it again with: ${update}`,
   };
+}
+
+function sandboxRemark({ name, unconfined }: ServerConfig): Remark {
+  if (unconfined === undefined) return {};
+  const warning = `the sandbox under defaults does not confine it: ${unconfined}, or say "sandbox: false"`;
+  return { warning, id: "not-confined", server: name };
 }
 
 /** Values are compared, not bytes: line ends, a byte order mark and the indent mean nothing. */

@@ -66,10 +66,17 @@ export function enforce<T extends Transport>(
     },
     stateDir === undefined ? cached(statesInMemory, locks, stateInMemory) : undefined,
   );
-  return new GuardedTransport(
-    transport as unknown as SdkTransport,
-    new EnforcedServer(runtime, server),
-  ) as unknown as EnforcedTransport<T>;
+  const enforced = new EnforcedServer(runtime, server);
+  refuseUnconfined(enforced);
+  return new GuardedTransport(transport as unknown as SdkTransport, enforced) as unknown as EnforcedTransport<T>;
+}
+
+/** The caller's transport starts the process, so no sandbox can be put around it. */
+function refuseUnconfined({ name, settings: { sandbox }, events, runtime }: EnforcedServer): void {
+  if (!sandbox) return;
+  const message = `${name} has a sandbox, which enforce cannot apply; connect to this command instead: ${runtime.suggest("run", name)}`;
+  if (!sandbox.optional) throw new Failure("no-sandbox", message);
+  events.emit({ event: "unconfined", message });
 }
 
 /** A listener that throws must not stop a refusal halfway. */

@@ -17,6 +17,8 @@ export interface SandboxContext {
   env: Environment;
   /** The config, the baselines, the lock and the runtime state, as far as the caller knows them. */
   protect: readonly string[];
+  /** Files of ours that hold secrets. */
+  conceal?: readonly string[] | undefined;
   notify: (event: SandboxEvent) => void;
 }
 

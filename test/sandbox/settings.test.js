@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { parseConfig } from "../../src/config/config.js";
 import { compareSettings } from "../../src/drift/settings-changes.js";
+import { enforce } from "../../src/runtime/enforce.js";
 import { toPlan } from "../../src/sandbox/plan.js";
+import { Workspace } from "../support/workspace.js";
 
 const parse = (servers, rest) => parseConfig(stringify({ version: 1, ...rest, servers }), "/project/mcp-baseline.yaml");
 const sandboxesOf = (...config) =>
@@ -39,6 +41,26 @@ test("defaults apply to every server that they can, and a server's own sandbox r
     image: { command: "podman", args: ["run", "a"] },
   };
   expect(sandboxesOf(servers, { defaults: { sandbox: { read: ["."] } } })).toEqual({ plain: { read: ["."] }, own: {} });
+});
+
+test("verify names the local servers that defaults leave unconfined", async () => {
+  const workspace = new Workspace();
+  const launcher = { command: "npx", args: ["a@1.0.0"] };
+  const servers = { left: launcher, exempt: { ...launcher, sandbox: false }, remote: { url: "https://a.test" } };
+  workspace.configure(servers, { defaults: { sandbox: {} } });
+  const { stderr } = await workspace.cli(["verify"]);
+  expect(stderr.match(/.*not-confined.*/g)).toEqual([expect.stringMatching(/left: .*"code: pinned"/)]);
+});
+
+test("the library, which starts nothing itself, refuses a server that must be confined", () => {
+  const events = [];
+  const open = (sandbox) => {
+    const lock = { lockfileVersion: 1, servers: { s: local(sandbox) } };
+    return enforce({}, { lock, server: "s", onEvent: ({ event }) => events.push(event) });
+  };
+  expect(() => open({})).toThrow(/enforce cannot apply.*mcp-baseline run s/);
+  open({ optional: true });
+  expect(events).toContain("unconfined");
 });
 
 test("the lock holds one spelling of the grants, relative to itself", () => {

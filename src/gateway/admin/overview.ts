@@ -4,6 +4,7 @@ import { changesTo, toCandidate, toToolOwners } from "../../drift/candidate.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { adviceOn } from "../../enforcer/verifier/verdict.js";
 import { type ApprovalState, readApprovalState } from "../../enforcer/approval/approval-state.js";
+import type { Sandbox } from "../../schema/config.js";
 import { toSnapshot } from "../../store/snapshot.js";
 import type { Observation } from "../../surface/observed.js";
 import type { Status } from "../../surface/status.js";
@@ -26,6 +27,8 @@ export interface ServerOverview {
   held: boolean;
   mode: "enforce" | "audit";
   tools: number;
+  /** Its grants, with paths relative to the lock. */
+  sandbox: Sandbox | null;
   /** Why it could not be verified. */
   error: string | null;
 }
@@ -69,6 +72,7 @@ export class Overviews {
       quarantine: settings.quarantined === undefined ? (local ?? null) : { by: "lock", reason: settings.quarantined },
       held: drift?.hold ?? false,
       mode: settings.mode,
+      sandbox: settings.sandbox || null,
       tools: new Set(approved?.ofKind("tool").map(({ name }) => name)).size,
       error: isUnexplained ? (this.#troubleOf(server) ?? "it has not answered yet") : null,
     };

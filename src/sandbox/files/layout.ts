@@ -54,7 +54,7 @@ export async function surveyLayout(
     write,
     byNameOnly: present(socketPaths(places.home, context.env).map(trace)).filter((path) => !isKernelPath(path)),
     protected: realOf(guarded),
-    hidden: present([...data, ...hidden]),
+    hidden: present([...data, ...hidden, ...(context.conceal ?? []).map(trace)]),
     own: [own.real],
     links: [...system, ...grants.read, ...grants.write, ...code, own, trace(program.cwd)].flatMap(({ links }) => links),
   };
