@@ -16,6 +16,8 @@ export function compileFormats(lockedKeys) {
       ...Object.fromEntries(
         lockedKeys.map((key) => [key, { $ref: `config.json#/definitions/server/properties/${key}` }]),
       ),
+      code: { if: { const: "pinned" }, else: { $ref: "stored.json#/definitions/code" } },
+      forbidden: { type: "string" },
       digest: { $ref: "config.json#/definitions/digest" },
       surface: { $ref: "stored.json#/definitions/surface" },
     },
@@ -26,6 +28,7 @@ export function compileFormats(lockedKeys) {
     lockEntry,
     gateway: { $ref: "config.json#/definitions/gateway" },
     serverFile: { $ref: "stored.json#/definitions/serverFile" },
+    codeFile: { $ref: "stored.json#/definitions/code" },
     snapshot: { $ref: "stored.json#/definitions/snapshot" },
   };
 

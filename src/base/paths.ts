@@ -26,3 +26,11 @@ export function isAnchored(cwd: string): boolean {
 export function ancestorsOf(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
 }
+
+/** A program's name without its folder and its Windows ending. */
+export function programName(word: string): string {
+  return word
+    .replace(/^.*[\\/]/s, "")
+    .replace(/\.(cmd|exe|bat)$/i, "")
+    .toLowerCase();
+}

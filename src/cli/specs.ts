@@ -71,6 +71,8 @@ export const SPECS = {
         type: "boolean",
         describe: "Also drop what a partial server no longer shows and, if none is named, baselines of removed servers",
       },
+      upgrade: { type: "boolean", describe: "Resolve pinned code again, though its command line is the same" },
+      "min-age": { type: "string", describe: "In place of minAge, such as 0s for an urgent fix" },
       config,
     },
     examples: [
@@ -90,6 +92,15 @@ export const SPECS = {
       config,
     },
     examples: [["check --save snapshot.json", "Check, and keep the evidence for update or propose"]],
+  },
+  install: {
+    summary: "Install pinned code ahead of time, so that a start needs no network",
+    positional: servers,
+    options: {
+      prune: { type: "boolean", describe: "Instead, remove from the store what no known lock uses" },
+      ...runtime,
+    },
+    examples: [["install --ref origin/main", "Install what was merged"]],
   },
   lock: {
     summary: "Compile the lock from the config and the baselines",

@@ -2,7 +2,8 @@ import { dirname, resolve } from "node:path";
 import { byCodeUnits } from "../base/canonical.js";
 import { isObject, toObject } from "../base/json.js";
 import { isAnchored, isInside, pathFrom } from "../base/paths.js";
-import type { AcceptWarnings, ConfigFile, Gateway, RequireWrap } from "../schema/config.js";
+import type { AcceptWarnings, ConfigFile, Forbid, Gateway, RequireWrap } from "../schema/config.js";
+import { codeMistakes, isCodePinned } from "./code-settings.js";
 import { ConfigDocument } from "./document.js";
 import { formatMistakes, type Mistake } from "./formats.js";
 import { partOf } from "../schema/keys.js";
@@ -17,6 +18,8 @@ export interface ServerConfig {
   checks: Checks;
   /** Why `defaults.sandbox` does not reach this local server. */
   unconfined?: string | undefined;
+  /** Whether files on its command line count as its code. Under `defaults` alone they do not. */
+  pinsNamedFiles: boolean;
 }
 
 /** Every path here is absolute, but a server's `cwd`, which is relative to the lock. */
@@ -27,6 +30,7 @@ export interface Config {
   /** In order of name. */
   servers: ServerConfig[];
   gateway: Gateway | undefined;
+  forbid: Forbid[];
   requireWrap: RequireWrap | undefined;
   /** Those about no one server. */
   acceptWarnings: AcceptWarnings;
@@ -39,8 +43,9 @@ export function parseConfig(text: string, file: string): Config {
   if (isObject(value)) for (const key of ["servers", "defaults"]) if (value[key] === null) value[key] = {};
   const mistakes = [...formatMistakes("config", value), ...meaningMistakes(toObject(value))];
   if (mistakes.length > 0) throw document.toFailure(mistakes);
-  const config = toConfig(value as unknown as ConfigFile, file);
-  const conflicts = [...pathMistakes(config), ...sandboxMistakes(config)];
+  const written = value as unknown as ConfigFile;
+  const config = toConfig(written, file);
+  const conflicts = [...pathMistakes(config), ...codeMistakes(written), ...sandboxMistakes(config)];
   if (conflicts.length > 0) throw document.toFailure(conflicts);
   return config;
 }
@@ -59,14 +64,31 @@ export function serverNamed(config: Config, name: string): ServerConfig {
 function toConfig(written: ConfigFile, file: string): Config {
   const folder = dirname(file);
   const lockFile = resolve(folder, written.lock ?? LOCK_FILE);
+  const fromLock = (path: string): string => pathFrom(dirname(lockFile), resolve(folder, path));
   const servers = Object.entries(written.servers).map(([name, server]): ServerConfig => {
     const whole = { ...DEFAULT_SETTINGS, ...DEFAULT_CHECKS, ...written.defaults, ...server };
-    const settings = partOf(whole, "launch", "definitions", "policy");
-    const cwd = isAnchored(settings.cwd) ? settings.cwd : pathFrom(dirname(lockFile), resolve(folder, settings.cwd));
-    const sandbox = sandboxOf(server, written.defaults ?? {}, false, pathFrom(dirname(lockFile), folder));
+    const {
+      code: _asWritten,
+      codeFiles,
+      installScripts,
+      ...settings
+    } = partOf(whole, "launch", "definitions", "policy");
+    const isPinned = isCodePinned(server, written.defaults);
     const isLeftOut = written.defaults?.sandbox && server.sandbox === undefined && server.url === undefined;
-    const unconfined = isLeftOut ? sandboxObstacle(server, false) : undefined;
-    return { name, settings: { ...settings, cwd, sandbox }, checks: partOf(whole, "checks"), unconfined };
+    return {
+      name,
+      settings: {
+        ...settings,
+        cwd: isAnchored(settings.cwd) ? settings.cwd : fromLock(settings.cwd),
+        sandbox: sandboxOf(server, written.defaults ?? {}, isPinned, fromLock(".")),
+        ...(isPinned && { code: "pinned" }),
+        ...(codeFiles && { codeFiles: codeFiles.map((glob) => glob.replace(/[^!].*/s, fromLock)) }),
+        ...(installScripts?.length && { installScripts }),
+      },
+      checks: partOf(whole, "checks"),
+      unconfined: isLeftOut ? sandboxObstacle(server, isPinned) : undefined,
+      pinsNamedFiles: server.code === "pinned" || codeFiles !== undefined,
+    };
   });
   return {
     file,
@@ -74,6 +96,7 @@ function toConfig(written: ConfigFile, file: string): Config {
     baselinesFolder: resolve(folder, written.baselines ?? "baselines"),
     servers: servers.toSorted((first, second) => byCodeUnits(first.name, second.name)),
     gateway: written.gateway,
+    forbid: written.forbid ?? [],
     requireWrap: written.requireWrap,
     acceptWarnings: written.acceptWarnings ?? [],
   };
@@ -90,7 +113,7 @@ function pathMistakes({ file, lockFile, baselinesFolder }: Config): Mistake[] {
 
 function sandboxMistakes({ servers }: Config): Mistake[] {
   return servers.flatMap(({ name, settings }) => {
-    const message = settings.sandbox && sandboxObstacle(settings, false);
+    const message = settings.sandbox && sandboxObstacle(settings, settings.code !== undefined);
     return message ? [{ path: ["servers", name, "sandbox"], message }] : [];
   });
 }

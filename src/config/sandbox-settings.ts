@@ -10,7 +10,10 @@ const CONTAINERS = /^(docker(-compose)?|podman(-compose)?|nerdctl|finch) /;
 const LAUNCHERS = /^(npx|pnpx|bunx|uvx|npm( -\S+)* (exec|x)|(pnpm|yarn)( -\S+)* dlx|bun x|uv( -\S+)* tool|pipx run) /;
 
 /** Why `server` cannot be confined, if it cannot. */
-export function sandboxObstacle({ url, command = "", args = [] }: Server, isPinned: boolean): string | undefined {
+export function sandboxObstacle(
+  { url, command = "", args = [] }: Pick<Server, "url" | "command" | "args">,
+  isPinned: boolean,
+): string | undefined {
   if (url !== undefined) return "a remote server runs on another machine, where nothing here can confine it";
   const line = `${[command.replace(/^.*[\\/]|\.(exe|cmd)$/gi, ""), ...args].join(" ")} `;
   if (CONTAINERS.test(line))

@@ -4,14 +4,22 @@ import { toMilliseconds } from "../base/time.js";
 import { FEATURES } from "../protocol/passthrough.js";
 import type { GatewayToken, Server } from "../schema/config.js";
 import type { KeyOf } from "../schema/keys.js";
+import type { PinnedCode } from "../surface/pinned-code.js";
 
 type WithDefaults<K extends keyof Server> = Pick<Server, K> & Required<Pick<Server, K & keyof typeof DEFAULTS>>;
 
 /** What the runtime needs to know of a server. Its lock entry stores this. */
-export type Settings = WithDefaults<KeyOf<"launch" | "definitions" | "policy">>;
+export type Settings = LaunchSettings &
+  WithDefaults<KeyOf<"definitions" | "policy">> & {
+    /** Why it must not start, if the config's `forbid` applies to its code. */
+    forbidden?: string;
+  };
 
 /** How to reach a server, with `${VAR}` references unexpanded. */
-export type LaunchSettings = WithDefaults<KeyOf<"launch">>;
+export type LaunchSettings = WithDefaults<Exclude<KeyOf<"launch">, "code">> & {
+  /** The word stands until `update` has pinned code for this command line, and nothing starts meanwhile. */
+  code?: "pinned" | PinnedCode;
+};
 
 /** What only CI needs to know of a server. */
 export type Checks = Required<Pick<Server, KeyOf<"checks">>>;
@@ -49,6 +57,7 @@ export const DEFAULT_SETTINGS: Settings = DEFAULTS;
 
 export const DEFAULT_CHECKS: Checks = {
   clients: [{ name: "mcp-baseline" }],
+  minAge: "0s",
   probe: "auto",
   partial: false,
   rejected: [],
@@ -71,4 +80,8 @@ export function targetOf({ command, args, url }: Settings): Target {
 function meaningOf(key: string, value: Json | undefined): unknown {
   if (key === "recheck" || key === "timeout") return toMilliseconds(value as string);
   return key === "passthrough" ? [...new Set(value as string[])].toSorted() : value;
+}
+
+export function codeWord({ code }: Settings): "pinned" | "unpinned" {
+  return code === undefined ? "unpinned" : "pinned";
 }

@@ -32,6 +32,9 @@ export const SEVERITY_OF = {
   "sandbox-added": "low",
   "sandbox-narrowed": "low",
   "client-entry-wrapped": "low",
+  "code-pinned": "low",
+  "package-removed": "low",
+  "file-removed": "low",
 
   "prompt-added": "medium",
   "template-added": "medium",
@@ -51,6 +54,12 @@ export const SEVERITY_OF = {
   "idempotent-lost": "medium",
   "tool-name-shared": "medium",
   "field-changed": "medium",
+  "main-package-updated": "medium",
+  "package-added": "medium",
+  "package-patched": "medium",
+  "package-updated": "medium",
+  "package-rearranged": "medium",
+  "young-release": "medium",
 
   "tool-added": "high",
   "tool-renamed": "high",
@@ -84,7 +93,15 @@ export const SEVERITY_OF = {
   "client-entry-unwrapped": "high",
   "client-entry-changed": "high",
   "client-ref-changed": "high",
+  "install-script-gained": "high",
+  "provenance-lost": "high",
+  "publisher-changed": "high",
+  "source-outside-registry": "high",
+  "package-files-added": "high",
+  "file-added": "high",
+  "file-changed": "high",
 
+  "package-bytes-changed": "critical",
   "duplicate-name": "critical",
   "hidden-characters": "critical",
   "look-alike-name": "critical",
@@ -96,9 +113,9 @@ export const SEVERITY_OF = {
 
 export type ChangeId = keyof typeof SEVERITY_OF;
 
-/** What a change is about: a definition, or a server's entry in the config. */
+/** What a change is about: a definition, a part of a server's code, or its entry in the config. */
 export interface Subject {
-  kind: Kind | "config";
+  kind: Kind | "package" | "file" | "config";
   name: string;
 }
 
@@ -140,7 +157,7 @@ export function toChange({ kind, name }: Subject, { id, says, ...rest }: Finding
 
 export function subjectWords({ kind, name }: Subject): string {
   if (kind === "tool") return shorten(name, 100) || '""';
-  return kind === "prompt" || kind === "template"
+  return kind === "prompt" || kind === "template" || kind === "package" || kind === "file"
     ? `${kind} ${shorten(name, 100)}`
     : kind === "config"
       ? "the config"

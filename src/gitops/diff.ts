@@ -6,7 +6,8 @@ import type { ServerConfig } from "../config/config.js";
 import { DEFAULT_CHECKS, DEFAULT_SETTINGS, withoutDefaults } from "../config/settings.js";
 import { type Change, isAtLeast, type Severity, worstFirst } from "../drift/change.js";
 import { compareGateway, compareSettings } from "../drift/settings-changes.js";
-import { changesBetween } from "../project/assess.js";
+import { changesBetween, codeChangesBetween } from "../project/assess.js";
+import { lastCodeOf } from "../project/code.js";
 import { lastApprovedOf } from "../project/compile.js";
 import { approvedOf, fromRoot, type Project } from "../project/project.js";
 import { lockProblems } from "../project/verify.js";
@@ -42,7 +43,19 @@ export function diffProjects(before: Project | undefined, after: Project | undef
     }
     const side = { surface: surface ?? Surface.EMPTY, duplicates: [] };
     const drift = fresh ? changesBetween(project, fresh, approved ?? Surface.EMPTY, side) : [];
-    const changes = [...edits, ...drift].toSorted(worstFirst);
+    const code =
+      fresh &&
+      attempt(() =>
+        codeChangesBetween(
+          project,
+          fresh,
+          before && old && lastCodeOf(before, old)?.code,
+          lastCodeOf(project, fresh)?.code,
+        ),
+      );
+    if (code instanceof Failure)
+      return { name, status: "unreachable", changes: edits, error: { code: code.code, message: code.message } };
+    const changes = [...edits, ...drift, ...(code ?? [])].toSorted(worstFirst);
     const isNew = !old || (!approved && surface !== undefined);
     const status = isNew ? "pending" : changes.length > 0 ? "changed" : "verified";
     return { name, status, approved: approved?.digest, observed: surface?.digest, changes };
@@ -79,10 +92,10 @@ function settingsOf({ settings, checks }: ServerConfig): JsonObject {
   return { ...withoutDefaults(settings), ...pickBy(written, (key, value) => !isSame(value, DEFAULTS[key])) };
 }
 
-/** After the lock moves, enforcers go on reading the old one. The other two can silence `verify`. */
+/** After the lock moves, enforcers go on reading the old one. The others can silence `verify`. */
 function sharedSettingsOf(project: Project): JsonObject {
-  const { lockFile, requireWrap, acceptWarnings } = project.config;
-  return { lock: fromRoot(project, lockFile), requireWrap, acceptWarnings } as unknown as JsonObject;
+  const { lockFile, forbid, requireWrap, acceptWarnings } = project.config;
+  return { lock: fromRoot(project, lockFile), forbid, requireWrap, acceptWarnings } as unknown as JsonObject;
 }
 
 function sharedChanges(before: Project | undefined, after: Project | undefined): Change[] {

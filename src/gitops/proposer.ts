@@ -5,6 +5,7 @@ import { shorten } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
 import { planApproval } from "../project/approval.js";
 import { assess } from "../project/assess.js";
+import { settingsWithCode } from "../project/code.js";
 import { approvedOf, type Project, storedLock } from "../project/project.js";
 import type { ServerReport } from "../report/report.js";
 import { entryIdOf, toStoredEntry } from "../store/lock.js";
@@ -71,11 +72,11 @@ export class Proposer {
 
   async #propose(digest: string): Promise<Result> {
     const { project, git, remote, github, base } = this.#scene;
-    const { name, settings } = this.#server;
+    const { name } = this.#server;
     const approval = planApproval(project, new Map([[name, this.#observed]]), { onlyTheirEntries: true });
     const refusal = approval.refused.get(name);
     if (refusal) throw refusal;
-    const entry = toStoredEntry(settings, approvedOf(project, this.#server));
+    const entry = toStoredEntry(settingsWithCode(project, this.#server), approvedOf(project, this.#server));
     const drift = { server: name, entryId: entryIdOf(entry), digest };
     const known = await this.#lookUp(drift);
     const plan = plans.planProposal(drift, known);

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
-import { type JsonObject, textsIn } from "../base/json.js";
+import { type JsonObject, omit, textsIn } from "../base/json.js";
 import { type Environment, expand } from "../base/variables.js";
 import { partOf } from "../schema/keys.js";
-import type { LaunchSettings } from "../config/settings.js";
+import type { LaunchSettings, Settings } from "../config/settings.js";
 
 /** How to reach a server. `${VAR}` references stay unexpanded until it is prepared. */
 export type Launch = StdioLaunch | RemoteLaunch;
@@ -11,6 +11,9 @@ export type Launch = StdioLaunch | RemoteLaunch;
 export interface StdioLaunch extends Pick<LaunchSettings, "args" | "env" | "cwd" | "sandbox"> {
   kind: "stdio";
   command: string;
+  code?: LaunchSettings["code"] | undefined;
+  codeFiles?: string[] | undefined;
+  installScripts?: string[] | undefined;
 }
 
 export interface RemoteLaunch extends Pick<LaunchSettings, "transport" | "headers" | "oauth"> {
@@ -18,25 +21,30 @@ export interface RemoteLaunch extends Pick<LaunchSettings, "transport" | "header
   url: string;
 }
 
-export function toLaunch({
-  command = "",
-  args,
-  env,
-  cwd,
-  url,
-  transport,
-  headers,
-  oauth,
-  sandbox,
-}: LaunchSettings): Launch {
+export function toLaunch(settings: Settings): Launch {
+  const {
+    command = "",
+    args,
+    env,
+    cwd,
+    code,
+    codeFiles,
+    installScripts,
+    sandbox,
+    url,
+    transport,
+    headers,
+    oauth,
+  } = settings;
+  if (settings.forbidden !== undefined) throw new Failure("forbidden-code", settings.forbidden);
   return url === undefined
-    ? { kind: "stdio", command, args, env, cwd, sandbox }
+    ? { kind: "stdio", command, args, env, cwd, code, codeFiles, installScripts, sandbox }
     : { kind: "remote", url, transport, headers, oauth };
 }
 
 /** Every setting that may hold a reference. */
 export function templatesOf(settings: LaunchSettings): string[] {
-  return [...textsIn(partOf(settings, "launch") as unknown as JsonObject)]
+  return [...textsIn(omit(partOf(settings, "launch") as unknown as JsonObject, "code"))]
     .filter(({ isKey }) => !isKey)
     .map(({ text }) => text);
 }

@@ -11,11 +11,16 @@ import type { StdioLaunch } from "./launch.js";
 
 export function prepareStdio(launch: StdioLaunch, context: LaunchContext): Dial {
   if (launch.sandbox) throw new Failure("no-sandbox", "this command cannot confine a server");
+  if (launch.code) throw new Failure("unpinned-code", "this command cannot start pinned code");
   return toDial(toProgram(launch, context), context);
 }
 
 export async function prepareLocal(launch: StdioLaunch, context: LaunchContext): Promise<Dial> {
-  return toDial(await confined(toProgram(launch, context), launch, context), context);
+  const written = toProgram(launch, context);
+  const { program, codeFolders } = launch.code
+    ? await (await import("./pinned.js")).toPinnedProgram(written, launch, context)
+    : { program: written, codeFolders: [] };
+  return toDial(await confined(program, launch, context, codeFolders), context);
 }
 
 function toDial(program: Program, context: LaunchContext): Dial {

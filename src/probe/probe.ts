@@ -70,9 +70,13 @@ export async function probe(
     const unread = [...new Set(listings.flatMap((listing) => listing.unread))].toSorted();
     return unread.length === 0 ? seen : { ...seen, unread };
   } catch (error) {
-    const { code, message } = toFailure(error);
-    return new Failure(code, shorten(secrets.redact(message), 5000));
+    return toRedactedFailure(error, secrets);
   }
+}
+
+export function toRedactedFailure(error: unknown, secrets: Secrets): Failure {
+  const { code, message } = toFailure(error);
+  return new Failure(code, shorten(secrets.redact(message), 5000));
 }
 
 function answerAsClient(asked: Request): ReturnType<typeof answerTo> {

@@ -3,12 +3,14 @@ import { listSome, shorten } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
 import { targetOf } from "../config/settings.js";
 import { quoted } from "../drift/change.js";
-import { orphanedBaselines, planBaseline, planRemoval } from "../store/baselines.js";
+import { type Baseline, orphanedBaselines, planBaseline, planRemoval } from "../store/baselines.js";
 import type { FilePlan } from "../store/file-plan.js";
 import { type Lock, toStoredEntry } from "../store/lock.js";
 import type { Observed, Snapshot } from "../store/snapshot.js";
+import type { PinnedCode } from "../surface/pinned-code.js";
 import type { Surface } from "../surface/surface.js";
 import { candidateOf, unreadToPin } from "./candidate.js";
+import { pinnedCodeOf, settingsWithCode } from "./code.js";
 import { compileLock, lastApprovedOf, planLock } from "./compile.js";
 import { approvedOf, type Project, storedLock } from "./project.js";
 
@@ -23,7 +25,7 @@ export interface ApprovalOptions {
 
 export interface Approval extends FilePlan {
   /** The new baselines, by server. */
-  pinned: Map<string, Surface>;
+  pinned: Map<string, Baseline>;
   /** The servers whose baselines stay as they are, and why. */
   refused: Map<string, Failure>;
 }
@@ -31,7 +33,7 @@ export interface Approval extends FilePlan {
 /** The files that approving `snapshot` changes: baselines, and last the lock. Servers that the config lacks are not taken. */
 export function planApproval(project: Project, snapshot: Snapshot, options: ApprovalOptions = {}): Approval {
   const { tree, config } = project;
-  const pinned = new Map<string, Surface>();
+  const pinned = new Map<string, Baseline>();
   const refused = new Map<string, Failure>();
   const plans: FilePlan[] = [];
   for (const server of config.servers) {
@@ -39,10 +41,15 @@ export function planApproval(project: Project, snapshot: Snapshot, options: Appr
     if (!observed) continue;
     const failure = attempt(() => {
       const surface = surfaceToPin(project, server, observed, options.prune);
-      const probed = targetOf(server.settings);
       const unread = unreadToPin(project, server, observed, options.prune);
-      plans.push(planBaseline(tree, config.baselinesFolder, server.name, { surface, probed, unread }));
-      pinned.set(server.name, surface);
+      const baseline = {
+        surface,
+        probed: targetOf(server.settings),
+        unread,
+        code: codeToPin(project, server, observed),
+      };
+      plans.push(planBaseline(tree, config.baselinesFolder, server.name, baseline));
+      pinned.set(server.name, baseline);
     });
     if (failure instanceof Failure) refused.set(server.name, failure);
   }
@@ -80,13 +87,26 @@ function surfaceToPin(project: Project, server: ServerConfig, observed: Observed
   );
 }
 
-function lockAfter(project: Project, pinned: Map<string, Surface>, { onlyTheirEntries }: ApprovalOptions): Lock {
+function codeToPin(project: Project, server: ServerConfig, observed: Observed): PinnedCode | undefined {
+  if (server.settings.code === undefined) return undefined;
+  const code = observed.code ?? pinnedCodeOf(project, server);
+  if (code) return code;
+  const update = project.suggest("update", server.name);
+  throw new Failure("unpinned-code", `a snapshot cannot stand for code that is not pinned yet; pin it with: ${update}`);
+}
+
+function lockAfter(project: Project, pinned: Map<string, Baseline>, { onlyTheirEntries }: ApprovalOptions): Lock {
   const { tree, config } = project;
-  if (!onlyTheirEntries || tree.read(config.lockFile) === undefined)
-    return compileLock(project, (server) => pinned.get(server.name) ?? lastApprovedOf(project, server));
+  const surfaceOf = (server: ServerConfig): Surface | undefined =>
+    pinned.get(server.name)?.surface ?? lastApprovedOf(project, server);
+  const codeOf = ({ name }: ServerConfig): PinnedCode | undefined => pinned.get(name)?.code;
+  if (!onlyTheirEntries || tree.read(config.lockFile) === undefined) return compileLock(project, surfaceOf, codeOf);
   const stored = storedLock(project);
   const entries = config.servers
     .filter(({ name }) => pinned.has(name))
-    .map(({ name, settings }) => [name, toStoredEntry(settings, pinned.get(name))] as const);
+    .map(
+      (server) =>
+        [server.name, toStoredEntry(settingsWithCode(project, server, codeOf(server)), surfaceOf(server))] as const,
+    );
   return { ...stored, servers: { ...stored.servers, ...Object.fromEntries(entries) } };
 }

@@ -1,15 +1,19 @@
 import { join } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
+import { changedFiles } from "../code/files.js";
 import type { ServerConfig } from "../config/config.js";
 import { type Change, isAtLeast, type Severity } from "../drift/change.js";
 import { changesTo, type ToolOwners, toToolOwners } from "../drift/candidate.js";
+import { compareCode, toFileChange, wrongBytesIn } from "../drift/code-changes.js";
 import type { Report, ReportedChange, ServerReport } from "../report/report.js";
-import { baselinePaths } from "../store/baselines.js";
+import { baselinePaths, codePath } from "../store/baselines.js";
 import type { Observed } from "../store/snapshot.js";
 import type { Observation } from "../surface/observed.js";
+import type { PinnedCode } from "../surface/pinned-code.js";
 import { Surface } from "../surface/surface.js";
 import { candidateOf } from "./candidate.js";
+import { pinnedCodeOf } from "./code.js";
 import { approvedOf, fromRoot, type Project } from "./project.js";
 
 const toolOwners = new WeakMap<Project, ToolOwners>();
@@ -29,6 +33,8 @@ export function assess(project: Project, server: ServerConfig, observed: Observe
     return { name, status: "quarantined", ...unseen, quarantined: settings.quarantined };
   if (!observed) return { name, status: "skipped", ...unseen };
   if (approved instanceof Failure) return unreachable(approved);
+  const refusal = observed.outcome instanceof Failure && assessRefusedCode(project, server, observed.outcome);
+  if (refusal) return { name, ...unseen, ...refusal };
   const candidate = attempt(() => candidateOf(project, server, observed));
   if (candidate instanceof Failure) return unreachable(candidate);
 
@@ -52,22 +58,49 @@ export function changesBetween(
   if (changes.length === 0) return [];
   const [newPathOf, oldPathOf] = [baselinePaths(name, after.surface), baselinePaths(name, before)];
   const fileOf = ({ kind, name: subject }: Change): string | undefined => {
-    const named = kind === "config" ? undefined : { kind, name: subject };
+    const named = kind === "config" || kind === "package" || kind === "file" ? undefined : { kind, name: subject };
     const path = named && (newPathOf(named) ?? oldPathOf(named));
     return path && fromRoot(project, join(project.config.baselinesFolder, path));
   };
   return changes.map((change) => ({ ...change, file: fileOf(change) }));
 }
 
-/** Without `failOn`, this is whether a server needs approval. A pending server is closed, so it does at any severity. */
-export function needsReview({ status, changes, rejected }: ServerReport, failOn?: Severity): boolean {
-  if (rejected) return false;
-  return status === "pending" || (status === "changed" && changes.some(isAtLeast(failOn ?? "cosmetic")));
+/** The changes from one pinned code to another, each with the file that holds it. */
+export function codeChangesBetween(
+  project: Project,
+  { name }: ServerConfig,
+  before: PinnedCode | undefined,
+  after: PinnedCode | undefined,
+): ReportedChange[] {
+  const file = fromRoot(project, join(project.config.baselinesFolder, codePath(name)));
+  return compareCode(before, after).map((change) => ({ ...change, file }));
 }
 
-/** `update` refuses a server that lists two definitions under one name. */
-export function canBeApproved({ changes }: ServerReport): boolean {
-  return changes.every(({ id }) => id !== "duplicate-name");
+/** A server that was not started, since its code is not approved, needs review like one that drifted. */
+function assessRefusedCode(
+  project: Project,
+  server: ServerConfig,
+  { code, message }: Failure,
+): (Pick<ServerReport, "status"> & Partial<ServerReport>) | undefined {
+  const error = { code, message };
+  if (code === "forbidden-code") return { status: "quarantined", quarantined: message };
+  if (code === "unpinned-code") return { status: "pending", error };
+  const pinned = code === "code-changed" ? pinnedCodeOf(project, server) : undefined;
+  if (!pinned) return undefined;
+  const changes = changedFiles(pinned.files, server.settings.codeFiles ?? [], project.lockFolder).map(toFileChange);
+  return { status: "changed", error, changes: changes.length > 0 ? changes : wrongBytesIn(pinned, message) };
+}
+
+/** Without `failOn`, this is whether a server needs approval. A pending server is closed, so it does at any severity. */
+export function needsReview({ status, changes, rejected, error }: ServerReport, failOn?: Severity): boolean {
+  if (rejected) return false;
+  if (status !== "changed") return status === "pending";
+  return error !== undefined || changes.some(isAtLeast(failOn ?? "cosmetic"));
+}
+
+/** `update` refuses a server that lists two definitions under one name. An error has its own advice. */
+export function canBeApproved({ changes, error }: ServerReport): boolean {
+  return !error && changes.every(({ id }) => id !== "duplicate-name");
 }
 
 /** 1 if something needs review, or else 2 if something could not be checked. */

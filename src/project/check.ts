@@ -1,4 +1,5 @@
 import { Failure } from "../base/failure.js";
+import { codeWord } from "../config/settings.js";
 import type { Report } from "../report/report.js";
 import type { Snapshot } from "../store/snapshot.js";
 import { isProbed, observe, type Observer, selectServers } from "./observe.js";
@@ -34,7 +35,10 @@ export async function checkProject(project: Project, options: CheckOptions): Pro
   ]);
   const report: Report = {
     version: 1,
-    servers: chosen.map((server) => assess(project, server, snapshot.get(server.name))),
+    servers: chosen.map((server) => ({
+      ...assess(project, server, snapshot.get(server.name)),
+      code: codeWord(server.settings),
+    })),
     problems: problems.length > 0 ? problems : undefined,
     notChecked: project.config.servers.length - chosen.length || undefined,
   };

@@ -5,16 +5,22 @@ import type { ServerConfig } from "../config/config.js";
 import { changedFiles, type FilePlan } from "../store/file-plan.js";
 import { isTemporary } from "../store/files.js";
 import { type Lock, readEntry, toStoredEntry } from "../store/lock.js";
+import type { PinnedCode } from "../surface/pinned-code.js";
 import type { Surface } from "../surface/surface.js";
+import { settingsWithCode } from "./code.js";
 import { approvedOf, type Project, storedLock } from "./project.js";
 
-/** The lock that the config and the baselines give. Throws if a baseline is broken. */
+/** The lock that the config and the baselines give. Throws if a baseline is broken. `codeOf` gives code that is being pinned. */
 export function compileLock(
   project: Project,
   surfaceOf: (server: ServerConfig) => Surface | undefined = (server) => approvedOf(project, server),
+  codeOf: (server: ServerConfig) => PinnedCode | undefined = () => undefined,
 ): Lock {
   const { servers, gateway } = project.config;
-  const entries = servers.map((server) => [server.name, toStoredEntry(server.settings, surfaceOf(server))] as const);
+  const entries = servers.map(
+    (server) =>
+      [server.name, toStoredEntry(settingsWithCode(project, server, codeOf(server)), surfaceOf(server))] as const,
+  );
   return { lockfileVersion: 1, ...(gateway && { gateway }), servers: Object.fromEntries(entries) };
 }
 

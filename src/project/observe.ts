@@ -1,11 +1,16 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
+import { Secrets } from "../base/secrets.js";
 import type { Environment } from "../base/variables.js";
 import { type ServerConfig, serverNamed } from "../config/config.js";
 import { targetOf } from "../config/settings.js";
-import { probe } from "../probe/probe.js";
+import { templatesOf } from "../launch/launch.js";
+import { probe, type ProbeContext, toRedactedFailure } from "../probe/probe.js";
 import type { Observed, Snapshot } from "../store/snapshot.js";
+import type { PinnedCode } from "../surface/pinned-code.js";
+import { settingsWithCode } from "./code.js";
 import { type Project, requireServers } from "./project.js";
+import type { ResolveOptions } from "./resolve-code.js";
 
 export interface Observer {
   env: Environment;
@@ -26,26 +31,45 @@ export function isProbed({ name, settings, checks }: ServerConfig, names: readon
   return settings.quarantined === undefined && (checks.probe === "auto" || names.includes(name));
 }
 
-/** Probes `servers`, several at once. The failure of one is its outcome, and spoils no other. */
+/**
+ * Probes `servers`, several at once. The failure of one is its outcome, and spoils no other.
+ * Only with `resolving` does it start code that is not pinned yet.
+ */
 export async function observe(
   project: Project,
   servers: readonly ServerConfig[],
   observer: Observer,
+  resolving?: ResolveOptions,
 ): Promise<Snapshot> {
   const remaining = new Set(servers.map(({ name }) => name));
   const tell = (): void => observer.progress?.([...remaining], servers.length);
-  const look = async ({ name, settings, checks }: ServerConfig): Promise<[string, Observed]> => {
-    const outcome = await probe(settings, checks.clients, {
-      server: name,
-      folder: project.lockFolder,
-      protect: [project.config.file, project.config.lockFile, project.config.baselinesFolder],
-      env: observer.env,
-      warn: (text) => observer.warn(`${name}: ${text}`),
-    });
-    remaining.delete(name);
+  const look = async (server: ServerConfig): Promise<[string, Observed]> => {
+    const context = probeContextOf(project, server, observer);
+    let code: PinnedCode | undefined;
+    let outcome: Observed["outcome"];
+    try {
+      if (resolving && server.settings.code)
+        code = await (await import("./resolve-code.js")).resolveCode(project, server, resolving, context);
+      outcome = await probe(settingsWithCode(project, server, code), server.checks.clients, context);
+    } catch (error) {
+      outcome = toRedactedFailure(error, new Secrets(templatesOf(server.settings), context.env));
+    }
+    remaining.delete(server.name);
     tell();
-    return [name, { probed: targetOf(settings), partial: false, outcome }];
+    return [server.name, { probed: targetOf(server.settings), partial: false, outcome, code }];
   };
   tell();
   return new Map(await pLimit(Math.max(8, 2 * availableParallelism())).map(servers, look));
+}
+
+export function probeContextOf(project: Project, { name }: ServerConfig, observer: Observer): ProbeContext {
+  return {
+    server: name,
+    suggest: project.suggest,
+    folder: project.lockFolder,
+    protect: [project.config.file, project.config.lockFile, project.config.baselinesFolder],
+    lock: { file: project.config.lockFile },
+    env: observer.env,
+    warn: (text) => observer.warn(`${name}: ${text}`),
+  };
 }

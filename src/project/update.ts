@@ -1,10 +1,13 @@
 import { attempt, Failure } from "../base/failure.js";
 import type { ServerConfig } from "../config/config.js";
+import { worstFirst } from "../drift/change.js";
 import type { Report, ServerReport } from "../report/report.js";
+import type { Baseline } from "../store/baselines.js";
 import type { Snapshot } from "../store/snapshot.js";
 import { Surface } from "../surface/surface.js";
 import { type Approval, type ApprovalOptions, planApproval } from "./approval.js";
-import { changesBetween } from "./assess.js";
+import { changesBetween, codeChangesBetween } from "./assess.js";
+import { lastCodeOf } from "./code.js";
 import { lastApprovedOf } from "./compile.js";
 import { changeProject, type Project } from "./project.js";
 
@@ -18,17 +21,20 @@ export function updateProject(project: Project, snapshot: Snapshot, options: App
   return changeProject(project, (latest) => {
     const approval = planApproval(latest, snapshot, options);
     const servers = latest.config.servers.flatMap((server) => {
-      const surface = approval.pinned.get(server.name);
-      return surface ? [describePin(latest, server, surface)] : [];
+      const baseline = approval.pinned.get(server.name);
+      return baseline ? [describePin(latest, server, baseline)] : [];
     });
     return { ...approval, report: { version: 1, servers } };
   });
 }
 
-function describePin(project: Project, server: ServerConfig, surface: Surface): ServerReport {
+function describePin(project: Project, server: ServerConfig, { surface, code }: Baseline): ServerReport {
   const known = attempt(() => lastApprovedOf(project, server));
   const before = known instanceof Failure ? undefined : known;
-  const changes = changesBetween(project, server, before ?? Surface.EMPTY, { surface, duplicates: [] });
+  const changes = [
+    ...changesBetween(project, server, before ?? Surface.EMPTY, { surface, duplicates: [] }),
+    ...codeChangesBetween(project, server, lastCodeOf(project, server)?.code, code),
+  ].toSorted(worstFirst);
   const status = !before ? "pending" : changes.length > 0 ? "changed" : "verified";
   return { name: server.name, status, changes };
 }

@@ -9,6 +9,8 @@ import { type Target, targetOf } from "../config/settings.js";
 import { recompile, toStoredEntry } from "../store/lock.js";
 import { orphansOf } from "./approval.js";
 import { clientRemarks } from "./client-remarks.js";
+import { codeRemark } from "./code-remarks.js";
+import { settingsWithCode } from "./code.js";
 import { policyRemarks, type SchemaFaults } from "./policy-remarks.js";
 import { approvedOf, baselineOf, fromRoot, type Project, storedLock } from "./project.js";
 import { type Remark, toVerification, type Verification } from "./remarks.js";
@@ -65,6 +67,7 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
       const warning = `there is no baseline to verify; pin it with: ${project.suggest("update", name)}`;
       yield { warning, id: "no-baseline", server: name };
     }
+    yield codeRemark(project, server, !(baseline instanceof Failure) && isSame(baseline?.probed, targetOf(settings)));
   }
   yield* lockRemarks(project);
   yield orphanRemark(project);
@@ -95,7 +98,7 @@ function* lockRemarks(project: Project): Generator<Remark> {
   const configured = new Set(config.servers.map(({ name }) => name));
   const stale = Object.keys(lock.servers).filter((name) => !configured.has(name));
   for (const server of config.servers) {
-    const entry = attempt(() => toStoredEntry(server.settings, approvedOf(project, server)));
+    const entry = attempt(() => toStoredEntry(settingsWithCode(project, server), approvedOf(project, server)));
     if (!(entry instanceof Failure) && !isSame(entry, own(lock.servers, server.name))) stale.push(server.name);
     yield {};
   }

@@ -45,13 +45,19 @@ const SAID_IN_FULL =
   /^(tool|prompt|template|instructions|parameter|server)-removed$|-(gained|lost)$|^(parameter-now|enum-value)-|^(tool-renamed|type-changed)$/;
 const CUT_SHORT = /…| and \d+ more/;
 const MOST_MILD_PACKAGES = 5;
+const IN_BULK: Partial<Record<ChangeId, string>> = {
+  "package-patched": "move to a later patch release",
+  "package-updated": "move to another version",
+  "package-added": "are added",
+  "package-removed": "are removed",
+};
 
 /** The definitions' changes and then the packages', each the worst first. */
 export function toEntries(changes: readonly Change[], { namesOnly, everyPackage }: EntryOptions = {}): Entry[] {
   const sorted = changes.toSorted((a, b) => Number(isPackage(a)) - Number(isPackage(b)) || worstFirst(a, b));
   const mild = groupBy(everyPackage ? [] : sorted.filter((it) => isPackage(it) && !isAtLeast("high")(it)), idOf);
   const isInBulk = (change: Change): boolean =>
-    isPackage(change) && (mild.get(change.id)?.length ?? 0) > MOST_MILD_PACKAGES;
+    change.id in IN_BULK && (mild.get(change.id)?.length ?? 0) > MOST_MILD_PACKAGES;
   const sidesOf = (change: Change): Sides | undefined =>
     namesOnly && change.path === "" && change.kind !== "config" ? undefined : sidesWorthShowing(change);
   const sentences = new Map<Change, string>();
@@ -110,9 +116,9 @@ function idOf({ id }: Change): ChangeId {
 /** 300 patch bumps are one line. */
 function bulkEntry(changes: Entry["changes"]): Entry {
   const [{ id, severity }] = changes;
-  const names = severity === "medium" ? changes.map(({ name }) => oneLine(name)) : [];
+  const names = severity === "medium" && id !== "package-patched" ? changes.map(({ name }) => oneLine(name)) : [];
   const subject = count(changes.length, "package");
-  return { id, severity, subject, isNamed: false, says: `moved: ${idWords(id)}`, names, changes };
+  return { id, severity, subject, isNamed: false, says: IN_BULK[id] ?? "", names, changes };
 }
 
 function predicateOf(change: Change): string {
@@ -122,7 +128,13 @@ function predicateOf(change: Change): string {
 
 function sidesWorthShowing(change: Change): Sides | undefined {
   const { id, severity, message, before, after } = change;
-  if (severity === "cosmetic" || isPackage(change) || (before === undefined && after === undefined)) return undefined;
+  if (
+    severity === "cosmetic" ||
+    isPackage(change) ||
+    change.kind === "file" ||
+    (before === undefined && after === undefined)
+  )
+    return undefined;
   if (id.startsWith("extra-properties-") && (after === undefined || typeof after === "boolean")) return undefined;
   return SAID_IN_FULL.test(id) && (after === undefined || !CUT_SHORT.test(message)) ? undefined : { before, after };
 }

@@ -18,6 +18,8 @@ export interface Report {
 export interface ServerReport {
   name: string;
   status: Status;
+  /** Absent where nothing is said of it, as by `diff`. */
+  code?: "pinned" | "unpinned" | undefined;
   approved?: string | undefined;
   observed?: string | undefined;
   /** The worst first. */

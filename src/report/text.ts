@@ -3,6 +3,7 @@ import { once } from "../base/lazy.js";
 import { groupBy } from "../base/lists.js";
 import { count, withCommas } from "../base/words.js";
 import { reveal } from "../drift/hidden.js";
+import { pinningLines } from "./code.js";
 import { type Entry, isPackage, sizeOf } from "./entries.js";
 import { fitsIn, wrap } from "./lines.js";
 import { isArrival } from "./pins.js";
@@ -15,7 +16,7 @@ import { toVerdict, type Verdict, VERDICT_LINES } from "./verdict.js";
 
 /** Lines that belong together. Those of one `owner` make a paragraph. */
 interface Passage {
-  owner: Section | "problems" | "quiet";
+  owner: Section | "problems" | "quiet" | "code";
   about?: Entry | string;
   lines: () => string[];
 }
@@ -66,6 +67,7 @@ export function serverLines(server: ServerReport, options: RenderOptions): strin
 
 function passagesOf({ servers, problems = [] }: Report, sections: Section[], options: RenderOptions): Passage[] {
   const quiet = servers.filter(isQuiet).map(({ name }) => oneLine(name));
+  const pinning = pinningLines({ servers }).flatMap(wrap);
   const quietLines = once(() => wrap(`${quiet.join(", ")}: ${statusWord("verified", options.occasion)}`));
   return [
     ...problems.map((about): Passage => {
@@ -77,6 +79,7 @@ function passagesOf({ servers, problems = [] }: Report, sections: Section[], opt
       ...owner.entries.map((about) => ({ owner, about, lines: once(() => entryLines(about, options)) })),
     ]),
     ...(quiet.length > 0 ? [{ owner: "quiet" as const, lines: quietLines }] : []),
+    ...(pinning.length > 0 ? [{ owner: "code" as const, lines: () => pinning }] : []),
   ];
 }
 
@@ -142,6 +145,7 @@ function lossesIn(rest: Passage[]): string[] {
     problems > 0 && `the text of ${count(problems, "problem")}`,
     notes > 0 && `the notes on ${count(notes, "server")}`,
     rest.some(({ owner }) => owner === "quiet") && "the names of the servers that did not change",
+    rest.some(({ owner }) => owner === "code") && "whose code is pinned",
   ].filter((loss) => loss !== false);
 }
 

@@ -147,8 +147,8 @@ function joined(tokens: Piece[], chance: number): Piece[] {
   const merged: typeof edits = [];
   for (const edit of edits) {
     const last = merged.at(-1);
-    const lengthOf = ({ removed, added }: typeof edit): number => Math.max(removed.length, added.length);
-    if (last && edit.same.length <= Math.min(chance, lengthOf(last), lengthOf(edit))) {
+    const toSpan = ({ removed, added }: typeof edit): number => Math.max(removed.length, added.length);
+    if (last && edit.same.length <= Math.min(chance, toSpan(last), toSpan(edit))) {
       last.removed += edit.same + edit.removed;
       last.added += edit.same + edit.added;
     } else merged.push(edit);

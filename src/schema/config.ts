@@ -1,6 +1,10 @@
 // Generated from schema/config.json. Edit that file, and run: npm run generate
 import type { JsonObject } from "../base/json.js";
 
+/** pinned starts only the packages, the image or the files that update recorded. */
+export type Code = "pinned" | "unpinned";
+/** No npm or Python release younger than this is pinned, at any depth. */
+export type MinAge = string;
 /** What happens without a baseline: strict serves nothing, discovery trusts the first sight. */
 export type Posture = "strict" | "discovery";
 /** What is served after drift: nothing, the unchanged definitions, or also the approved text of mild changes. */
@@ -44,12 +48,16 @@ export interface ConfigFile {
   servers: {
     [k: string]: Server;
   };
+  /** Packages and images that no server may run. */
+  forbid?: Forbid[];
   acceptWarnings?: AcceptWarnings;
   requireWrap?: RequireWrap;
   gateway?: Gateway;
 }
 /** Settings for every server. A server may set each for itself. */
 export interface Defaults {
+  code?: Code;
+  minAge?: MinAge;
   posture?: Posture;
   onDrift?: OnDrift;
   mode?: Mode;
@@ -99,6 +107,16 @@ export interface Server {
   oauth?: Oauth;
   /** Confines the server. false exempts it from the sandbox under defaults. */
   sandbox?: Sandbox | false;
+  code?: Code;
+  /**
+   * Globs of further files that are pinned as its code, relative to this file.
+   *
+   * @minItems 1
+   */
+  codeFiles?: string[];
+  /** The only npm packages whose install scripts run. */
+  installScripts?: string[];
+  minAge?: MinAge;
   include?: Globs;
   exclude?: Globs;
   /** Rewrites text before pinning and before serving. */
@@ -166,6 +184,10 @@ export interface PolicyTest {
   call: string;
   with?: JsonObject;
   expect: "allow" | "deny" | "audit" | "invalid";
+}
+export interface Forbid {
+  package: string;
+  reason?: string;
 }
 /** verify fails for an entry of the project's client configs that does not go through the enforcer. */
 export interface RequireWrap {

@@ -17,6 +17,9 @@ const PARTS = {
   headers: "launch",
   oauth: "launch",
   sandbox: "launch",
+  code: "launch",
+  codeFiles: "launch",
+  installScripts: "launch",
 
   include: "definitions",
   exclude: "definitions",
@@ -35,6 +38,7 @@ const PARTS = {
   passthrough: "policy",
 
   clients: "checks",
+  minAge: "checks",
   probe: "checks",
   partial: "checks",
   rejected: "checks",

@@ -3,10 +3,11 @@ import { toFileText } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import type { Json } from "../base/json.js";
 import { commandLine, type Suggest } from "../base/words.js";
-import { describeMistake, formatMistakes } from "../config/formats.js";
+import { describeMistake, type Format, formatMistakes } from "../config/formats.js";
 import type { Target } from "../config/settings.js";
 import { type Definition, isListed, type Kind, LISTED_KINDS, type Named, toDefinition } from "../surface/definition.js";
 import type { UnreadPart } from "../surface/observed.js";
+import { PinnedCode, type StoredCode } from "../surface/pinned-code.js";
 import { FIELD_OF, Surface } from "../surface/surface.js";
 import { toFileName, toFileNames, toHashedName } from "./file-names.js";
 import { changedFiles, type FilePlan } from "./file-plan.js";
@@ -17,6 +18,7 @@ export interface Baseline {
   probed: Target;
   /** What the server never showed, so that nothing is lost when it fails to again. */
   unread?: UnreadPart[] | undefined;
+  code?: PinnedCode | undefined;
 }
 
 interface ServerFile {
@@ -27,6 +29,7 @@ interface ServerFile {
 }
 
 const SERVER_FILE = "server.json";
+const CODE_FILE = "code.json";
 
 /** `suggest` spells the commands that a failure advises. */
 export function readBaseline(
@@ -65,16 +68,21 @@ export function readBaseline(
     if (listed.length > 0) throw broken(path, "it is missing, as after an interrupted update");
     return undefined;
   }
-  const value = read(path);
-  const [mistake] = formatMistakes("serverFile", value);
-  if (mistake) throw broken(path, describeMistake(mistake));
-  const { probed, unread, serverInfo, instructions } = value as unknown as ServerFile;
+  const readAs = (format: Format, file: string): unknown => {
+    const value = read(file);
+    const [mistake] = formatMistakes(format, value);
+    if (mistake) throw broken(file, describeMistake(mistake));
+    return value;
+  };
+  const { probed, unread, serverInfo, instructions } = readAs("serverFile", path) as ServerFile;
   const surface = new Surface([
     ...definitionsIn(path, "server", serverInfo),
     ...definitionsIn(path, "instructions", instructions),
     ...listed,
   ]);
-  return { surface, probed, unread };
+  if (!tree.list(folder).includes(CODE_FILE)) return { surface, probed, unread };
+  const code = new PinnedCode(readAs("codeFile", join(folder, CODE_FILE)) as StoredCode);
+  return { surface, probed, unread, code };
 }
 
 /** What must change for a server's folder to hold `baseline`. `server.json` is written last. */
@@ -90,7 +98,7 @@ export function planBaseline(tree: FileTree, root: string, server: string, basel
 export function planRemoval(tree: FileTree, folder: string): FilePlan {
   const removals = [
     ...LISTED_KINDS.flatMap((kind) => filesIn(tree, join(folder, FIELD_OF[kind]), isJsonFile)),
-    ...filesIn(tree, folder, (name) => name === SERVER_FILE),
+    ...filesIn(tree, folder, (name) => name === CODE_FILE || name === SERVER_FILE),
   ];
   return { writes: [], removals };
 }
@@ -120,7 +128,12 @@ export function baselinePaths(server: string, surface: Surface): (named: Named) 
   };
 }
 
-function filesOf({ surface, probed, unread }: Baseline): { path: string; value: unknown }[] {
+/** The file of a server's pinned code, in the same way. */
+export function codePath(server: string): string {
+  return posix.join(toFileName(server), CODE_FILE);
+}
+
+function filesOf({ surface, probed, unread, code }: Baseline): { path: string; value: unknown }[] {
   const listed = LISTED_KINDS.flatMap((kind) =>
     [...toFileNames(surface.ofKind(kind).map(({ name }) => name))].map(([name, file]) => ({
       path: join(FIELD_OF[kind], `${file}.json`),
@@ -134,7 +147,7 @@ function filesOf({ surface, probed, unread }: Baseline): { path: string; value: 
     serverInfo: oneOrAll(surface.ofKind("server")),
     instructions: oneOrAll(surface.ofKind("instructions")),
   };
-  return [...listed, { path: SERVER_FILE, value: server }];
+  return [...listed, ...(code ? [{ path: CODE_FILE, value: code.stored }] : []), { path: SERVER_FILE, value: server }];
 }
 
 function oneOrAll(variants: readonly Definition[]): Json | undefined {

@@ -68,6 +68,7 @@ export async function lockInRevision(
   const source: RevisionSource = {
     label,
     folder,
+    origin: { file, ref },
     configFile,
     suggest,
     listeners: new Set(),

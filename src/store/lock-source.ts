@@ -10,6 +10,8 @@ export interface LockSource {
   readonly label: string;
   /** What relative paths in the lock start from. */
   readonly folder: string;
+  /** Where it can be read again. */
+  readonly origin?: { file: string; ref?: string };
   /** The config that the lock is compiled from, if that is known. */
   readonly configFile?: string | undefined;
   readonly suggest: Suggest;
@@ -55,6 +57,7 @@ export function lockInFile({ file: path, configFile, suggest = commandLine }: Lo
   const source: LockSource = {
     label: path,
     folder: dirname(path),
+    origin: { file: path },
     configFile,
     suggest,
     listeners: new Set(),

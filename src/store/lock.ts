@@ -7,6 +7,7 @@ import { isServerName } from "../config/names.js";
 import { DEFAULT_SETTINGS, type Settings, withoutDefaults } from "../config/settings.js";
 import type { Gateway } from "../schema/config.js";
 import { keysOf, partOf } from "../schema/keys.js";
+import { PinnedCode, type StoredCode } from "../surface/pinned-code.js";
 import { type StoredSurface, Surface } from "../surface/surface.js";
 import { parseJsonFile } from "./files.js";
 
@@ -33,7 +34,12 @@ export interface Entry {
 const UPGRADE = "upgrade mcp-baseline";
 
 export function toStoredEntry(settings: Settings, approved: Surface | undefined): JsonObject {
-  return { ...withoutDefaults(settings), ...(approved && { digest: approved.digest, surface: approved.toStored() }) };
+  const code = settings.code instanceof PinnedCode && { code: settings.code.stored as JsonObject };
+  return {
+    ...withoutDefaults(settings),
+    ...code,
+    ...(approved && { digest: approved.digest, surface: approved.toStored() }),
+  };
 }
 
 /** The digest stands for the definitions, so they need not be hashed twice. */
@@ -78,15 +84,16 @@ export function readEntry(lock: Lock, server: string, suggest: Suggest = command
   const approved = surface && attempt(() => Surface.fromStored(surface));
   if (approved instanceof Failure) return broken(`is not valid (${approved.message})`);
   if (approved?.digest !== digest) return broken("does not match its digest");
+  if (typeof settings.code === "object") settings.code = new PinnedCode(settings.code as unknown as StoredCode);
   return { ...identitiesOf(stored as JsonObject), settings: { ...DEFAULT_SETTINGS, ...settings }, approved };
 }
 
 /** Whatever is neither policy nor definitions counts as the launch. */
 function identitiesOf(stored: JsonObject): Omit<Entry, "settings" | "approved"> {
   return {
-    launchId: digestOf(omit(stored, "digest", "surface", ...keysOf("definitions", "policy"))),
+    launchId: digestOf(omit(stored, "digest", "surface", "forbidden", ...keysOf("definitions", "policy"))),
     definitionsId: digestOf({ ...partOf(stored, "definitions"), digest: stored.digest }),
-    policyId: digestOf(partOf(stored, "policy")),
+    policyId: digestOf({ ...partOf(stored, "policy"), forbidden: stored.forbidden }),
     wholeId: () => entryIdOf(stored),
   };
 }

@@ -6,6 +6,7 @@ import { describeMistake, formatMistakes } from "../config/formats.js";
 import type { Target } from "../config/settings.js";
 import type { Named } from "../surface/definition.js";
 import type { Observation, UnreadPart } from "../surface/observed.js";
+import type { PinnedCode } from "../surface/pinned-code.js";
 import { type StoredSurface, Surface } from "../surface/surface.js";
 import { parseJsonFile, readText } from "./files.js";
 
@@ -15,6 +16,8 @@ export interface Observed {
   /** One client's view: approving it removes nothing. */
   partial: boolean;
   outcome: Observation | Failure;
+  /** The code that was resolved for this look, in place of what is pinned. */
+  code?: PinnedCode | undefined;
 }
 
 export type Snapshot = Map<string, Observed>;

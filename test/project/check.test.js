@@ -106,10 +106,10 @@ test("a server of 2026-07-28 only is pinned and checked, over stdio and over HTT
   expect(
     pinned
       .get("stdio")
-      .definitions.map(({ kind }) => kind)
+      .surface.definitions.map(({ kind }) => kind)
       .join(),
   ).toBe("server,instructions,tool,prompt,template");
-  expect(pinned.get("http").digest).toBe(pinned.get("stdio").digest);
+  expect(pinned.get("http").surface.digest).toBe(pinned.get("stdio").surface.digest);
   expect(statusesIn((await check(workspace)).report)).toEqual({ http: "verified", stdio: "verified" });
   workspace.write("description.txt", "Subtracts.");
   expect(statusesIn((await check(workspace)).report)).toEqual({ http: "changed", stdio: "changed" });

@@ -1,10 +1,12 @@
 import { homedir, hostname } from "node:os";
 import { Failure } from "../../base/failure.js";
+import { toSpan } from "../../base/time.js";
 import { listSome, shorten } from "../../base/words.js";
 import { subjectWords } from "../../drift/change.js";
 import { suggestMasks } from "../../project/mask-suggestions.js";
 import { isProbed, observe, selectServers } from "../../project/observe.js";
 import { fromRoot, type Project } from "../../project/project.js";
+import type { ResolveOptions } from "../../project/resolve-code.js";
 import { type Update, updateProject } from "../../project/update.js";
 import { renderReport } from "../../report/render.js";
 import { readSnapshots, type Snapshot } from "../../store/snapshot.js";
@@ -17,7 +19,11 @@ import type { Args } from "../specs.js";
 export async function main(args: Args<"update">): Promise<ExitCode> {
   const project = openProjectOf(args);
   const { servers: names, from, prune } = args;
-  const snapshot = from.length > 0 ? fromFiles(project, names, from) : await fromServers(project, names);
+  const resolving = { upgrade: args.upgrade, minAge: args["min-age"] };
+  if (resolving.minAge !== undefined) toSpan(resolving.minAge);
+  if (resolving.minAge !== undefined && from.length > 0)
+    throw new Failure("usage", "a snapshot is not resolved again, so give --from or --min-age, not both");
+  const snapshot = from.length > 0 ? fromFiles(project, names, from) : await fromServers(project, names, resolving);
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
   const update = await updateProject(project, snapshot, { prune, dropOrphans: prune && names.length === 0 });
@@ -35,7 +41,7 @@ export async function main(args: Args<"update">): Promise<ExitCode> {
   return code;
 }
 
-function fromServers(project: Project, names: readonly string[]): Promise<Snapshot> {
+function fromServers(project: Project, names: readonly string[], resolving: ResolveOptions): Promise<Snapshot> {
   const chosen = selectServers(project, names);
   for (const { name, settings } of chosen.filter((server) => !isProbed(server, names))) {
     const [why, verb] =
@@ -47,7 +53,7 @@ function fromServers(project: Project, names: readonly string[]): Promise<Snapsh
     note(message);
   }
   const probed = chosen.filter((server) => isProbed(server, names));
-  return observe(project, probed, commandObserver());
+  return observe(project, probed, commandObserver(), resolving);
 }
 
 function fromFiles(project: Project, names: readonly string[], files: readonly string[]): Snapshot {
@@ -68,7 +74,7 @@ function fromFiles(project: Project, names: readonly string[], files: readonly s
 
 function maskSuggestions({ pinned }: Update): string[] {
   const machine = { home: homedir(), host: hostname(), now: new Date() };
-  return [...pinned].flatMap(([name, surface]) =>
+  return [...pinned].flatMap(([name, { surface }]) =>
     suggestMasks(surface, machine).map(
       ({ what, where, mask }) =>
         `${name}: the text of ${subjectWords(where)} holds ${what}, so it will drift. Add this to its "masks", and pin it again:\n` +

@@ -1,5 +1,6 @@
 import { count } from "../../base/words.js";
 import { floatingLaunchWarning } from "../../clients/entries/floating-version.js";
+import { changedFileRemarks } from "../../project/code-remarks.js";
 import { type Project, requireServers } from "../../project/project.js";
 import type { Remark } from "../../project/remarks.js";
 import { verifyProject } from "../../project/verify.js";
@@ -12,7 +13,8 @@ export function main(args: Args<"verify">): ExitCode {
   const project = openProjectOf(args);
   requireServers(project);
   const { strict } = args;
-  const { problems, warnings } = verifyProject(project, process.env, { others: floatingRemarks(project), strict });
+  const others = [...floatingRemarks(project), ...changedFileRemarks(project)];
+  const { problems, warnings } = verifyProject(project, process.env, { others, strict });
   for (const warning of warnings) warn(warning);
   for (const problem of problems) print(`problem: ${problem}`);
   if ([...warnings, ...problems].some((text) => text.endsWith("]")))
@@ -32,7 +34,7 @@ export function main(args: Args<"verify">): ExitCode {
 
 function floatingRemarks({ config }: Project): Remark[] {
   return config.servers.map(({ name, settings }) => {
-    const warning = floatingLaunchWarning(settings);
+    const warning = settings.code ? undefined : floatingLaunchWarning(settings);
     return warning === undefined ? {} : { warning, id: "floating-launch", server: name, isAdvice: true };
   });
 }

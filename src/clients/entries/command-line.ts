@@ -1,6 +1,7 @@
 // The command line of an entry, however its client or its author spelled it.
 import { parseArgsStringToArgv } from "string-argv";
 import { isObject, type Json, type JsonObject, pickBy, toList, toObject } from "../../base/json.js";
+import { programName } from "../../base/paths.js";
 
 export const LAUNCHER = "mcp-baseline";
 
@@ -20,14 +21,6 @@ export function wordsOf(entry: JsonObject): string[] {
     ...(isOnePath(program) ? [program.trim()] : parseArgsStringToArgv(program)),
     ...toTexts(toList(args)),
   ]);
-}
-
-/** A program's name without its folder and its Windows ending. */
-export function programName(word: string): string {
-  return word
-    .replace(/^.*[\\/]/s, "")
-    .replace(/\.(cmd|exe|bat)$/i, "")
-    .toLowerCase();
 }
 
 export function isLauncher(word: string): boolean {

@@ -2,12 +2,12 @@
 import { resolve } from "node:path";
 import { attempt, Failure } from "../../base/failure.js";
 import { isObject, type Json, type JsonObject, mapValues, toList, toObject } from "../../base/json.js";
-import { isAnchored, pathFrom } from "../../base/paths.js";
+import { isAnchored, pathFrom, programName } from "../../base/paths.js";
 import type { LaunchSettings } from "../../config/settings.js";
 import { CLIENT_DIR } from "../../launch/environment.js";
 import { readText } from "../../store/files.js";
 import { type ClientFile, type Entry, offKeysOf, servesAnyProject } from "../files/client-file.js";
-import { programName, toTexts, urlOf, variablesOf, wordsOf } from "../entries/command-line.js";
+import { toTexts, urlOf, variablesOf, wordsOf } from "../entries/command-line.js";
 import { CLIENT_FOLDER, inClientFolder } from "./client-folder.js";
 import { type IsTaken, type Source, Sources } from "./variable-sources.js";
 import { type Scope, toTemplate } from "../entries/variable-syntax.js";

@@ -4,7 +4,8 @@ import type { JsonObject } from "../../base/json.js";
 import { ancestorsOf, isInside, pathFrom } from "../../base/paths.js";
 import { LOCK_FILE } from "../../config/names.js";
 import type { Project } from "../../store/project.js";
-import { GATEWAY, isLauncher, programName, urlOf, wordsOf } from "../entries/command-line.js";
+import { programName } from "../../base/paths.js";
+import { GATEWAY, isLauncher, urlOf, wordsOf } from "../entries/command-line.js";
 import type { ClientFile } from "../files/client-file.js";
 
 export interface Route {

@@ -76,6 +76,12 @@ export function toApprovalState(
       isBarred: true,
       advice: `${known.quarantine.reason} (a local quarantine). To let it go: ${release}`,
     };
+  if (settings.forbidden !== undefined)
+    return { ...approval, status: "quarantined", isBarred: true, advice: settings.forbidden };
+  if (settings.code === "pinned") {
+    const advice = `its code is not pinned yet. To pin it: ${suggest("update", name)}`;
+    return { ...approval, status: "pending", isBarred: true, advice };
+  }
   if (!approval.approved && settings.posture === "strict") {
     return {
       ...approval,

@@ -1,0 +1,86 @@
+import { createHash } from "node:crypto";
+import { Failure, messageOf } from "../../base/failure.js";
+import { toObject } from "../../base/json.js";
+import { cannotPin } from "../../config/launchers.js";
+import { fetchWith } from "../../network/fetch.js";
+import { isLoopback } from "../../network/loopback.js";
+import type { PackageTree } from "../../surface/pinned-code.js";
+import type { Request } from "../package-manager.js";
+import { credentialsFor } from "./credentials.js";
+import { DOCKER_HUB, type ImageReference, toImageReference } from "./reference.js";
+
+/** With all four, the registry answers with the index, which holds for every platform. */
+const MANIFEST_TYPES = [
+  "application/vnd.oci.image.index.v1+json",
+  "application/vnd.docker.distribution.manifest.list.v2+json",
+  "application/vnd.oci.image.manifest.v1+json",
+  "application/vnd.docker.distribution.manifest.v2+json",
+].join(", ");
+const TIMEOUT_MS = 60_000;
+
+export async function resolveImage(request: Request): Promise<PackageTree> {
+  const image = toImageReference(request.call.specs[0]?.text ?? "");
+  const { name, tag = "latest", digest = await digestOf(image, tag, request) } = image;
+  return {
+    ecosystem: "oci",
+    packages: [{ ecosystem: "oci", name, id: name, version: tag, hashes: [digest], isRoot: true }],
+  };
+}
+
+async function digestOf(image: ImageReference, tag: string, request: Request): Promise<string> {
+  const { registry, repository, written } = image;
+  const host = registry === DOCKER_HUB ? "registry-1.docker.io" : registry;
+  const ask = (url: string, method: string, authorization?: string): Promise<Response> =>
+    send(url, method, { accept: MANIFEST_TYPES, ...(authorization && { authorization }) }, request);
+  let url = `https://${host}/v2/${repository}/manifests/${tag}`;
+  let answer = await ask(url, "HEAD").catch((error: unknown) => {
+    // As Docker does, for a registry on this machine only.
+    if (!isLocal(url)) throw error;
+    return ask((url = url.replace("https", "http")), "HEAD");
+  });
+  const authorization = answer.status === 401 ? await authorize(answer, image, request) : undefined;
+  if (authorization) answer = await ask(url, "HEAD", authorization);
+  if ([401, 403, 404].includes(answer.status))
+    throw cannotPin(
+      `${registry} has no image ${written}:${tag} that you may pull (HTTP ${answer.status}); correct its name, push it, or log in to the registry`,
+    );
+  const digest = answer.headers.get("docker-content-digest") ?? "";
+  if (answer.ok && /^sha256:[\da-f]{64}$/.test(digest)) return digest;
+  if (answer.ok) answer = await ask(url, "GET", authorization);
+  if (!answer.ok)
+    throw new Failure("registry", `${registry} answered HTTP ${answer.status} for ${written}:${tag}; try again`);
+  return `sha256:${createHash("sha256")
+    .update(Buffer.from(await answer.arrayBuffer()))
+    .digest("hex")}`;
+}
+
+async function authorize(refusal: Response, image: ImageReference, request: Request): Promise<string | undefined> {
+  const challenge = refusal.headers.get("www-authenticate") ?? "";
+  const credentials = await credentialsFor(image.registry, request);
+  const basic = credentials && `Basic ${credentials}`;
+  const [realm = "", service] = ["realm", "service"].map(
+    (key) => new RegExp(`\\b${key}="([^"]*)"`, "i").exec(challenge)?.[1],
+  );
+  if (!/^bearer /i.test(challenge)) return basic;
+  // Credentials never travel in the clear, and only a registry on this machine may send us to it.
+  if (!URL.canParse(realm) || (isLocal(realm) ? !isLocal(refusal.url) : !realm.startsWith("https://")))
+    return undefined;
+  const url = new URL(realm);
+  if (service) url.searchParams.set("service", service);
+  url.searchParams.set("scope", `repository:${image.repository}:pull`);
+  const answer = await send(url.href, "GET", basic ? { authorization: basic } : {}, request);
+  const { token, access_token: accessToken = token } = toObject(await answer.json().catch(() => undefined));
+  return typeof accessToken === "string" ? `Bearer ${accessToken}` : undefined;
+}
+
+async function send(url: string, method: string, headers: Record<string, string>, { env }: Request): Promise<Response> {
+  try {
+    return await fetchWith(env)(url, { method, headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  } catch (error) {
+    throw new Failure("registry", `could not reach ${new URL(url).host}: ${messageOf(error)}`);
+  }
+}
+
+function isLocal(url: string): boolean {
+  return isLoopback(new URL(url));
+}

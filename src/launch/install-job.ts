@@ -1,0 +1,34 @@
+import { Failure } from "../base/failure.js";
+import type { Environment } from "../base/variables.js";
+import { installIn } from "../code/install.js";
+import { toRequest } from "../code/request.js";
+import { complaintOf, runTool } from "../code/tool.js";
+import type { Program } from "../protocol/process-tree.js";
+import { PinnedCode } from "../surface/pinned-code.js";
+import { inheritedFrom } from "./environment.js";
+import type { InstallJob } from "./installer.js";
+
+/** What compilers and node-gyp read. */
+const FOR_BUILDS =
+  /^(CC|CXX|(C|CXX|CPP|LD)FLAGS|PYTHON|npm_config_(nodedir|python|devdir|dist_?url|\w+_(host|mirror)))$/i;
+
+/** The work of the installing process. */
+export function doInstallJob(job: InstallJob, env: Environment, progress: (text: string) => void): Promise<void> {
+  const { slot, launch, code, folder } = job;
+  const request = toRequest(launch, folder, env);
+  // A script gets none of the server's secrets, and none of ours.
+  const forBuilds = Object.fromEntries(Object.entries(request.env).filter(([name]) => FOR_BUILDS.test(name)));
+  return installIn(slot, new PinnedCode(code), {
+    ...request,
+    installScripts: launch.installScripts ?? [],
+    progress,
+    runScripts: (program, own) =>
+      runInstallScripts({ ...program, env: { ...inheritedFrom(env), ...forBuilds, ...own } }),
+  });
+}
+
+/** The only place where a package's code runs before its server does. It must be able to write its working folder. */
+async function runInstallScripts(program: Program): Promise<void> {
+  const result = await runTool(program);
+  if (!result.isOk) throw new Failure("install", `an install script failed: ${complaintOf(result)}`);
+}
