@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpClient } from "./support/clients.js";
+import { listening } from "./support/gateway.js";
 import { figure, inTurns, timed } from "./support/measure.js";
 import { CLI, fromRoot, Project, reference, REPORT_MEMORY } from "./support/project.js";
 
@@ -62,20 +62,6 @@ export default async function* () {
       atMost: 1.1,
     });
   }
-}
-
-async function listening(project, argsFor) {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const port = String(probe.address().port);
-  await once(probe.close(), "close");
-  const child = project.start(argsFor(port), ["ignore", "ignore", "ignore", "ipc"]);
-  const url = `http://127.0.0.1:${port}/mcp`;
-  for (let tries = 0; tries < 300; tries++) {
-    const client = await new HttpClient(url).open().catch(() => sleep(100));
-    if (client) return client.close().then(() => ({ child, url }));
-  }
-  throw new Error(`${argsFor(port).join(" ")} did not start`);
 }
 
 /** Connects the callers, and gives a function that has them make so many calls between them. */

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { Agent, request } from "node:http";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const HELLO = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "bench", version: "1" } };
 
@@ -65,6 +66,25 @@ export class HttpClient extends Client {
   async send(message) {
     const body = await this.#exchange("POST", JSON.stringify(message));
     return message.id && JSON.parse(body.startsWith("{") ? body : body.slice(body.lastIndexOf("data: ") + 6));
+  }
+
+  /** Sends a whole call, and leaves without its answer. */
+  async abandon(name, args) {
+    const posted = this.#postCall(name, args);
+    await once(posted, "finish");
+    await sleep(100);
+    posted.destroy();
+  }
+
+  /** Waits for the answer to begin, and reads no further. */
+  async leaveUnread(name, args) {
+    const [response] = await once(this.#postCall(name, args), "response");
+    response.on("error", () => {});
+  }
+
+  #postCall(name, args) {
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 0, method: "tools/call", params: { name, arguments: args } });
+    return request(this.#url, { method: "POST", headers: this.#headers, agent: this.#agent }).on("error", () => {}).end(body);
   }
 
   async close() {
