@@ -19,7 +19,11 @@ const SLOW_CALLS = [
   { what: "a rule's runaway pattern", tool: "ruled", value: NEVER_FITS },
 ];
 const BURDENS = [
-  { what: "abandoned calls of 8 MB", total: 48, impose: (client) => client.abandon("s__hang", { value: "x".repeat(8e6) }) },
+  {
+    what: "abandoned calls of 8 MB",
+    total: 48,
+    impose: (client) => client.abandon("s__hang", { value: "x".repeat(8e6) }),
+  },
   { what: "unread results of 20 MB", total: 40, impose: (client) => client.leaveUnread("s__large", {}) },
 ];
 

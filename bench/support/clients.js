@@ -84,7 +84,9 @@ export class HttpClient extends Client {
 
   #postCall(name, args) {
     const body = JSON.stringify({ jsonrpc: "2.0", id: 0, method: "tools/call", params: { name, arguments: args } });
-    return request(this.#url, { method: "POST", headers: this.#headers, agent: this.#agent }).on("error", () => {}).end(body);
+    return request(this.#url, { method: "POST", headers: this.#headers, agent: this.#agent })
+      .on("error", () => {})
+      .end(body);
   }
 
   async close() {

@@ -1,9 +1,9 @@
 // The worker threads for slow checks. A caller occupies one at a time, and callers take turns.
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import pLimit from "p-limit";
 import type { FailureCode } from "../../base/failure-codes.js";
 import { Failure } from "../../base/failure.js";
+import { cached } from "../../base/lazy.js";
 import { packageFile } from "../../base/package.js";
 import type { CheckedCall } from "./check.js";
 
@@ -19,23 +19,45 @@ export interface Task {
 
 export type Reply = { output: unknown } | { code: FailureCode; fault: string };
 
+interface Job {
+  task: Task;
+  isWanted: CheckedCall["isWanted"];
+  resolve(output: unknown): void;
+}
+
 class Pool {
-  readonly #limit = pLimit(MOST_WORKERS);
   /** Each with the timer that will end it. */
   readonly #idle = new Map<Worker, NodeJS.Timeout>();
-  /** Settles when a caller's last task has ended. */
-  readonly #lastOf = new Map<unknown, Promise<unknown>>();
+  /** By caller, in the order of their turns. */
+  readonly #waiting = new Map<unknown, Set<Job>>();
+  readonly #busyCallers = new Set<unknown>();
 
-  async run(task: Task, { caller, isWanted }: CheckedCall): Promise<unknown> {
-    const start = (): Promise<unknown> =>
-      this.#limit(() => (isWanted?.() === false ? new Failure("limit", "the call was withdrawn") : this.#send(task)));
-    const output = this.#lastOf.get(caller)?.then(start, start) ?? start();
-    this.#lastOf.set(caller, output);
-    try {
-      return await output;
-    } finally {
-      if (this.#lastOf.get(caller) === output) this.#lastOf.delete(caller);
+  run(task: Task, { caller, isWanted }: CheckedCall): Promise<unknown> {
+    return new Promise((resolve) => {
+      cached(this.#waiting, caller, () => new Set<Job>()).add({ task, isWanted, resolve });
+      this.#startNext();
+    });
+  }
+
+  #startNext(): void {
+    for (const [caller, jobs] of this.#waiting) {
+      // Not only at its turn, or the arguments of withdrawn calls would pile up behind a slow check.
+      for (const job of jobs)
+        if (job.isWanted?.() === false && jobs.delete(job)) job.resolve(new Failure("limit", "the call was withdrawn"));
+      const [next] = jobs;
+      if (!next) this.#waiting.delete(caller);
+      if (!next || this.#busyCallers.has(caller) || this.#busyCallers.size >= MOST_WORKERS) continue;
+      jobs.delete(next);
+      this.#busyCallers.add(caller);
+      next.resolve(this.#send(next.task).finally(() => this.#endTurn(caller)));
     }
+  }
+
+  #endTurn(caller: unknown): void {
+    const jobs = this.#waiting.get(caller);
+    if (jobs && this.#waiting.delete(caller)) this.#waiting.set(caller, jobs);
+    this.#busyCallers.delete(caller);
+    this.#startNext();
   }
 
   async #send(task: Task): Promise<unknown> {
