@@ -20,6 +20,7 @@ export type FailureCode =
   | "exited"
   | "forbidden"
   | "forbidden-code"
+  | "forge"
   | "git"
   | "github"
   | "http"

@@ -1,5 +1,6 @@
 // What each command takes. The code of a command is in commands/, and is loaded only when it runs.
 import { SEVERITIES } from "../drift/change.js";
+import { FORGES } from "../git/remote-url.js";
 import { FORMATS } from "../report/report.js";
 
 export interface OptionSpec {
@@ -21,6 +22,11 @@ export interface CommandSpec {
 const config = { type: "string", describe: "The config [default: the nearest mcp-baseline.yaml]" } as const;
 const format = { type: "string", choices: FORMATS, describe: "The report's format [default: text]" } as const;
 const full = { type: "boolean", describe: "Show every change in text, and fold none in Markdown" } as const;
+const forge = {
+  type: "string",
+  choices: FORGES,
+  describe: "Where the repository is [default: as the remote's host says]",
+} as const;
 const textOrJson = {
   type: "string",
   choices: ["text", "json"],
@@ -136,6 +142,7 @@ export const SPECS = {
     summary: "Open a pull request for each server that needs approval",
     options: {
       from: { ...from, required: true },
+      forge,
       "no-pr": { type: "boolean", describe: "Only push the branches" },
       base: { type: "string", describe: "The branch to merge into [default: the current branch]" },
       config,

@@ -1,5 +1,5 @@
 // What to do about one server, given its branches and pull requests. No I/O.
-import type { PullRequest } from "./github.js";
+import type { PullRequest } from "./forges/forge.js";
 
 export const BRANCH_ROOT = "mcp-baseline";
 export const SUPERSEDED = "[superseded]";

@@ -66,10 +66,10 @@ export function bodyOf(project: Project, server: ServerReport, { isPartial, isSt
   return around(renderMarkdown({ version: 1, servers: [server] }, { maxLength }).trimEnd());
 }
 
-export function supersededBy(number: number): Notice {
+export function supersededBy(reference: string): Notice {
   return notice(
     "superseded",
-    `Superseded by #${number}: the server or the lock has changed since. The branch stays as evidence.`,
+    `Superseded by ${reference}: the server or the lock has changed since. The branch stays as evidence.`,
   );
 }
 

@@ -1,8 +1,8 @@
 import { Failure } from "../base/failure.js";
 import type { Snapshot } from "../store/snapshot.js";
 import type { Git } from "../git/git.js";
-import { credentialsIn } from "./github-access.js";
-import type { GitHub } from "./github.js";
+import { credentialsIn } from "./forges/github-access.js";
+import type { Forge } from "./forges/forge.js";
 import { type ProjectLocation, projectAt } from "./project-at.js";
 import { BRANCH_ROOT } from "./proposal-plan.js";
 import { type Outcome, Proposer, type Scene } from "./proposer.js";
@@ -12,7 +12,7 @@ export interface ProposeOptions {
   /** The default is the branch that is checked out. */
   base?: string | undefined;
   /** Without it, branches are only pushed. */
-  github?: GitHub | undefined;
+  forge?: Forge | undefined;
 }
 
 const HEADS = "refs/heads/";
@@ -41,10 +41,10 @@ export async function* propose(
   }
 }
 
-async function survey(location: ProjectLocation, { base, github }: ProposeOptions): Promise<Scene> {
+async function survey(location: ProjectLocation, { base, forge }: ProposeOptions): Promise<Scene> {
   const { git } = location;
   const name = base ?? (await currentBranch(git));
-  const remote = new Remote(git, credentialsIn(git.env));
+  const remote = new Remote(git, forge?.credentials ?? credentialsIn(git.env));
   const refs = await remote.list(HEADS + name, `${HEADS}${BRANCH_ROOT}/*`);
   const commit = refs.get(HEADS + name);
   if (!commit) throw new Failure("bad-ref", `the remote has no branch "${name}"; push it, or name another with --base`);
@@ -55,7 +55,7 @@ async function survey(location: ProjectLocation, { base, github }: ProposeOption
     throw new Failure("no-config", `the remote's branch ${name} has no ${config}; commit and push it first`);
   }
   const tips = new Map([...refs].map(([ref, tip]) => [ref.slice(HEADS.length), tip]));
-  return { git, remote, github, base: { name, commit }, project, tips, openPulls: (await github?.openPulls()) ?? [] };
+  return { git, remote, forge, base: { name, commit }, project, tips, openPulls: (await forge?.openPulls()) ?? [] };
 }
 
 async function currentBranch(git: Git): Promise<string> {

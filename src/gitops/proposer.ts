@@ -12,7 +12,7 @@ import { entryIdOf, toStoredEntry } from "../store/lock.js";
 import type { Observed } from "../store/snapshot.js";
 import { commitPlan, isUntouched, readCommits } from "./commit.js";
 import type { Git } from "../git/git.js";
-import type { GitHub, PullRequest } from "./github.js";
+import type { Forge, PullRequest } from "./forges/forge.js";
 import * as plans from "./proposal-plan.js";
 import * as texts from "./proposal-text.js";
 import type { Remote } from "./remote.js";
@@ -22,7 +22,7 @@ export interface Scene {
   git: Git;
   remote: Remote;
   /** Absent when only pushing. */
-  github: GitHub | undefined;
+  forge: Forge | undefined;
   base: { name: string; commit: string };
   /** As the base has it. Nothing in the work tree counts. */
   project: Project;
@@ -71,7 +71,7 @@ export class Proposer {
   }
 
   async #propose(digest: string): Promise<Result> {
-    const { project, git, remote, github, base } = this.#scene;
+    const { project, git, remote, forge, base } = this.#scene;
     const { name } = this.#server;
     const approval = planApproval(project, new Map([[name, this.#observed]]), { onlyTheirEntries: true });
     const refusal = approval.refused.get(name);
@@ -97,13 +97,13 @@ export class Proposer {
     const { branch } = plan;
     if (!plan.isPushed)
       await remote.push(await commitPlan(git, base.commit, approval, texts.commitMessageOf(this.#report)), branch);
-    if (!github) return { result: "proposed", says: `pushed ${branch}` };
+    if (!forge) return { result: "proposed", says: `pushed ${branch}` };
     const stored = attempt(() => own(storedLock(project).servers, name));
     const isStale = stored instanceof Failure || !isSame(entry, stored);
     const body = texts.bodyOf(project, this.#report, { isPartial: this.#observed.partial, isStale });
-    const pull = await github.openPull({ branch, base: base.name, title: texts.titleOf(this.#report), body });
+    const pull = await forge.openPull({ branch, base: base.name, title: texts.titleOf(this.#report), body });
     const closed = await this.#supersedeOthers(pull, known);
-    const says = `opened ${pull.url}${closed.map(({ number }) => `, and closed #${number} as superseded`).join("")}`;
+    const says = `opened ${pull.url}${closed.map((old) => `, and closed ${this.#referenceTo(old)} as superseded`).join("")}`;
     return { result: "proposed", says, url: pull.url };
   }
 
@@ -115,10 +115,10 @@ export class Proposer {
     for (const pull of plans.openOn(known)) {
       if (!plans.isAboutDigest(pull, digest)) {
         await this.#commentOnce(pull, texts.REVERTED);
-        remarks.push(`#${pull.number} stays open as evidence`);
+        remarks.push(`${this.#referenceTo(pull)} stays open as evidence`);
       } else if (plans.mayClose(pull, known)) {
         await this.#close(pull, texts.APPROVED_ELSEWHERE);
-        remarks.push(`closed #${pull.number}, whose definitions are approved`);
+        remarks.push(`closed ${this.#referenceTo(pull)}, whose definitions are approved`);
       }
     }
     return { result: "nothing", says: remarks.join("; ") };
@@ -126,18 +126,22 @@ export class Proposer {
 
   async #supersedeOthers(current: PullRequest, known: plans.Known): Promise<PullRequest[]> {
     const others = plans.openOn(known).filter((pull) => pull.number !== current.number && plans.mayClose(pull, known));
-    for (const pull of others) await this.#close(pull, texts.supersededBy(current.number));
+    for (const pull of others) await this.#close(pull, texts.supersededBy(this.#referenceTo(current)));
     return others;
   }
 
   async #close(pull: PullRequest, notice: texts.Notice): Promise<void> {
     await this.#commentOnce(pull, notice);
-    await this.#scene.github?.closePull(pull.number, `${plans.SUPERSEDED} ${shorten(pull.title, 200)}`);
+    await this.#scene.forge?.closePull(pull.number, `${plans.SUPERSEDED} ${shorten(pull.title, 200)}`);
   }
 
   async #commentOnce({ number }: PullRequest, { marker, text }: texts.Notice): Promise<void> {
-    const { github } = this.#scene;
-    if (github && !(await github.findComment(number, marker))) await github.addComment(number, `${marker}\n${text}`);
+    const { forge } = this.#scene;
+    if (forge && !(await forge.findComment(number, marker))) await forge.addComment(number, `${marker}\n${text}`);
+  }
+
+  #referenceTo({ number, url }: PullRequest): string {
+    return this.#scene.forge?.referenceTo(number) ?? url;
   }
 
   #openPulls(): PullRequest[] {
@@ -145,21 +149,21 @@ export class Proposer {
   }
 
   async #lookUp(drift?: plans.Drift): Promise<plans.Known> {
-    const { github, base, tips } = this.#scene;
+    const { forge, base, tips } = this.#scene;
     const pulls = new Map(this.#openPulls().map((pull) => [pull.number, pull]));
     const inQuestion = new Set(this.#openPulls().map(({ branch }) => branch));
     for (let nth = 1; drift; nth++) {
       const name = plans.branchName(drift, nth);
-      const made = (await github?.pullsFrom(name)) ?? [];
+      const made = (await forge?.pullsFrom(name)) ?? [];
       if (made.length === 0 && !tips.has(name)) break;
       if (made.length === 0) inQuestion.add(name);
       for (const pull of made)
         pulls.set(pull.number, {
           ...pull,
-          hasConflict: pull.state === "open" && (await github?.hasConflict(pull.number)),
+          hasConflict: pull.state === "open" && (await forge?.hasConflict(pull.number)),
         });
     }
-    return { base: base.name, branches: await this.#inspectBranches(inQuestion), pulls: github && [...pulls.values()] };
+    return { base: base.name, branches: await this.#inspectBranches(inQuestion), pulls: forge && [...pulls.values()] };
   }
 
   /** Old branches pile up, so only those `inQuestion` are fetched. The others are only counted. */

@@ -37,7 +37,7 @@ export class Remote {
   async push(commit: string, branch: string): Promise<void> {
     await this.#run(
       ["push", "--no-follow-tags", "--recurse-submodules=no", NAME, `${commit}:refs/heads/${branch}`],
-      `give the job the permission "contents: write", and check that no rule forbids the branch ${branch}`,
+      `let the token push (on GitHub, the permission "contents: write"), and check that no rule forbids the branch ${branch}`,
     );
   }
 

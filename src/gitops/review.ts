@@ -8,8 +8,8 @@ import type { Report } from "../report/report.js";
 import { isQuiet } from "../report/summary.js";
 import { type Commit, readCommits } from "./commit.js";
 import { diffProjects, staleStartWarnings } from "./diff.js";
-import { credentialsIn } from "./github-access.js";
-import type { GitHub } from "./github.js";
+import { credentialsIn } from "./forges/github-access.js";
+import type { GitHub } from "./forges/github.js";
 import { type ProjectLocation, projectAt } from "./project-at.js";
 import { Remote } from "./remote.js";
 

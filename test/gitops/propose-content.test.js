@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { toGitHubAccess } from "../../src/gitops/github-access.js";
+import { toGitHubAccess } from "../../src/gitops/forges/github-access.js";
 import { openProject } from "../../src/project/project.js";
 import { verifyProject } from "../../src/project/verify.js";
 import { TOKEN } from "../support/fake-github.js";

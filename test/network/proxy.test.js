@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { toGitHubAccess } from "../../src/gitops/github-access.js";
-import { GitHub } from "../../src/gitops/github.js";
+import { toGitHubAccess } from "../../src/gitops/forges/github-access.js";
+import { GitHub } from "../../src/gitops/forges/github.js";
 import { proxyFor } from "../../src/network/proxy.js";
 import { listen, modernHandler } from "../support/http-servers.js";
 import { startIssuer } from "../support/oauth-issuer.js";

@@ -1,26 +1,18 @@
 // GitHub on loopback: the part of its REST API that we use, and git over HTTP, both over one real bare repository.
 // It keeps GitHub's rules: tokens and their permissions, page sizes, body limits, duplicates and rate limits.
-import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { appendFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { dirname, join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { GitHost, pageOf } from "./git-host.js";
 
 export const TOKEN = "ghs_workflowTokenForTests0123456789";
 export const REPOSITORY = "example/agents";
 export const BOT = { login: "github-actions[bot]", type: "Bot" };
 export const PERSON = { login: "tester", type: "User" };
-/** Or git would start one more process, for housekeeping, after each commit, fetch and push. */
-export const LEAN_CONFIG = "[maintenance]\nauto = false\n[receive]\nautogc = false\n[core]\nfsync = none\n";
 
 const [OWNER] = REPOSITORY.split("/");
 const refusal = (status, message, more) => ({ status, body: { message, ...more } });
 const invalid = (message) => refusal(422, "Validation Failed", { errors: [{ code: "custom", message }] });
 const TOO_LONG = invalid("body is too long (maximum is 65536 characters)");
 
-export class FakeGitHub {
+export class FakeGitHub extends GitHost {
   pulls = [];
   comments = [];
   /** Each API request, as "METHOD /path". */
@@ -34,20 +26,12 @@ export class FakeGitHub {
   /** Hosts an empty repository in the folder `bare`, whose name is agents.git. */
   static async start(bare, env) {
     const github = Object.assign(new FakeGitHub(), { bare, gitEnv: env });
-    execFileSync("git", ["init", "--quiet", "--bare", "--template=", "--initial-branch=main", bare], { env });
-    appendFileSync(join(bare, "config"), LEAN_CONFIG);
-    const server = createServer((request, response) => void github.#serve(request, response)).listen(0, "127.0.0.1");
-    await once(server, "listening");
-    onTestFinished(() => server.close().closeAllConnections());
-    github.site = `http://127.0.0.1:${server.address().port}`;
+    await github.open((request, url, sent) => github.#serve(request, url, sent));
     github.cloneUrl = `${github.site}/${REPOSITORY}.git`;
     github.env = { GITHUB_API_URL: `${github.site}/api/v3`, GITHUB_REPOSITORY: REPOSITORY, GITHUB_TOKEN: TOKEN };
     return github;
   }
 
-  git = (...args) =>
-    execFileSync("git", args, { cwd: this.bare, env: this.gitEnv, encoding: "utf8", stdio: "pipe" }).trim();
-  branches = () => this.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n");
   commentsOn = (number) => this.comments.filter((comment) => comment.number === number);
   writes = () => this.requests.filter((request) => !request.startsWith("GET"));
 
@@ -85,14 +69,10 @@ export class FakeGitHub {
     Object.assign(pull, { state: "closed", merged_at: new Date().toISOString() });
   }
 
-  async #serve(request, response) {
-    const url = new URL(request.url, this.site);
-    const sent = await buffer(request);
-    const isApi = url.pathname.startsWith("/api/v3/");
-    const answer = isApi ? this.#serveApi(request, url, sent) : await this.#serveGit(request, url, sent);
-    const { status = 200, headers, body } = answer;
-    response.writeHead(status, { "content-type": "application/json", ...headers });
-    response.end(Buffer.isBuffer(body) ? body : JSON.stringify(body));
+  #serve(request, url, sent) {
+    return url.pathname.startsWith("/api/v3/")
+      ? this.#serveApi(request, url, sent)
+      : this.#serveGit(request, url, sent);
   }
 
   async #serveGit({ method, headers, headersDistinct }, url, sent) {
@@ -100,24 +80,7 @@ export class FakeGitHub {
     if (headers.authorization !== `Basic ${btoa(`x-access-token:${TOKEN}`)}`) return refusal(401, "Bad credentials");
     if (url.href.includes("git-receive-pack") && this.permissions.contents !== "write")
       return refusal(403, "Write access to repository not granted.");
-    const env = {
-      ...this.gitEnv,
-      GIT_PROJECT_ROOT: dirname(this.bare),
-      GIT_HTTP_EXPORT_ALL: "1",
-      GIT_PROTOCOL: headers["git-protocol"],
-      REMOTE_USER: this.user.login,
-      REQUEST_METHOD: method,
-      PATH_INFO: url.pathname.slice(OWNER.length + 1),
-      QUERY_STRING: url.search.slice(1),
-      CONTENT_TYPE: headers["content-type"],
-      HTTP_CONTENT_ENCODING: headers["content-encoding"],
-    };
-    const backend = spawn("git", ["http-backend"], { env, stdio: ["pipe", "pipe", "ignore"] });
-    backend.stdin.on("error", () => {}).end(sent);
-    const output = await buffer(backend.stdout);
-    const end = output.indexOf("\r\n\r\n");
-    const [, type = "text/plain"] = /content-type: (.*)/i.exec(output.toString("latin1", 0, end)) ?? [];
-    return { headers: { "content-type": type }, body: output.subarray(end + 4) };
+    return this.serveGit({ method, headers }, url, sent);
   }
 
   #serveApi({ method, headers }, url, sent) {
@@ -145,18 +108,13 @@ export class FakeGitHub {
     const handlers = {
       "GET pulls": () => this.#listPulls(url),
       "POST pulls": () => this.#openPull(sent),
-      "GET pulls/N": () => pull && { body: { ...pull, mergeable: this.#isMergeable(pull) } },
+      "GET pulls/N": () => pull && { body: { ...pull, mergeable: this.canMerge(pull.base.ref, pull.head.ref) } },
       "PATCH pulls/N": () => pull && { body: Object.assign(pull, sent) },
       "GET issues/N/comments": () => pull && pageOf(this.commentsOn(number), url),
       "POST issues/N/comments": () => pull && { status: 201, body: this.addComment(number, sent.body, this.user) },
       "PATCH issues/comments/N": () => comment && { body: Object.assign(comment, { body: sent.body }) },
     };
     return handlers[local.replace(/\d+/, "N")]?.() ?? refusal(404, "Not Found");
-  }
-
-  #isMergeable({ head, base }) {
-    const args = ["merge-tree", "--write-tree", base.ref, head.ref];
-    return spawnSync("git", args, { cwd: this.bare, env: this.gitEnv }).status === 0;
   }
 
   #listPulls(url) {
@@ -178,15 +136,4 @@ export class FakeGitHub {
       return invalid(`A pull request already exists for ${label}.`);
     return { status: 201, body: this.addPull({ branch: head, base, title, body }) };
   }
-}
-
-function pageOf(items, url) {
-  const size = Math.min(Number(url.searchParams.get("per_page") ?? 30), 100);
-  const page = Number(url.searchParams.get("page") ?? 1);
-  const next = new URL(url);
-  next.searchParams.set("page", page + 1);
-  return {
-    headers: page * size < items.length ? { link: `<${next.href}>; rel="next"` } : {},
-    body: items.slice((page - 1) * size, page * size),
-  };
 }

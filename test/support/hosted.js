@@ -1,12 +1,13 @@
 // A project whose repository is on the fake GitHub, with the people and the jobs that work on it.
 import { Git } from "../../src/git/git.js";
-import { toGitHubAccess } from "../../src/gitops/github-access.js";
-import { GitHub } from "../../src/gitops/github.js";
+import { toGitHubAccess } from "../../src/gitops/forges/github-access.js";
+import { GitHub } from "../../src/gitops/forges/github.js";
 import { propose } from "../../src/gitops/propose.js";
 import { planApproval } from "../../src/project/approval.js";
 import { changeProject, openProject } from "../../src/project/project.js";
 import { toSnapshot } from "../../src/store/snapshot.js";
-import { FakeGitHub, LEAN_CONFIG } from "./fake-github.js";
+import { FakeGitHub } from "./fake-github.js";
+import { LEAN_CONFIG } from "./git-host.js";
 import { Workspace } from "./workspace.js";
 
 const NO_PAUSES = { throttle: { enabled: false }, retry: { retryAfterBaseValue: 1 } };
@@ -91,7 +92,7 @@ export class HostedRepository extends Repository {
   async propose(servers, { job = (this.job ??= this.checkout()), onlyPush = false, base } = {}) {
     const git = await Git.around(job.dir, { ...job.env, ...this.github.env });
     const place = { git, configFile: job.path("mcp-baseline.yaml"), flags: [] };
-    const options = { base, github: onlyPush ? undefined : this.client() };
+    const options = { base, forge: onlyPush ? undefined : this.client() };
     const outcomes = {};
     for await (const outcome of propose(place, toSnapshot(snapshotOf(servers), "snapshot"), options))
       outcomes[outcome.server] = outcome;

@@ -1,7 +1,6 @@
 import { shorten } from "../../base/words.js";
 import type { Environment } from "../../base/variables.js";
-import { toGitHubAccess } from "../../gitops/github-access.js";
-import { GitHub } from "../../gitops/github.js";
+import { openForge } from "../../gitops/forges/choose.js";
 import { propose } from "../../gitops/propose.js";
 import type { Outcome } from "../../gitops/proposer.js";
 import { remoteUrl } from "../../gitops/remote.js";
@@ -19,9 +18,9 @@ export async function main(args: Args<"propose">): Promise<ExitCode> {
 export async function proposeAndTell(args: Args<"propose">, env: Environment): Promise<Outcome[]> {
   const location = await locateProject(args, env);
   const snapshot = readSnapshots(args.from, location.suggest);
-  const github = args["no-pr"] ? undefined : new GitHub(toGitHubAccess(env, await remoteUrl(location.git)), note);
+  const forge = args["no-pr"] ? undefined : openForge(env, await remoteUrl(location.git), note, args.forge);
   const outcomes: Outcome[] = [];
-  for await (const outcome of propose(location, snapshot, { base: args.base, github })) {
+  for await (const outcome of propose(location, snapshot, { base: args.base, forge })) {
     const line = `${oneLine(shorten(outcome.server, 100))}: ${outcome.says}`;
     if (outcome.result === "failed") note(`error: ${line}`);
     else print(line);
@@ -29,7 +28,7 @@ export async function proposeAndTell(args: Args<"propose">, env: Environment): P
   }
   if (outcomes.some(({ result }) => result === "proposed" || result === "waiting"))
     note(
-      github
+      forge
         ? "Review each pull request. Merging it approves."
         : "Open a merge request for each branch. Merging it approves.",
     );

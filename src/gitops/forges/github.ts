@@ -3,29 +3,23 @@ import { Octokit, type OctokitOptions } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
-import { Failure, messageOf } from "../base/failure.js";
-import type { FailureCode } from "../base/failure-codes.js";
-import { toObject } from "../base/json.js";
-import { once } from "../base/lazy.js";
-import { packageVersion } from "../base/package.js";
-import { shorten } from "../base/words.js";
+import { Failure, messageOf } from "../../base/failure.js";
+import type { FailureCode } from "../../base/failure-codes.js";
+import { toObject } from "../../base/json.js";
+import { once } from "../../base/lazy.js";
+import { packageVersion } from "../../base/package.js";
+import { shorten } from "../../base/words.js";
+import type { Credentials } from "../remote.js";
+import {
+  type Comment,
+  findTwin,
+  type Forge,
+  LONGEST_WAIT_SECONDS,
+  MOST_WAITS,
+  type NewPullRequest,
+  type PullRequest,
+} from "./forge.js";
 import type { GitHubAccess } from "./github-access.js";
-
-export interface PullRequest {
-  number: number;
-  url: string;
-  title: string;
-  branch: string;
-  base: string;
-  state: "open" | "closed" | "merged";
-  /** Present only where it was looked up. */
-  hasConflict?: boolean | undefined;
-}
-
-export interface Comment {
-  id: number;
-  body: string;
-}
 
 interface ListedPull {
   number: number;
@@ -37,14 +31,11 @@ interface ListedPull {
   base: { ref: string; repo: { id: unknown } };
 }
 
-const LONGEST_WAIT_SECONDS = 120;
-const MOST_WAITS = 3;
-
 const createClient = (options: OctokitOptions): Octokit & ReturnType<typeof paginateRest> =>
   new (Octokit.plugin(paginateRest, retry, throttling))(options);
 
-/** The pull requests of one repository. Every failure says what to change. */
-export class GitHub {
+export class GitHub implements Forge {
+  readonly credentials: Credentials;
   readonly #client: ReturnType<typeof createClient>;
   readonly #access: GitHubAccess;
   readonly #repository: { owner: string; repo: string };
@@ -63,7 +54,7 @@ export class GitHub {
       if (willWait) tell(`GitHub's rate limit is reached; waiting ${seconds} s`);
       return willWait;
     };
-    this.#access = access;
+    this.credentials = this.#access = access;
     this.#repository = { owner: access.owner, repo: access.repo };
     this.#client = createClient({
       auth: access.token,
@@ -77,24 +68,25 @@ export class GitHub {
     });
   }
 
+  referenceTo(number: number): string {
+    return `#${number}`;
+  }
+
   openPulls(): Promise<PullRequest[]> {
     return this.#listPulls({ state: "open" });
   }
 
-  /** Every pull request that was ever made from `branch`, the newest first. */
   pullsFrom(branch: string): Promise<PullRequest[]> {
     return this.#listPulls({ state: "all", head: `${this.#access.owner}:${branch}` });
   }
 
-  async openPull(pull: { branch: string; base: string; title: string; body: string }): Promise<PullRequest> {
+  async openPull(pull: NewPullRequest): Promise<PullRequest> {
     const { branch, ...rest } = pull;
     try {
       const request = { ...this.#repository, ...rest, head: branch };
       return toPullRequest((await this.#client.request("POST /repos/{owner}/{repo}/pulls", request)).data);
     } catch (error) {
-      // Another run was quicker, or our first attempt arrived and its answer did not.
-      const twins = statusOf(error) === 422 ? await this.pullsFrom(branch) : [];
-      const twin = twins.find(({ state, base }) => state === "open" && base === pull.base);
+      const twin = statusOf(error) === 422 && (await findTwin(this, pull));
       if (twin) return twin;
       throw this.#failure("open a pull request", error);
     }
@@ -113,7 +105,6 @@ export class GitHub {
     }
   }
 
-  /** One request does both, so a pull request that we closed can never look as if a person had. */
   async closePull(number: number, title: string): Promise<void> {
     const request = { ...this.#repository, pull_number: number, title, state: "closed" as const };
     await this.#trying(
@@ -122,7 +113,6 @@ export class GitHub {
     );
   }
 
-  /** Our comment that starts with `marker`. Anyone can write a marker, so the author counts too. */
   async findComment(number: number, marker: string): Promise<Comment | undefined> {
     const request = { ...this.#repository, issue_number: number, per_page: 100 };
     const comments = await this.#trying(
@@ -157,7 +147,6 @@ export class GitHub {
       "list pull requests",
       this.#client.paginate("GET /repos/{owner}/{repo}/pulls", request),
     );
-    // Anyone can open a pull request from a fork, from a branch that is named like ours.
     return pulls.filter((pull: ListedPull) => pull.head.repo?.id === pull.base.repo.id).map(toPullRequest);
   }
 

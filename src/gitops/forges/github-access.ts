@@ -1,7 +1,9 @@
-import { Failure } from "../base/failure.js";
-import type { Environment } from "../base/variables.js";
-import { type Fetch, fetchWith } from "../network/fetch.js";
-import type { Credentials } from "./remote.js";
+import { Failure } from "../../base/failure.js";
+import type { Environment } from "../../base/variables.js";
+import { toRemoteAddress } from "../../git/remote-url.js";
+import { type Fetch, fetchWith } from "../../network/fetch.js";
+import type { Credentials } from "../remote.js";
+import { addressIn, tokenIn } from "./settings.js";
 
 export interface GitHubAccess extends Credentials {
   api: string;
@@ -10,13 +12,10 @@ export interface GitHubAccess extends Credentials {
   fetch: Fetch;
 }
 
-const OTHER_FORGES = "for another forge, add --no-pr";
+const OTHER_FORGES = "on GitLab, Gitea or Forgejo, name it with --forge; for another forge, add --no-pr";
 
 export function credentialsIn(env: Environment): Credentials | undefined {
-  const token = (env.GITHUB_TOKEN || env.GH_TOKEN)?.trim();
-  // fetch would refuse such a header with a message that quotes it.
-  if (token && /[^!-~]/.test(token))
-    throw new Failure("github", "the GitHub token holds a space or a line break; set it again");
+  const token = tokenIn(env, "GITHUB_TOKEN", "GH_TOKEN");
   return token ? { token, site: addressesIn(env).site } : undefined;
 }
 
@@ -25,7 +24,7 @@ export function toGitHubAccess(env: Environment, remoteUrl: string | undefined):
   const credentials = credentialsIn(env);
   if (!credentials)
     throw new Failure("github", `set GITHUB_TOKEN to a token that may open pull requests; ${OTHER_FORGES}`);
-  const name = env.GITHUB_REPOSITORY || repositoryAt(remoteUrl ?? "", credentials.site);
+  const name = env.GITHUB_REPOSITORY || repositoryAt(remoteUrl, credentials.site);
   const [, owner, repo] = /^([\w.-]+)\/([\w.-]+)$/.exec(name ?? "") ?? [];
   if (!owner || !repo) {
     throw new Failure(
@@ -47,14 +46,7 @@ function addressesIn(env: Environment): { api: string; site: string } {
   return { api: "https://api.github.com", site: "https://github.com" };
 }
 
-function addressIn(env: Environment, name: string): string | undefined {
-  const address = env[name]?.replace(/\/+$/, "") || undefined;
-  if (address && !(/^https?:\/\//.test(address) && URL.canParse(address)))
-    throw new Failure("github", `${name} must be an address that starts with https://`);
-  return address;
-}
-
-function repositoryAt(url: string, site: string): string | undefined {
-  const [, host, name] = /^(?:\w+:\/\/)?(?:[^@/]*@)?([^/:]+)(?::\d+\/|[:/])(.+?)(?:\.git)?\/?$/.exec(url) ?? [];
-  return host === new URL(site).hostname ? name : undefined;
+function repositoryAt(url: string | undefined, site: string): string | undefined {
+  const remote = toRemoteAddress(url);
+  return remote?.hostname === new URL(site).hostname ? remote.path : undefined;
 }
