@@ -18,6 +18,8 @@ inputs:
     description: >-
       check, review: fail for changes of this severity or worse (cosmetic, low, medium, high or critical).
       By default check fails for any change, and review for none.
+  strict:
+    description: "review: true, to fail for the warnings of verify too, as verify --strict does."
   snapshot:
     description: "propose: snapshots, or folders that hold them, one on each line."
   base:
@@ -50,7 +52,7 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}
       run: |
-        npm ci --ignore-scripts --include=dev --no-audit --no-fund
+        node scripts/install-for-build.js
         npm run build
     - name: Run mcp-baseline
       id: run
@@ -61,6 +63,7 @@ runs:
         INPUT_SERVERS: ${{ inputs.servers }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_STRICT: ${{ inputs.strict }}
         INPUT_SNAPSHOT: ${{ inputs.snapshot }}
         INPUT_BASE: ${{ inputs.base }}
         # A server can read the environment of the process that started it.

@@ -14,7 +14,7 @@ mcp-review:
     GIT_DEPTH: "0"
   script:
     - npx --no -- mcp-baseline diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA" HEAD
-    - npx --no -- mcp-baseline verify
+    - npx --no -- mcp-baseline verify --strict
 
 mcp-probe:
   stage: check
@@ -40,8 +40,11 @@ mcp-propose:
     action: access
   resource_group: mcp-propose
   script:
-    - git remote set-url origin "$CI_PROJECT_URL.git"
-    - git config credential.helper '!f() { echo username=mcp-baseline; echo "password=$MCP_PUSH_TOKEN"; }; f'
+    # The runner rewrites the plain address to one with the job's token, which cannot push. A user name escapes that rule.
+    - git remote set-url origin "${CI_PROJECT_URL%%://*}://mcp-baseline@${CI_PROJECT_URL#*://}.git"
+    # The empty value drops the runner's own helpers.
+    - git config --replace-all credential.helper ''
+    - git config --add credential.helper '!f() { echo "password=$MCP_PUSH_TOKEN"; }; f'
     # This makes GitLab open a merge request for each branch that is pushed.
     - git config push.pushOption merge_request.create
     - npx --no -- mcp-baseline propose --from mcp-snapshot.json --no-pr --base "$CI_COMMIT_BRANCH"

@@ -11,7 +11,9 @@ const builders = Object.entries(manifest.devDependencies).filter(([name]) => BUI
 // npm can omit all dev dependencies or none, but it skips whatever in the lock nothing asks for.
 writeFileSync("package.json", JSON.stringify({ ...manifest, devDependencies: Object.fromEntries(builders) }));
 try {
-  execSync("npm ci --global=false --location=project --ignore-scripts --include=dev --no-audit --no-fund", { stdio: "inherit" });
+  execSync("npm ci --global=false --location=project --ignore-scripts --include=dev --no-audit --no-fund", {
+    stdio: "inherit",
+  });
 } finally {
   writeFileSync("package.json", original);
 }

@@ -14,7 +14,11 @@ else execSync("npm run build", { stdio: "inherit" });
  * clone, which is about to be deleted. This undoes both; npm then runs this script again to build.
  */
 async function mendGlobalInstall() {
-  const folder = join(process.env.npm_config_global_prefix, process.platform === "win32" ? "" : "lib", "node_modules/mcp-baseline");
+  const folder = join(
+    process.env.npm_config_global_prefix,
+    process.platform === "win32" ? "" : "lib",
+    "node_modules/mcp-baseline",
+  );
   const isLinked = existsSync(folder) && realpathSync(folder) === realpathSync(".");
   if (isLinked) {
     rmSync(folder);
@@ -25,5 +29,6 @@ async function mendGlobalInstall() {
   rmSync(join(folder, "node_modules"), { recursive: true, force: true, maxRetries: 5 });
   const { packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
   for (const [path, { dev }] of Object.entries(packages))
-    if (path !== "" && !dev && existsSync(path)) cpSync(path, join(folder, path), { recursive: true, verbatimSymlinks: true });
+    if (path !== "" && !dev && existsSync(path))
+      cpSync(path, join(folder, path), { recursive: true, verbatimSymlinks: true });
 }

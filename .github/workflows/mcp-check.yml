@@ -19,8 +19,6 @@ jobs:
     timeout-minutes: 20
     permissions:
       contents: read
-    outputs:
-      drifted: ${{ steps.check.outputs.drifted }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -35,11 +33,12 @@ jobs:
           name: mcp-snapshot
           path: ${{ steps.check.outputs.snapshot }}
 
+  # It always runs, and without drift opens nothing: the runner drops a job's output that holds any secret's value.
   # Needs the repository setting "Allow GitHub Actions to create and approve pull requests".
   propose:
     name: Propose
     needs: probe
-    if: ${{ !cancelled() && needs.probe.outputs.drifted != '' }}
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:

@@ -4,11 +4,12 @@ name: MCP review
 # No `paths:` filter: a required check that is skipped would block every other pull request.
 on:
   pull_request:
+  merge_group:
 
 permissions: {}
 
 concurrency:
-  group: mcp-baseline-review-${{ github.event.pull_request.number }}
+  group: mcp-baseline-review-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -26,3 +27,4 @@ jobs:
       - uses: ./
         with:
           command: review
+          strict: true

@@ -5,11 +5,12 @@ name: MCP review
 # No `paths:` filter: a required check that is skipped would block every other pull request.
 on:
   pull_request:
+  merge_group:
 
 permissions: {}
 
 concurrency:
-  group: mcp-baseline-review-${{ github.event.pull_request.number }}
+  group: mcp-baseline-review-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -27,3 +28,4 @@ jobs:
       - uses: OWNER/mcp-baseline@REF
         with:
           command: review
+          strict: true

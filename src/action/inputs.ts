@@ -8,6 +8,7 @@ export interface Inputs {
   servers: string[];
   shard: string | undefined;
   failOn: Severity | undefined;
+  strict: boolean;
   snapshots: string[];
   base: string | undefined;
   /** The runner's environment, with the `token` input as its GITHUB_TOKEN. */
@@ -18,7 +19,7 @@ export interface Inputs {
 const INPUTS_OF = {
   check: ["servers", "shard", "fail-on"],
   propose: ["snapshot", "base"],
-  review: ["fail-on"],
+  review: ["fail-on", "strict"],
 };
 
 export type Command = keyof typeof INPUTS_OF;
@@ -39,6 +40,7 @@ export function readInputs(env: Environment): Inputs {
     servers: list("servers", /[\s,]+/),
     shard: input("shard"),
     failOn: failOn === undefined ? undefined : oneOf("fail-on", failOn, SEVERITIES),
+    strict: oneOf("strict", input("strict") ?? "false", ["true", "false"]) === "true",
     snapshots: list("snapshot", /\s*\n\s*/),
     base: input("base"),
     env: command === "check" ? env : { ...env, GITHUB_TOKEN: input("token") },

@@ -15,9 +15,9 @@ interface WorkflowEvent {
   merge_group?: { head_sha: string; base_sha: string };
 }
 
-export async function run({ config, failOn, env }: Inputs): Promise<ExitCode> {
+export async function run({ config, failOn, strict, env }: Inputs): Promise<ExitCode> {
   const candidate = candidateIn(JSON.parse(readFileSync(runnerVariable("GITHUB_EVENT_PATH"), "utf8")) as WorkflowEvent);
-  const { report, warnings } = await reviewCandidate(await locateProject({ config }, env), candidate);
+  const { report, warnings } = await reviewCandidate(await locateProject({ config }, env), candidate, strict);
   for (const warning of warnings) warn(warning);
   await publish(report, "diff", failOn);
   try {

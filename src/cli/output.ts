@@ -30,3 +30,8 @@ export function warn(text: string): void {
 export function usesColour(): boolean {
   return process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 }
+
+/** In a GitHub job, Markdown goes to the step's summary, which is dropped whole past 1 MiB. Some room is left for the step's own lines. */
+export function markdownLimit(): number | undefined {
+  return process.env.GITHUB_STEP_SUMMARY ? 1_000_000 : undefined;
+}

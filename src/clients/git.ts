@@ -20,6 +20,10 @@ export function remoteDefaultBranch(folder: string): string | undefined {
   return /^refs\/remotes\/(.+)/.exec(stdout ?? "")?.[1];
 }
 
+export function originUrl(folder: string): string | undefined {
+  return runGitSync(["config", "--get", "remote.origin.url"], folder).stdout?.trim() || undefined;
+}
+
 /** Whether a commit could take this file. Outside a repository, that is so for a project's file, which may get one. */
 export function couldBeCommitted(path: string, isInProject: boolean): boolean {
   const { status } = runGitSync(["check-ignore", "--quiet", "--", `./${basename(path)}`], dirname(path));

@@ -26,7 +26,11 @@ export interface Review {
 }
 
 /** What merging would approve, and what `verify` would then say. */
-export async function reviewCandidate(location: ProjectLocation, candidate: Candidate): Promise<Review> {
+export async function reviewCandidate(
+  location: ProjectLocation,
+  candidate: Candidate,
+  strict = false,
+): Promise<Review> {
   const { base, head } = await sidesOf(location, candidate);
   const open = (commit: string, label: string): Promise<Project | Failure | undefined> =>
     projectAt(location, commit, label).catch((error: unknown) => {
@@ -36,7 +40,7 @@ export async function reviewCandidate(location: ProjectLocation, candidate: Cand
   const [before, after] = await Promise.all([open(base, "the base"), open(head, "this pull request")]);
   if (after instanceof Failure) return { report: { version: 1, servers: [], problems: [after.message] }, warnings: [] };
   const { problems, warnings } = after
-    ? verifyProject(after)
+    ? verifyProject(after, {}, { strict })
     : { problems: [`there is no ${location.git.pathOf(location.configFile)} in this pull request`], warnings: [] };
   // A pull request that mends a broken config must be able to pass.
   if (before instanceof Failure) warnings.push(`everything is shown as new, because ${before.message}`);

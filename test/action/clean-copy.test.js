@@ -36,6 +36,9 @@ test("from a clean copy, the steps of action.yml build it and find drift", { tim
   const options = { github: repository.github, actionPath: copy.dir, env };
   const { code, outputs, summary, commands } = await runAction(repository, { command: "check" }, options);
   expect({ code, ...outputs }).toMatchObject({ code: 1, status: "needs-review", drifted: "files" });
+  const testTools = ["@modelcontextprotocol/server-everything", "mcp-proxy", "vitest", "playwright-core"];
+  expect(testTools.filter((name) => copy.exists(`node_modules/${name}`))).toEqual([]);
+  expect(copy.read("package.json")).toBe(readFileSync(join(ROOT, "package.json"), "utf8"));
   expect(summary).toContain("is a new tool");
   expect(commands).toEqual([
     "::error title=mcp-baseline,file=baselines/files/tools/write.json::files: write is a new tool (high)",

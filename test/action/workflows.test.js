@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { workflowText } from "../../src/clients/init/workflows.js";
 import { ROOT } from "../support/workspace.js";
 import { interpolateAll } from "../support/workflow-runner.js";
 
@@ -47,4 +48,33 @@ test("the docs name every input and output", () => {
   expect(
     Object.keys({ ...action.inputs, ...action.outputs }).filter((name) => !docs.includes(`| \`${name}\``)),
   ).toEqual([]);
+});
+
+test.each(examples)("%s lets no job depend on another's output, which a secret's value can blank", (path) => {
+  expect(read(path)).not.toMatch(/needs\.[\w-]+\.outputs/);
+});
+
+test.each([undefined, "example/action@v1"])(
+  "with the action %s, the review is strict and runs in a merge queue",
+  (action) => {
+    const text = workflowText("review", { action, variables: [] });
+    expect(Object.keys(parse(text).on)).toEqual(["pull_request", "merge_group"]);
+    expect(text).toMatch(/verify --strict|strict: true/);
+    expect(text).not.toContain("event.pull_request");
+  },
+);
+
+test.each([
+  ["https://github.example.com/a/b.git", true],
+  ["git@git.example.com:a/b.git", true],
+  ["https://token@github.com/a/b", false],
+  ["ssh://git@ssh.github.com:443/a/b", false],
+  ["git@github.com-work:a/b", false],
+  ["git@github-work:a/b", false],
+  ["https://example.ghe.com/a/b", false],
+  ["../a.git/", false],
+  [undefined, false],
+])("whether %s gets the artifact actions that Enterprise Server has: %s", (origin, isOlder) => {
+  const versions = workflowText("check", { origin, variables: [] }).match(/(?<=-artifact@v)\d+/g);
+  expect(versions.map((major) => major === "3")).toEqual([isOlder, isOlder]);
 });

@@ -7,7 +7,9 @@ test("every package that users install runs on the oldest Node that we promise",
   const oldest = minVersion(manifest.engines.node);
   const installed = Object.entries(lock.packages).filter(([, { dev }]) => !dev);
   expect(installed.length).toBeGreaterThan(Object.keys(manifest.dependencies).length);
-  expect(installed.filter(([, { engines }]) => !satisfies(oldest, engines?.node ?? "*")).map(([path]) => path)).toEqual([]);
+  expect(installed.filter(([, { engines }]) => !satisfies(oldest, engines?.node ?? "*")).map(([path]) => path)).toEqual(
+    [],
+  );
 });
 
 // Users' installs ignore our lock. Later releases of these bring content-type 3, which needs Node 22.

@@ -29,8 +29,15 @@ test("npm install --global of a git URL gives a command that has its dependencie
   const { name, bin, type, scripts } = manifest;
   const source = new Repository({
     "package.json": {
-      name, version: "1.0.0", bin, type, files: ["dist"],
-      scripts: { prepare: scripts.prepare, build: "node -r typescript -e \"fs.cpSync('src', 'dist', { recursive: true })\"" },
+      name,
+      version: "1.0.0",
+      bin,
+      type,
+      files: ["dist"],
+      scripts: {
+        prepare: scripts.prepare,
+        build: "node -r typescript -e \"fs.cpSync('src', 'dist', { recursive: true })\"",
+      },
       dependencies: { library: "^1.0.0" },
       devDependencies: { typescript: "1.0.0", server: "1.0.0" },
     },
@@ -38,7 +45,12 @@ test("npm install --global of a git URL gives a command that has its dependencie
   });
   cpSync(`${ROOT}scripts`, source.path("scripts"), { recursive: true });
   const box = new Workspace();
-  const env = { ...box.env, npm_config_registry: await startRegistry(), npm_config_audit: "false", npm_config_update_notifier: "false" };
+  const env = {
+    ...box.env,
+    npm_config_registry: await startRegistry(),
+    npm_config_audit: "false",
+    npm_config_update_notifier: "false",
+  };
   const run = (cwd, command, ...args) => promisify(execFile)(command, args, { cwd, env });
   await run(source.dir, "npm", "install", "--package-lock-only", "--ignore-scripts");
   source.commit("Start");

@@ -10,7 +10,7 @@ import { writeAtomically } from "../../store/files.js";
 import { toStoredSnapshot } from "../../store/snapshot.js";
 import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
 import { commandObserver } from "../observer.js";
-import { note, printRendered, usesColour, warn } from "../output.js";
+import { markdownLimit, note, printRendered, usesColour, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
 
@@ -56,7 +56,7 @@ function refuseToReplace({ config }: Project, save: string): void {
 async function loadRenderer(format: Format, options: RenderOptions): Promise<(report: Report) => Promise<string>> {
   const { renderReport } = await import("../../report/render.js");
   const render = (report: Report): Promise<string> =>
-    renderReport(report, format, { ...options, colour: usesColour() });
+    renderReport(report, format, { ...options, colour: usesColour(), maxLength: markdownLimit() });
   await render({ version: 1, servers: [{ name: "", status: "verified", changes: [] }] });
   return render;
 }

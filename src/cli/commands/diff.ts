@@ -10,7 +10,7 @@ import { renderReport } from "../../report/render.js";
 import type { Report, ServerReport } from "../../report/report.js";
 import { type Observed, readSnapshots } from "../../store/snapshot.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { note, printRendered, usesColour, warn } from "../output.js";
+import { markdownLimit, note, printRendered, usesColour, warn } from "../output.js";
 import { locateProject } from "../project-location.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
@@ -24,7 +24,14 @@ interface Compared {
 
 export async function main(args: Args<"diff">): Promise<ExitCode> {
   const { report, config, nextStep } = args.from.length > 0 ? againstSnapshot(args) : await betweenRevisions(args);
-  const options = { occasion: "diff", failOn: args["fail-on"], full: args.full, config, colour: usesColour() } as const;
+  const options = {
+    occasion: "diff",
+    failOn: args["fail-on"],
+    full: args.full,
+    config,
+    colour: usesColour(),
+    maxLength: markdownLimit(),
+  } as const;
   printRendered(await renderReport(report, args.format ?? "text", options));
   if (nextStep) note(nextStep);
   return args["fail-on"] ? exitCodeOfDiff(report, args["fail-on"]) : EXIT.ok;

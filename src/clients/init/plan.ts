@@ -16,6 +16,7 @@ import { templatesOf } from "../../launch/launch.js";
 import type { FilePlan } from "../../store/file-plan.js";
 import { readText, rootAround } from "../../store/files.js";
 import type { ClientFile } from "../files/client-file.js";
+import { originUrl } from "../git.js";
 import { emptyConfig, EXAMPLE_SERVER, serverBlock } from "./config-text.js";
 import { type Match, type Survey, survey } from "../import/survey.js";
 import { WORKFLOWS, workflowText } from "./workflows.js";
@@ -70,6 +71,7 @@ export function planInit(configFile: string, files: readonly ClientFile[], actio
   const config = parseConfig(text, configFile);
   const options = {
     action,
+    origin: originUrl(root),
     config: configFile === join(root, CONFIG_FILE) ? undefined : pathFrom(root, configFile),
     variables: requiredVariables(
       config.servers.filter(({ checks }) => checks.probe === "auto").map(({ settings }) => settings),

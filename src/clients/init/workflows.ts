@@ -12,11 +12,19 @@ export interface WorkflowOptions {
   config: string | undefined;
   /** What the servers need in order to start. */
   variables: readonly string[];
+  /** The address of the remote `origin`. */
+  origin: string | undefined;
 }
 
 export const WORKFLOWS = ["check", "review"] as const;
 
 const PLACEHOLDER = "OWNER/mcp-baseline@REF";
+
+/** Later releases need a service that GitHub Enterprise Server lacks, and github.com refuses these. */
+const ON_ENTERPRISE_SERVER = new Map([
+  ["actions/upload-artifact", "v3.2.2-node20"],
+  ["actions/download-artifact", "v3.1.0-node20"],
+]);
 
 /** It takes what the runner or the project's own lock file has. Nothing is downloaded by our name. */
 const FIND_CLI = {
@@ -42,6 +50,9 @@ export function workflowText(name: (typeof WORKFLOWS)[number], options: Workflow
   visit(workflow, {
     Map(_, step, path) {
       const steps = path.at(-1);
+      const [action = ""] = String(step.get("uses")).split("@");
+      const older = isEnterpriseServer(options.origin) && ON_ENTERPRISE_SERVER.get(action);
+      if (older) step.set("uses", `${action}@${older}`);
       if (step.get("uses") === PLACEHOLDER && isSeq(steps)) found.push([step, steps]);
     },
   });
@@ -55,6 +66,12 @@ export function workflowText(name: (typeof WORKFLOWS)[number], options: Workflow
     if (options.action !== undefined && options.config !== undefined) step.setIn(["with", "config"], options.config);
   }
   return workflow.toString({ lineWidth: 0, flowCollectionPadding: false });
+}
+
+/** People name github.com in their SSH config as `github-work` or `github.com-work`, too. */
+function isEnterpriseServer(origin = ""): boolean {
+  const [, host = ""] = /^(?:\w+:\/\/)?(?:[^@/]*@)?([\w.-]+)[:/]/.exec(origin) ?? [];
+  return /\w\.[a-z]/i.test(host) && !/(^|[.-])(github|ghe)\.com($|[-_])/i.test(host);
 }
 
 /** GitHub keeps the prefix GITHUB_ for itself. */
@@ -80,7 +97,7 @@ function runInstalled(
       'exit "$code"',
     ],
     propose: [`${cli("propose")} --from "$RUNNER_TEMP/snapshots/snapshot.json"`],
-    review: [`${cli("diff", "HEAD^", "HEAD")} --format markdown >> "$GITHUB_STEP_SUMMARY"`, cli("verify")],
+    review: [`${cli("diff", "HEAD^", "HEAD")} --format markdown >> "$GITHUB_STEP_SUMMARY"`, cli("verify", "--strict")],
   };
   step.delete("uses");
   step.delete("with");
