@@ -29,6 +29,7 @@ export type FailureCode =
   | "layout"
   | "limit"
   | "listen"
+  | "login-required"
   | "malformed"
   | "min-age"
   | "network"

@@ -1,10 +1,18 @@
 import type { Failure } from "../base/failure.js";
-import type { Malformed, Message } from "../protocol/message.js";
-import type { Verdict } from "./verifier/verdict.js";
+import type { Id, Malformed, Message } from "../protocol/message.js";
+import type { Verdict } from "./connection/verdict.js";
+
+/** Who is calling, where one connection or one gateway serves several. */
+export interface Caller {
+  /** The `actor` in the audit log. */
+  readonly name: string;
+}
 
 /** What a client talks to: the filter, or the gateway's unified server. */
 export interface Endpoint {
-  receive(message: Message | Malformed): void;
+  receive(message: Message | Malformed, caller?: Caller): void;
+  /** The client of a request has gone, without cancelling it. */
+  abandon(id: Id): void;
   /** Stops or resumes reading from servers, while the client is behind. */
   setPaused(paused: boolean): void;
   /** Whether no request is waiting for an answer. */

@@ -1,5 +1,5 @@
 import { type Json, toObject } from "../base/json.js";
-import type { ClientSide, Endpoint } from "../enforcer/endpoint.js";
+import type { Caller, ClientSide, Endpoint } from "../enforcer/endpoint.js";
 import { META } from "../protocol/eras.js";
 import {
   answerTo,
@@ -16,7 +16,13 @@ import {
 /** Hears what the server says about one request. A response is the last of it. */
 export type MessageHandler = (message: Message) => void;
 
-interface Caller {
+export interface OpenRequest {
+  cancel(): void;
+  /** Its client has gone, without cancelling it. */
+  abandon(): void;
+}
+
+interface Asker {
   asked: Request;
   onMessage: MessageHandler;
   /** Whether a log message can be about no other caller's request. */
@@ -29,8 +35,8 @@ const LOGS_LINGER_MS = 10_000;
 /** Lets many callers share one connection. Ids and progress tokens are ours on the wire, so no caller hears another's. */
 export class Multiplexer {
   readonly #endpoint: Endpoint;
-  readonly #callers = new Map<Json | undefined, Caller>();
-  readonly #logging = new Set<Caller>();
+  readonly #askers = new Map<Json | undefined, Asker>();
+  readonly #logging = new Set<Asker>();
   #strayLogsUntil = 0;
   #nextId = 1;
 
@@ -38,22 +44,23 @@ export class Multiplexer {
     this.#endpoint = connect({ send: (message) => this.#route(message) });
   }
 
-  /** Returns a function that cancels the request. */
-  ask(asked: Request, onMessage: MessageHandler): () => void {
+  ask(asked: Request, onMessage: MessageHandler, caller?: Caller): OpenRequest {
     const id = this.#nextId++;
     const meta = toObject(asked.params._meta);
-    const caller = { asked, onMessage, ownsLogs: false };
-    this.#callers.set(id, caller);
-    if (meta[META.logLevel] !== undefined) this.#startLogging(caller);
+    const asker = { asked, onMessage, ownsLogs: false };
+    this.#askers.set(id, asker);
+    if (meta[META.logLevel] !== undefined) this.#startLogging(asker);
     const sent = withIdOf(asked, { id });
     this.#endpoint.receive(
       meta.progressToken === undefined ? sent : withParam(sent, "_meta", { ...meta, progressToken: id }),
+      caller,
     );
-    return () => {
-      if (!this.#callers.delete(id)) return;
-      if (this.#logging.delete(caller)) this.#strayLogsUntil = performance.now() + LOGS_LINGER_MS;
+    const cancel = (): void => {
+      if (!this.#askers.delete(id)) return;
+      if (this.#logging.delete(asker)) this.#strayLogsUntil = performance.now() + LOGS_LINGER_MS;
       this.#endpoint.receive(notification("notifications/cancelled", { requestId: id }));
     };
+    return { cancel, abandon: () => this.#endpoint.abandon(id) };
   }
 
   setPaused(paused: boolean): void {
@@ -65,10 +72,10 @@ export class Multiplexer {
   }
 
   /** A log message names no request. It is passed on only when one caller alone has asked for logs. */
-  #startLogging(caller: Caller): void {
+  #startLogging(asker: Asker): void {
     for (const other of this.#logging) other.ownsLogs = false;
-    caller.ownsLogs = this.#logging.size === 0 && performance.now() >= this.#strayLogsUntil;
-    this.#logging.add(caller);
+    asker.ownsLogs = this.#logging.size === 0 && performance.now() >= this.#strayLogsUntil;
+    this.#logging.add(asker);
   }
 
   #route(message: Message): void {
@@ -76,26 +83,26 @@ export class Multiplexer {
     // Nothing says which caller a server's own request is for.
     if (message.kind === "request")
       return this.#endpoint.receive(answerTo(message, errorAnswer(ERROR.methodNotFound, "Method not found")));
-    const caller = this.#callers.get(message.id);
-    if (!caller) return;
-    this.#callers.delete(message.id);
-    this.#logging.delete(caller);
-    caller.onMessage(withIdOf(message, caller.asked));
+    const asker = this.#askers.get(message.id);
+    if (!asker) return;
+    this.#askers.delete(message.id);
+    this.#logging.delete(asker);
+    asker.onMessage(withIdOf(message, asker.asked));
   }
 
   #routeNotification(message: Notification): void {
     const { method, params } = message;
     const meta = toObject(params._meta);
     if (method === "notifications/progress") {
-      const caller = this.#callers.get(params.progressToken);
-      const token = toObject(caller?.asked.params._meta).progressToken;
-      if (token !== undefined) caller?.onMessage(withParam(message, "progressToken", token));
+      const asker = this.#askers.get(params.progressToken);
+      const token = toObject(asker?.asked.params._meta).progressToken;
+      if (token !== undefined) asker?.onMessage(withParam(message, "progressToken", token));
     } else if (method === "notifications/message") {
-      for (const caller of this.#logging) if (caller.ownsLogs) caller.onMessage(message);
+      for (const asker of this.#logging) if (asker.ownsLogs) asker.onMessage(message);
     } else {
-      const caller = this.#callers.get(meta[META.subscription]);
-      if (caller?.asked.method === "subscriptions/listen")
-        caller.onMessage(withParam(message, "_meta", { ...meta, [META.subscription]: caller.asked.id }));
+      const asker = this.#askers.get(meta[META.subscription]);
+      if (asker?.asked.method === "subscriptions/listen")
+        asker.onMessage(withParam(message, "_meta", { ...meta, [META.subscription]: asker.asked.id }));
     }
   }
 }

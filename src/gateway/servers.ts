@@ -1,10 +1,10 @@
 import { cached } from "../base/lazy.js";
 import { LIMITS } from "../base/limits.js";
-import type { ClientSide, Endpoint } from "../enforcer/endpoint.js";
+import type { Caller, ClientSide, Endpoint } from "../enforcer/endpoint.js";
 import { Filter } from "../enforcer/filter/filter.js";
 import { EnforcedServer } from "../enforcer/approval/enforced-server.js";
 import type { Runtime } from "../enforcer/runtime.js";
-import { launchedOrigin } from "../enforcer/verifier/origin.js";
+import { launcherOf } from "../enforcer/connection/launcher.js";
 import { answerTo, cancelledIn, ERROR, errorAnswer, type Id, type Message } from "../protocol/message.js";
 
 export interface ServersOptions {
@@ -48,7 +48,7 @@ export class Servers {
     let unread: number | undefined;
     const filter = new Filter(
       server,
-      launchedOrigin(server, (line) => options.stderr(server.name, line)),
+      launcherOf(server, (line) => options.stderr(server.name, line)),
       {
         ...client,
         congested: (isBehind) => (unread = isBehind ? (unread ?? 0) : undefined),
@@ -64,14 +64,15 @@ export class Servers {
       },
     );
     return {
-      receive(message) {
+      receive(message, caller) {
         const cancelled = cancelledIn(message);
         if (cancelled !== undefined) startedAt.delete(cancelled);
         else if (unread !== undefined && message.kind !== "malformed" && (unread += message.text.length) > MOST_UNREAD)
-          return turnAway(server, client, message);
+          return turnAway(server, client, message, caller);
         if (message.kind === "request" && message.method === "tools/call") startedAt.set(message.id, performance.now());
-        filter.receive(message);
+        filter.receive(message, caller);
       },
+      abandon: (id) => filter.abandon(id),
       setPaused: (paused) => filter.setPaused(paused),
       close: () => filter.close(),
       get isIdle() {
@@ -81,8 +82,8 @@ export class Servers {
   }
 }
 
-function turnAway(server: EnforcedServer, client: ClientSide, message: Message): void {
-  server.events.emit({ event: "refused", reason: "backlog" });
+function turnAway(server: EnforcedServer, client: ClientSide, message: Message, caller: Caller | undefined): void {
+  server.events.refused("backlog", undefined, caller);
   if (message.kind === "request")
     client.send(answerTo(message, errorAnswer(ERROR.internal, "The server has not read the last 64 MiB; try again")));
 }

@@ -16,6 +16,8 @@ export interface ChannelEvents {
   message(message: Message | Malformed, source: string): void;
   /** One request will get no answer. The channel lives on. */
   failed(id: Id, failure: Failure): void;
+  /** The stream on which the server announces changes broke or was opened again, so one may have gone unheard. */
+  interrupted(): void;
   /** The server is gone. */
   closed(failure: Failure): void;
   /** The server has fallen behind in reading, or has caught up. */

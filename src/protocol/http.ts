@@ -43,7 +43,7 @@ interface OpenRequest {
 /** Streamable HTTP, in both eras. The SDK's transport parses and prints each message again, and has no size limit. */
 export class HttpChannel implements Channel {
   readonly #client: HttpClient;
-  readonly #events: ChannelEvents & { interrupted?(): void };
+  readonly #events: ChannelEvents;
   readonly #life = new AbortController();
   readonly #open = new Map<Id, OpenRequest>();
   readonly #posting = new Set<AbortController>();
@@ -123,7 +123,7 @@ export class HttpChannel implements Channel {
       if (mayMeanLostSession(response, asked) || (isError && refusal.meansOtherEra)) throw sessionExpired(response);
     }
     // A server that has forgotten the session may say so in any way. The listing before the next call finds out.
-    if (isInSession && !isListing(asked)) this.#events.interrupted?.();
+    if (isInSession && !isListing(asked)) this.#events.interrupted();
     if (!isError) throw refusal;
     this.#deliver(withIdOf(answer, asked).text);
   }
@@ -133,7 +133,7 @@ export class HttpChannel implements Channel {
     const position: Position = { retryMs: RECONNECT_MS };
     await this.#readStream(response, position, asked);
     if (asked.method === "subscriptions/listen" && this.#isWaiting(asked) && !signal.aborted)
-      this.#events.interrupted?.();
+      this.#events.interrupted();
     while (this.#isWaiting(asked) && position.lastEventId && !envelopeOf(asked.params)) {
       await sleep(position.retryMs, undefined, { signal });
       const resumed = await this.#get(position, signal);
@@ -152,9 +152,9 @@ export class HttpChannel implements Channel {
       if (response && isEventStream(response)) {
         failures = 0;
         // A change that was announced while no stream was open has gone unheard.
-        if (hasGap) this.#events.interrupted?.();
+        if (hasGap) this.#events.interrupted();
         await this.#readStream(response, position).catch(() => {});
-        if (!signal.aborted) this.#events.interrupted?.();
+        if (!signal.aborted) this.#events.interrupted();
       } else if (response) {
         response.body.destroy();
         if (response.status < 500 && !new HttpFailure(response.status).isTemporary) return;

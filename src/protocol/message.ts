@@ -1,5 +1,5 @@
 import { attempt, Failure } from "../base/failure.js";
-import { isObject, type Json, type JsonObject, pickBy, toObject } from "../base/json.js";
+import { isObject, type Json, type JsonObject, own, pickBy, toObject } from "../base/json.js";
 import { JsonOutline } from "../base/json-outline.js";
 import { parseJson, rawAt, withRaw } from "../base/json-text.js";
 import { foldCase } from "../base/words.js";
@@ -150,9 +150,19 @@ export function withParam<M extends Request | Notification>(message: M, key: str
   };
 }
 
-/** The same response with one member of its result replaced in the text. The parsed `result` stays as it came. */
+/** The same response with one member of its result replaced, and the text of the others untouched. */
 export function withResultField(response: Response, path: readonly string[], value: Json): Response {
-  return { ...response, text: withRaw(response.text, ["result", ...path], JSON.stringify(value)) };
+  return {
+    ...response,
+    result: withMember(response.result, path, value),
+    text: withRaw(response.text, ["result", ...path], JSON.stringify(value)),
+  };
+}
+
+function withMember(holder: Json | undefined, [key, ...rest]: readonly string[], value: Json): Json {
+  if (key === undefined) return value;
+  const object = toObject(holder);
+  return { ...object, [key]: withMember(own(object, key), rest, value) };
 }
 
 export function isId(value: unknown): value is Id {

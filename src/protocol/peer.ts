@@ -28,6 +28,7 @@ export interface PeerEvents {
   failed?(id: Id, failure: Failure): void;
   closed?(failure: Failure): void;
   congested?(congested: boolean): void;
+  interrupted?(): void;
   /** The server sent something that is not JSON-RPC. Only the first few are reported. */
   skipped(text: string): void;
 }
@@ -58,6 +59,7 @@ export class Peer {
       message: (message, source) => this.#ended ?? this.#receive(message, source),
       failed: (id, failure) => this.#ended ?? this.#fail(id, failure),
       congested: (congested) => this.#ended ?? events.congested?.(congested),
+      interrupted: () => this.#ended ?? events.interrupted?.(),
       closed: (failure) => this.#end(failure) && events.closed?.(failure),
     });
   }
@@ -65,6 +67,10 @@ export class Peer {
   /** How often the server has said that a list changed. */
   get listChanges(): number {
     return this.#listChanges;
+  }
+
+  get isEnded(): boolean {
+    return this.#ended !== undefined;
   }
 
   newId(): number {

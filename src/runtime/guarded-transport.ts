@@ -32,7 +32,7 @@ export class GuardedTransport implements SdkTransport {
       (this.#channel = new TransportChannel(inner, events, (id) => this.#sending.get(id)?.options));
     this.#filter = new Filter(
       server,
-      { canRestart: false, dial: () => dial },
+      { canRestart: false, prepare: () => Promise.resolve(dial) },
       { send: (message, cause) => this.#deliver(message, cause), died: () => void this.close() },
     );
     inner.onerror = (error) => this.onerror?.(error);
@@ -54,7 +54,7 @@ export class GuardedTransport implements SdkTransport {
   }
 
   async start(): Promise<void> {
-    this.#filter.warmUp();
+    await this.#filter.warmUp();
     await this.#channel?.started;
   }
 

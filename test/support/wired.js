@@ -31,7 +31,7 @@ export class Wired {
   #nextId = 1;
 
   /** `offered` is a stored surface, and may be replaced at any time. So may `lock`. */
-  constructor(lock, offered, { era = "legacy", canRestart = true } = {}) {
+  constructor(lock, offered, { era = "legacy", canRestart = true, stages } = {}) {
     Object.assign(this, { lock, offered, era });
     const locks = { ...fixedLock(lock, "/"), current: () => this.lock };
     this.server = new EnforcedServer(new Runtime({ locks, env: {}, onEvent: (event) => this.events.push(event) }), "s");
@@ -41,8 +41,9 @@ export class Wired {
     };
     this.filter = new Filter(
       this.server,
-      { canRestart, dial: () => dial },
+      { canRestart, prepare: async () => dial },
       { send: ({ text }) => this.toClient.push(JSON.parse(text)), congested: (is) => (this.isCongested = is) },
+      stages,
     );
   }
 

@@ -1,6 +1,6 @@
 import { Filter } from "../../enforcer/filter/filter.js";
 import { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
-import { launchedOrigin } from "../../enforcer/verifier/origin.js";
+import { launcherOf } from "../../enforcer/connection/launcher.js";
 import { serveStreams } from "../../enforcer/streams.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { noteUnlessBehind } from "../output.js";
@@ -13,8 +13,8 @@ export async function main(args: Args<"run">): Promise<ExitCode> {
   runtime.reportLockLoads(args.server);
   const server = new EnforcedServer(runtime, args.server);
   const death = await serveStreams(process.stdin, process.stdout, (client) => {
-    const filter = new Filter(server, launchedOrigin(server, noteUnlessBehind), client);
-    filter.warmUp();
+    const filter = new Filter(server, launcherOf(server, noteUnlessBehind), client);
+    void filter.warmUp();
     return filter;
   });
   if (!death) return EXIT.ok;

@@ -1,9 +1,10 @@
 import type { Secrets } from "../../base/secrets.js";
 import { shorten } from "../../base/words.js";
 import type { Status } from "../../surface/status.js";
+import type { Caller } from "../endpoint.js";
 import type { EventFields } from "../events.js";
 import type { Runtime } from "../runtime.js";
-import { adviceOn, type Verdict } from "../verifier/verdict.js";
+import { adviceOn, type Verdict } from "../connection/verdict.js";
 import type { ApprovalState } from "./approval-state.js";
 
 interface Subject {
@@ -30,6 +31,16 @@ export class ServerEvents {
       host: host && secrets.redact(host),
       message: message && secrets.redact(message),
     });
+  }
+
+  /** For a message that was not a request, or could not be read. */
+  refused(reason: string, message: string | undefined, caller: Caller | undefined): void {
+    this.emit({ event: "refused", reason, actor: caller?.name, message });
+  }
+
+  skipped(line: string): void {
+    const text = shorten(this.#server.secrets.redact(line), 120);
+    this.emit({ event: "warning", message: `skipped a line that is not JSON-RPC: ${text}` });
   }
 
   verdict(verdict: Verdict): void {

@@ -3,7 +3,7 @@ import { LISTED_KINDS, type ListedKind } from "../../surface/definition.js";
 import { visible } from "./answers.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
 import type { Listeners } from "./listeners.js";
-import type { Verdict } from "../verifier/verdict.js";
+import type { Verdict } from "../connection/verdict.js";
 
 /** Says `list_changed` when a verdict changes what the client would be shown. */
 export class Announcer {
@@ -14,6 +14,11 @@ export class Announcer {
   constructor(server: EnforcedServer, listeners: Listeners) {
     this.#server = server;
     this.#listeners = listeners;
+  }
+
+  /** Resources are data, so no verdict tells that they have changed: the server's own word is passed on. */
+  passOn(method: string): void {
+    if (method.includes("/resources/") && this.#server.admits(method)) this.#listeners.announce("resources");
   }
 
   note(verdict: Verdict): void {

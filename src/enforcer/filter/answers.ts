@@ -7,8 +7,8 @@ import { LISTED_KINDS, type Kind, type ListedKind } from "../../surface/definiti
 import type { OfferedDefinition } from "../../surface/observed.js";
 import { announcingChanges, servedCapabilities } from "./capabilities.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
-import { closedNotice } from "./refusals.js";
-import type { Verdict } from "../verifier/verdict.js";
+import { closedNotice } from "../calls/refusals.js";
+import type { Verdict } from "../connection/verdict.js";
 
 const VERSION_LIKE = /^v?\d{1,8}(\.\d{1,8}){0,3}([-.]?(alpha|beta|rc|dev|pre|next)(\.?\d{1,8})?)?/;
 

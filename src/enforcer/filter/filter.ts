@@ -1,255 +1,266 @@
 import { Failure } from "../../base/failure.js";
+import { toObject } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
-import { isTurnedAway } from "../../probe/listing.js";
-import { eraOf, type View } from "../../protocol/eras.js";
+import { eraOf } from "../../protocol/eras.js";
 import {
   type Answer,
   answerTo,
   answerToMalformed,
   cancelledIn,
-  ERROR,
-  errorAnswer,
   type Id,
   type Malformed,
   type Message,
   type Notification,
   type Request,
+  withIdOf,
   withParam,
 } from "../../protocol/message.js";
-import { isRpcError, RpcFailure } from "../../protocol/peer.js";
-import { handshakeResult, identityOf, isHandshake, kindListedBy } from "./answers.js";
-import { Announcer } from "./announcer.js";
-import type { ClientSide, Endpoint } from "../endpoint.js";
-import { Gate } from "./gate.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
+import { type Call, toCall } from "../calls/call.js";
+import { StageContext } from "../calls/context.js";
+import { Pipeline } from "../calls/pipeline.js";
+import {
+  ID_IN_USE,
+  METHOD_NOT_ADMITTED,
+  type Refusal,
+  reportRefusal,
+  toAnswer,
+  unanswered,
+  UNKNOWN_CURSOR,
+} from "../calls/refusals.js";
+import { STAGES } from "../calls/stages.js";
+import { Connection } from "../connection/connection.js";
+import type { Launcher } from "../connection/launcher.js";
+import { CLOSED } from "../connection/machine.js";
+import { handshakeVerdict, type Verdict } from "../connection/verdict.js";
+import { WaitingRoom } from "../connection/waiting-room.js";
+import type { Caller, ClientSide, Endpoint } from "../endpoint.js";
+import { InFlight } from "../relay/in-flight.js";
+import { Relay } from "../relay/relay.js";
+import { Announcer } from "./announcer.js";
+import { handshakeResult, identityOf, isHandshake, kindListedBy } from "./answers.js";
+import { discoverEra } from "./discovery.js";
 import { Listeners, serversShareOf } from "./listeners.js";
-import { handshakeRejection, ID_IN_USE, METHOD_NOT_ADMITTED, type Refusal, toAnswer, unanswered } from "./refusals.js";
-import { Relay } from "./relay.js";
-import { reportRefusal, route } from "./route.js";
-import { handshakeVerdict, type Verdict } from "../verifier/verdict.js";
-import { connectionClosed, type Origin, Verifier } from "../verifier/verifier.js";
+import { ownAnswer, rejectionOf } from "./own-answers.js";
 import { Views } from "./views.js";
 
 /** How long a server may ask for roots, unlisted, before we take it that it lists nothing without them. */
 const ROOTS_PATIENCE_MS = 500;
 
-/** Stands between one client and one server. What it need not change passes as it came. */
+/** Stands between one client and one server, and sends each message on its way. What it need not change passes as it came. */
 export class Filter implements Endpoint {
   readonly #server: EnforcedServer;
   readonly #client: ClientSide;
-  readonly #verifier: Verifier;
-  readonly #gate: Gate;
+  readonly #connection: Connection;
+  readonly #waiting: WaitingRoom<Call>;
+  readonly #pipeline: Pipeline;
+  readonly #context: StageContext;
+  readonly #inFlight = new InFlight();
   readonly #relay: Relay;
   readonly #views: Views;
   readonly #listeners: Listeners;
   readonly #announcer: Announcer;
-  readonly #discovering = new Map<Id, Request>();
-  readonly #retried = new WeakSet<Request>();
+  readonly #discovering = new Map<Id, Call>();
   #isPaused = false;
   #isClosed = false;
 
-  constructor(server: EnforcedServer, origin: Origin, client: ClientSide) {
+  constructor(server: EnforcedServer, launcher: Launcher, client: ClientSide, stages = STAGES) {
     const send = (message: Message): void => client.send(message);
     this.#server = server;
     this.#client = client;
     this.#views = new Views(server);
     this.#listeners = new Listeners(send);
     this.#announcer = new Announcer(server, this.#listeners);
-    this.#relay = new Relay(server, send, () => this.#verifier.upstream);
-    this.#verifier = new Verifier(server, origin, {
+    this.#connection = new Connection(server, launcher, this.#inFlight, {
       message: (message) => this.#fromServer(message),
       judged: (verdict) => this.#judged(verdict),
       failed: (id, failure) => this.#failed(id, failure),
       disconnected: (failure, isDeath) => this.#disconnected(failure, isDeath),
       congested: (congested) => this.#noteCongestion(congested),
-      // Resources are data, so no verdict tells that they have changed.
-      listChanged: (method) =>
-        method.includes("/resources/") &&
-        this.#relay.isOpen &&
-        server.admits(method) &&
-        this.#listeners.announce("resources"),
-      skipped: (text) =>
-        server.events.emit({
-          event: "warning",
-          message: `skipped a line that is not JSON-RPC: ${shorten(server.secrets.redact(text), 120)}`,
-        }),
-      isIdle: () => this.#relay.isIdle,
+      listChanged: (method) => this.#relay.isOpen && this.#announcer.passOn(method),
+      skipped: (text) => server.events.skipped(text),
     });
-    this.#gate = new Gate(this.#verifier, (request) => {
-      this.#dispatch(request);
-      this.#noteCongestion();
+    this.#relay = new Relay(server, this.#connection, this.#inFlight, send);
+    this.#waiting = new WaitingRoom(this.#connection, (call) => this.#dispatch(call));
+    this.#context = new StageContext(server, this.#connection, this.#relay);
+    this.#pipeline = new Pipeline(stages, this.#context, {
+      answered: (response) => client.send(response, this.#connection.verdict?.failure),
+      resumed: (call) => this.#wait(call, false),
     });
   }
 
   get isIdle(): boolean {
-    return this.#gate.size + this.#discovering.size === 0 && this.#relay.isIdle;
+    return this.#waiting.size + this.#pipeline.size + this.#discovering.size === 0 && this.#inFlight.isIdle;
   }
 
   /** Starts the server before the client has spoken, unless it is barred. */
-  warmUp(): void {
-    if (!this.#server.approval.isBarred) this.#verifier.connect();
+  async warmUp(): Promise<void> {
+    await this.#connection.start();
   }
 
-  receive(message: Message | Malformed): void {
-    if (message.kind === "request") this.#request(message);
-    else if (message.kind === "notification") this.#notification(message);
+  receive(message: Message | Malformed, caller?: Caller): void {
+    if (message.kind === "request") this.#request(message, caller);
+    else if (message.kind === "notification") this.#notification(message, caller);
     else if (message.kind === "response") this.#relay.answerServer(message);
     else {
-      this.#server.events.emit({
-        event: "refused",
-        reason: "malformed",
-        message: `refused a message: ${message.failure.message}`,
-      });
+      this.#server.events.refused("malformed", `refused a message: ${message.failure.message}`, caller);
       this.#client.send(answerToMalformed(message));
     }
   }
 
+  abandon(id: Id): void {
+    const call = this.#find(id);
+    if (call) call.isAbandoned = true;
+  }
+
   setPaused(paused: boolean): void {
     this.#isPaused = paused;
-    this.#verifier.upstream?.peer.setPaused(paused);
+    this.#connection.upstream?.peer.setPaused(paused);
   }
 
   close(): Promise<void> {
     this.#isClosed = true;
-    this.#failWaiting(connectionClosed());
-    return this.#verifier.end();
+    this.#failWaiting(CLOSED);
+    return this.#connection.close();
   }
 
-  #request(asked: Request): void {
-    const { id, method } = asked;
-    // No verdict will come any more, so at the gate it would wait for ever.
-    if (this.#isClosed) return this.#giveUp(asked, connectionClosed());
-    if (this.#relay.has(id) || this.#gate.has(id) || this.#listeners.has(id) || this.#discovering.has(id))
-      return this.#refuse(asked, ID_IN_USE);
-    if (!this.#server.admits(method)) return this.#refuse(asked, METHOD_NOT_ADMITTED);
-    if (method === "ping") return this.#ping(asked);
+  #find(id: Id): Call | undefined {
+    return this.#inFlight.find(id) ?? this.#waiting.find(id) ?? this.#pipeline.find(id) ?? this.#discovering.get(id);
+  }
+
+  #request(asked: Request, caller: Caller | undefined): void {
+    const { id, method, params } = asked;
+    // No verdict will come any more, so it would wait for ever.
+    if (this.#isClosed) return this.#giveUp({ request: asked, caller }, CLOSED);
+    if (this.#find(id) || this.#listeners.has(id)) return this.#refuse({ request: asked, caller }, ID_IN_USE);
+    if (!this.#server.admits(method)) return this.#refuse({ request: asked, caller }, METHOD_NOT_ADMITTED);
     const { view, request } = this.#views.of(asked);
-    if (method === "server/discover") return void this.#discover(request, view);
-    this.#gate.enter(request, view, isHandshake(method) || kindListedBy(method) !== undefined);
-    this.#noteCongestion();
+    const call = toCall(request, view, caller);
+    if (params.inputResponses)
+      for (const answer of Object.values(toObject(params.inputResponses))) this.#relay.roots.note(answer);
+    if (call.callee) this.#wait(call, false);
+    else if (method === "ping") this.#ping(call);
+    else if (method === "server/discover") void this.#discover(call);
+    else this.#wait(call, isHandshake(method) || kindListedBy(method) !== undefined);
   }
 
-  #ping(asked: Request): void {
-    const peer = this.#relay.isOpen ? this.#verifier.upstream?.peer : undefined;
-    if (peer) this.#relay.forward(peer, asked);
-    else this.#answer(asked, { result: eraOf(asked.params) === "modern" ? { resultType: "complete" } : {} });
+  #wait(call: Call, needsOwnListing: boolean): void {
+    this.#waiting.enter(call, needsOwnListing);
+    if (this.#waiting.size > 0) this.#noteCongestion();
   }
 
-  /** The client is finding out the server's era. A legacy server may never answer, so this waits outside the gate. */
-  async #discover(asked: Request, view: View): Promise<void> {
-    this.#discovering.set(asked.id, asked);
-    this.#server.refresh();
-    const upstream = this.#server.approval.isBarred ? undefined : this.#verifier.connect();
-    const failure =
-      upstream instanceof Failure
-        ? upstream
-        : await upstream?.peer.request(asked.method, view.params).then(
-            () => undefined,
-            (error: Failure) => error,
-          );
-    if (!this.#discovering.delete(asked.id)) return;
-    if (!failure) this.#gate.enter(asked, view, true);
-    else if (failure instanceof RpcFailure) this.#answer(asked, handshakeRejection(failure));
-    else if (isTurnedAway(failure)) this.#answer(asked, errorAnswer(ERROR.methodNotFound, "Method not found"));
-    else this.#giveUp(asked, failure);
+  #ping(call: Call): void {
+    if (this.#relay.isOpen && this.#context.isConnected) this.#relay.forward(call);
+    else this.#answer(call, { result: eraOf(call.request.params) === "modern" ? { resultType: "complete" } : {} });
   }
 
-  #notification(message: Notification): void {
+  async #discover(call: Call): Promise<void> {
+    this.#discovering.set(call.request.id, call);
+    const outcome = await discoverEra(call, this.#server, this.#connection);
+    if (!this.#discovering.delete(call.request.id)) return;
+    if (!outcome) this.#wait(call, true);
+    else if (outcome instanceof Failure) this.#giveUp(call, outcome);
+    else this.#answer(call, outcome);
+  }
+
+  #notification(message: Notification, caller: Caller | undefined): void {
     const { method } = message;
     const cancelled = cancelledIn(message);
     if (cancelled !== undefined) {
-      this.#gate.withdraw(cancelled);
+      this.#waiting.withdraw(cancelled);
+      this.#pipeline.withdraw(cancelled);
       this.#discovering.delete(cancelled);
       this.#listeners.unsubscribe(cancelled);
       this.#relay.cancel(cancelled, message);
-      this.#noteCongestion();
+      this.#drain();
     } else if (!method.startsWith("notifications/") || !this.#server.admits(method)) {
       // Some servers would run a call that has no id, and nobody would hear that it was refused.
-      this.#server.events.emit({
-        event: "refused",
-        reason: "notification",
-        message: `dropped a notification: ${shorten(method, 100)}`,
-      });
+      this.#server.events.refused("notification", `dropped a notification: ${shorten(method, 100)}`, caller);
     } else if (method !== "notifications/initialized" && this.#relay.isOpen) {
-      this.#verifier.upstream?.peer.send(message);
+      this.#connection.upstream?.peer.send(message);
     }
   }
 
-  #dispatch(asked: Request): void {
-    const { verdict, upstream } = this.#verifier;
-    if (!verdict) return;
-    const { failure } = verdict;
-    const isRejected =
-      failure instanceof RpcFailure &&
-      (failure.method === asked.method ? isHandshake(asked.method) : isRpcError(failure, ERROR.unsupportedVersion));
-    if (isRejected) return this.#answer(asked, handshakeRejection(failure));
-    if (asked.method === "subscriptions/listen") return this.#subscribe(asked);
-    const step = route(asked, verdict, this.#server, upstream !== undefined);
-    if ("answer" in step) {
-      if (verdict.isClosed && asked.method === "logging/setLevel") this.#relay.keep(asked);
-      this.#answer(asked, step.answer, failure);
-    } else if (upstream) {
-      this.#relay.forward(upstream.peer, asked, step.inputSchema);
-    }
-    if (asked.method === "initialize") this.#handshakeDone(verdict);
-  }
-
-  #subscribe(asked: Request): void {
-    const others = serversShareOf(asked, this.#server.admits("resources/subscribe"));
-    this.#listeners.subscribe(asked, others);
-    if (Object.keys(others).length > 0) this.#relay.listen(withParam(asked, "notifications", others));
-  }
-
-  #handshakeDone(verdict: Verdict): void {
+  /** The verdict is current for `call`. */
+  #dispatch(call: Call): void {
+    const { request } = call;
+    const { verdict, isConnected } = this.#context;
+    const rejection = rejectionOf(request, verdict);
+    if (rejection) return this.#answer(call, rejection);
+    if (request.method === "subscriptions/listen") return this.#subscribe(call);
+    const answer = call.callee ? undefined : ownAnswer(request, verdict, this.#server, isConnected);
+    if (!answer) return this.#pipeline.run(call);
+    if (answer === "unknown-cursor") return this.#refuse(call, UNKNOWN_CURSOR);
+    if (request.method === "logging/setLevel") this.#relay.keep(call);
+    this.#answer(call, answer, verdict.failure);
+    if (request.method !== "initialize") return;
     this.#listeners.hasLegacyClient = true;
-    if (verdict === this.#verifier.verdict) this.#judged(verdict);
+    if (verdict === this.#connection.verdict) this.#apply(verdict);
+  }
+
+  #subscribe(call: Call): void {
+    const others = serversShareOf(call.request, this.#server.admits("resources/subscribe"));
+    this.#listeners.subscribe(call.request, others);
+    if (Object.keys(others).length > 0)
+      this.#relay.listen({ ...call, request: withParam(call.request, "notifications", others) });
   }
 
   #judged(verdict: Verdict): void {
+    this.#apply(verdict);
+    this.#drain();
+  }
+
+  #apply(verdict: Verdict): void {
     // The client must have its handshake before anything that the server said meanwhile.
     const isOpen = !verdict.isClosed || this.#server.isAuditing;
-    if (isOpen && this.#gate.first?.method === "initialize") return;
+    if (isOpen && this.#waiting.first?.request.method === "initialize") return;
     if (this.#isPaused) this.setPaused(true);
-    this.#relay.setOpen(isOpen, identityOf(verdict, this.#server));
+    this.#context.identity = identityOf(verdict, this.#server);
+    this.#relay.setOpen(isOpen);
     this.#announcer.note(verdict);
     this.#client.judged?.(verdict);
   }
 
+  #drain(): void {
+    this.#waiting.drain();
+    this.#noteCongestion();
+  }
+
   #fromServer(message: Message): void {
+    if (message.kind === "response") {
+      const call = this.#relay.answeredBy(message);
+      if (call) this.#pipeline.complete(call, message.id === call.request.id ? message : withIdOf(message, call.request));
+      return;
+    }
     this.#relay.fromServer(message);
-    if (message.kind !== "request" || message.method !== "roots/list" || !this.#relay.isAskedForRoots) return;
-    setTimeout(() => this.#letRootsThrough(), ROOTS_PATIENCE_MS).unref();
+    if (message.method === "roots/list" && this.#relay.isAskedForRoots)
+      setTimeout(() => this.#letRootsThrough(), ROOTS_PATIENCE_MS).unref();
   }
 
   #letRootsThrough(): void {
-    const [asked, opening] = [this.#gate.first, this.#verifier.upstream?.opening];
+    const [call, opening] = [this.#waiting.first, this.#connection.upstream?.opening];
     if (!this.#relay.isAskedForRoots || !opening) return;
-    if (asked?.method === "initialize") {
-      this.#gate.withdraw(asked.id);
-      this.#answer(asked, {
-        result: handshakeResult(
-          asked,
-          handshakeVerdict(this.#server.approval, opening, this.#server.secrets.redact),
-          this.#server,
-        ),
-      });
+    if (call?.request.method === "initialize") {
+      const verdict = handshakeVerdict(this.#server.approval, opening, this.#server.secrets.redact);
+      this.#waiting.withdraw(call.request.id);
+      this.#answer(call, { result: handshakeResult(call.request, verdict, this.#server) });
       this.#listeners.hasLegacyClient = true;
     }
     this.#relay.askForRoots();
   }
 
   #failed(serverId: Id, failure: Failure): void {
-    const asked = this.#relay.giveUp(serverId);
-    if (!asked) return;
-    if (failure.code !== "session-expired" || this.#retried.has(asked)) return this.#giveUp(asked, failure);
+    const call = this.#relay.giveUp(serverId);
+    if (!call) return;
+    if (failure.code !== "session-expired" || call.isRetried) return this.#giveUp(call, failure);
     // The server turned the request away unread, so it is safe to send once more. The listing opens a new session,
     // and until then the other requests in flight can be turned away too.
-    this.#retried.add(asked);
-    this.#gate.enter(asked, this.#views.of(asked).view, true);
+    call.isRetried = true;
+    this.#wait(call, true);
   }
 
   #disconnected(failure: Failure, isDeath: boolean): void {
-    for (const asked of this.#relay.reset(failure)) this.#giveUp(asked, failure);
+    for (const call of this.#relay.reset(failure)) this.#giveUp(call, failure);
     this.#noteCongestion(false);
     if (!isDeath || !this.#client.died) return;
     this.#failWaiting(failure);
@@ -257,26 +268,26 @@ export class Filter implements Endpoint {
   }
 
   #failWaiting(failure: Failure): void {
-    const waiting = [...this.#discovering.values(), ...this.#gate.withdrawAll()];
+    const waiting = [...this.#discovering.values(), ...this.#waiting.withdrawAll(), ...this.#pipeline.withdrawAll()];
     this.#discovering.clear();
-    for (const asked of waiting) this.#giveUp(asked, failure);
+    for (const call of waiting) this.#giveUp(call, failure);
   }
 
-  #giveUp(asked: Request, failure: Failure): void {
-    this.#refuse(asked, unanswered(this.#server.name, failure), failure);
+  #giveUp(call: Pick<Call, "request" | "caller">, failure: Failure): void {
+    this.#refuse(call, unanswered(this.#server.name, failure), failure);
   }
 
-  #refuse(asked: Request, refusal: Refusal, cause?: Failure): void {
-    reportRefusal(this.#server, asked, { refusal, detail: cause?.message });
-    this.#answer(asked, toAnswer(refusal, asked, this.#server.settings.errors), cause);
+  #refuse(call: Pick<Call, "request" | "caller">, refusal: Refusal, cause?: Failure): void {
+    reportRefusal(this.#server, call, refusal);
+    this.#answer(call, toAnswer(refusal, call.request, this.#server.settings.errors), cause);
   }
 
-  #answer(asked: Request, answer: Answer, cause?: Failure): void {
-    this.#client.send(answerTo(asked, answer), cause);
+  #answer({ request }: Pick<Call, "request">, answer: Answer, cause?: Failure): void {
+    this.#client.send(answerTo(request, answer), cause);
   }
 
   #noteCongestion(isServerCongested = this.#relay.isServerCongested): void {
     this.#relay.isServerCongested = isServerCongested;
-    this.#client.congested?.(isServerCongested || this.#gate.isFull);
+    this.#client.congested?.(isServerCongested || this.#waiting.isFull);
   }
 }

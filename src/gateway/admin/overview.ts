@@ -2,9 +2,10 @@ import { attempt, Failure } from "../../base/failure.js";
 import type { Change } from "../../drift/change.js";
 import { changesTo, toCandidate, toToolOwners } from "../../drift/candidate.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
-import { adviceOn } from "../../enforcer/verifier/verdict.js";
+import { adviceOn } from "../../enforcer/connection/verdict.js";
 import { type ApprovalState, readApprovalState } from "../../enforcer/approval/approval-state.js";
 import type { Sandbox } from "../../schema/config.js";
+import { readOverdue } from "../../enforcer/approval/overdue.js";
 import { toSnapshot } from "../../store/snapshot.js";
 import type { Observation } from "../../surface/observed.js";
 import type { Status } from "../../surface/status.js";
@@ -50,7 +51,9 @@ export class Overviews {
   statusOf(server: EnforcedServer): Status {
     server.refresh();
     const { isBarred, drift, status } = server.approval;
-    return isBarred || drift ? status : (this.#unified.upstreamNamed(server.name)?.verdict?.status ?? "unreachable");
+    if (isBarred || drift) return status;
+    if (readOverdue(server.runtime, server.name)) return "unreachable";
+    return this.#unified.upstreamNamed(server.name)?.verdict?.status ?? "unreachable";
   }
 
   of(server: EnforcedServer): ServerOverview {
@@ -92,7 +95,7 @@ export class Overviews {
   #troubleOf(server: EnforcedServer): string | undefined {
     const { isBarred, advice } = server.approval;
     const verdict = this.#unified.upstreamNamed(server.name)?.verdict;
-    const trouble = isBarred ? advice : verdict && adviceOn(verdict, server.approval);
+    const trouble = isBarred ? advice : (readOverdue(server.runtime, server.name) ?? (verdict && adviceOn(verdict, server.approval)));
     return trouble && server.secrets.redact(trouble);
   }
 }

@@ -1,6 +1,6 @@
 import { type Json, toObject } from "../../base/json.js";
 import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
-import { ID_IN_USE } from "../../enforcer/filter/refusals.js";
+import { ID_IN_USE } from "../../enforcer/calls/refusals.js";
 import { cancelledIn, type Id, type Message, type Request } from "../../protocol/message.js";
 import type { Bearer } from "../access.js";
 import type { Connection } from "./pool.js";
@@ -35,7 +35,7 @@ export class Session implements Connection {
   post(message: Message, reply: Reply): void {
     this.#use();
     if (message.kind === "request") return this.#request(message, reply);
-    this.#endpoint.receive(message);
+    this.#endpoint.receive(message, this.owner);
     const cancelled = cancelledIn(message);
     if (cancelled !== undefined) this.#waiting.get(cancelled)?.reply.end();
     reply.accept();
@@ -69,10 +69,10 @@ export class Session implements Connection {
     this.#waiting.set(id, { reply, progressToken: toObject(params._meta).progressToken });
     // In this era, a response that the client walks away from is no cancellation.
     reply.onClose(() => {
-      if (this.#waiting.get(id)?.reply === reply) this.#waiting.delete(id);
+      if (this.#waiting.get(id)?.reply === reply && this.#waiting.delete(id)) this.#endpoint.abandon(id);
       this.#usedAt = performance.now();
     });
-    this.#endpoint.receive(asked);
+    this.#endpoint.receive(asked, this.owner);
   }
 
   #deliver(message: Message): void {

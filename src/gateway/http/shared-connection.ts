@@ -26,13 +26,13 @@ export class SharedConnection implements Connection {
   /** In this era, a client cancels by ending the response. */
   ask(asked: Request, reply: Reply): void {
     this.#replies.add(reply);
-    const cancel = this.#multiplexer.ask(asked, (message) => {
+    const open = this.#multiplexer.ask(asked, (message) => {
       this.seemsAbandoned =
         asked.method === "server/discover" && message.kind === "response" && message.error !== undefined;
       reply.send(message);
-    });
+    }, this.owner);
     reply.onClose(() => {
-      cancel();
+      open.cancel();
       this.#replies.delete(reply);
       this.#usedAt = performance.now();
     });

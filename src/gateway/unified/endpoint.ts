@@ -1,7 +1,7 @@
 import { isObject, toObject } from "../../base/json.js";
-import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
+import type { Caller, ClientSide, Endpoint } from "../../enforcer/endpoint.js";
 import { Listeners } from "../../enforcer/filter/listeners.js";
-import { ID_IN_USE, type Refusal, toAnswer, unknown, UNKNOWN_CURSOR } from "../../enforcer/filter/refusals.js";
+import { ID_IN_USE, type Refusal, toAnswer, unknown, UNKNOWN_CURSOR } from "../../enforcer/calls/refusals.js";
 import type { Runtime } from "../../enforcer/runtime.js";
 import { LISTS } from "../../probe/listing.js";
 import {
@@ -27,6 +27,7 @@ import {
   type Response,
   withResultField,
 } from "../../protocol/message.js";
+import type { OpenRequest } from "../multiplexer.js";
 import type { CalledKind, UnifiedSurface } from "./unified-surface.js";
 
 export const STOPPING = "The gateway is stopping; try again";
@@ -41,8 +42,8 @@ export class UnifiedEndpoint implements Endpoint {
   readonly #runtime: Runtime;
   readonly #client: ClientSide;
   readonly #listeners: Listeners;
-  /** Each open request, with what cancels it. */
-  readonly #open = new Map<Id, () => void>();
+  /** A listing is ours to answer, so no server has to be told when it is cancelled. */
+  readonly #open = new Map<Id, OpenRequest | undefined>();
   readonly #announce = (kind: CalledKind): void => this.#listeners.announce(LISTS[kind].capability);
 
   constructor(unified: UnifiedSurface, runtime: Runtime, client: ClientSide) {
@@ -57,17 +58,21 @@ export class UnifiedEndpoint implements Endpoint {
     return this.#open.size === 0;
   }
 
-  receive(message: Message | Malformed): void {
-    if (message.kind === "request") return this.#request(message);
+  receive(message: Message | Malformed, caller?: Caller): void {
+    if (message.kind === "request") return this.#request(message, caller);
     if (message.kind === "malformed") {
-      this.#runtime.emit("*", { event: "refused", reason: "malformed" });
+      this.#runtime.emit("*", { event: "refused", reason: "malformed", actor: caller?.name });
       return this.#client.send(answerToMalformed(message));
     }
     const id = cancelledIn(message);
     if (id === undefined) return;
-    this.#open.get(id)?.();
+    this.#open.get(id)?.cancel();
     this.#open.delete(id);
     this.#listeners.unsubscribe(id);
+  }
+
+  abandon(id: Id): void {
+    this.#open.get(id)?.abandon();
   }
 
   /** It stops every server, so it is only for a client that has the gateway to itself. */
@@ -77,15 +82,15 @@ export class UnifiedEndpoint implements Endpoint {
 
   close(): Promise<void> {
     this.#unified.listeners.delete(this.#announce);
-    for (const cancel of this.#open.values()) cancel();
+    for (const open of this.#open.values()) open?.cancel();
     this.#open.clear();
     return Promise.resolve();
   }
 
-  #request(asked: Request): void {
+  #request(asked: Request, caller: Caller | undefined): void {
     const { id, method, params } = asked;
     const requested = envelopeOf(params)?.[META.version];
-    if (this.#open.has(id) || this.#listeners.has(id)) return this.#refuse(asked, ID_IN_USE);
+    if (this.#open.has(id) || this.#listeners.has(id)) return this.#refuse(asked, caller, ID_IN_USE);
     if (this.isStopping) return this.#answer(asked, errorAnswer(ERROR.internal, STOPPING));
     if (requested !== undefined && requested !== MODERN_VERSION) {
       return this.#answer(
@@ -121,12 +126,12 @@ export class UnifiedEndpoint implements Endpoint {
         return this.#listeners.subscribe(asked);
       case "tools/list":
       case "prompts/list":
-        return void this.#list(asked, method === "tools/list" ? "tool" : "prompt");
+        return void this.#list(asked, caller, method === "tools/list" ? "tool" : "prompt");
       case "tools/call":
       case "prompts/get":
-        return this.#call(asked, method === "tools/call" ? "tool" : "prompt");
+        return this.#call(asked, caller, method === "tools/call" ? "tool" : "prompt");
       default:
-        return this.#refuse(asked, {
+        return this.#refuse(asked, caller, {
           reason: "method",
           code: ERROR.methodNotFound,
           message: "Method not found: this endpoint serves tools and prompts",
@@ -134,31 +139,31 @@ export class UnifiedEndpoint implements Endpoint {
     }
   }
 
-  async #list(asked: Request, kind: CalledKind): Promise<void> {
-    if ((asked.params.cursor ?? undefined) !== undefined) return this.#refuse(asked, UNKNOWN_CURSOR);
+  async #list(asked: Request, caller: Caller | undefined, kind: CalledKind): Promise<void> {
+    if ((asked.params.cursor ?? undefined) !== undefined) return this.#refuse(asked, caller, UNKNOWN_CURSOR);
     const era = eraOf(asked.params);
-    this.#open.set(asked.id, () => {});
+    this.#open.set(asked.id, undefined);
     const definitions = await this.#unified.list(kind, era);
     if (this.#open.delete(asked.id))
       this.#answer(asked, { result: ownResult(era, { [LISTS[kind].field]: definitions }, ownIdentity(), true) });
   }
 
-  #call(asked: Request, kind: CalledKind): void {
+  #call(asked: Request, caller: Caller | undefined, kind: CalledKind): void {
     const { name } = asked.params;
     const route = typeof name === "string" ? this.#unified.route(name) : undefined;
-    if (!route) return this.#refuse(asked, unknown(kind));
+    if (!route) return this.#refuse(asked, caller, unknown(kind));
     let isAnswered = false;
-    const cancel = route.upstream.call(asked, route.name, (message) => {
+    const open = route.upstream.call(asked, route.name, (message) => {
       if (message.kind !== "response") return this.#client.send(message);
       isAnswered = true;
       this.#open.delete(asked.id);
       this.#client.send(inEraOf(asked, message));
-    });
-    if (!isAnswered) this.#open.set(asked.id, cancel);
+    }, caller);
+    if (!isAnswered) this.#open.set(asked.id, open);
   }
 
-  #refuse(asked: Request, refusal: Refusal): void {
-    this.#runtime.emit("*", { event: "refused", reason: refusal.reason });
+  #refuse(asked: Request, caller: Caller | undefined, refusal: Refusal): void {
+    this.#runtime.emit("*", { event: "refused", reason: refusal.reason, actor: caller?.name });
     this.#answer(asked, toAnswer(refusal, asked, "protocol"));
   }
 

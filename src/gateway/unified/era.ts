@@ -1,5 +1,5 @@
 import { type JsonObject, toObject } from "../../base/json.js";
-import type { Verdict } from "../../enforcer/verifier/verdict.js";
+import type { Verdict } from "../../enforcer/connection/verdict.js";
 import { isHandshake } from "../../enforcer/filter/answers.js";
 import { isTurnedAway } from "../../probe/listing.js";
 import { ownIdentity, viewAs } from "../../protocol/eras.js";

@@ -2,10 +2,11 @@ import { type JsonObject, pickBy, toObject } from "../../base/json.js";
 import { rawAt } from "../../base/json-text.js";
 import { toMilliseconds, within } from "../../base/time.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
-import type { Verdict } from "../../enforcer/verifier/verdict.js";
+import type { Caller } from "../../enforcer/endpoint.js";
+import type { Verdict } from "../../enforcer/connection/verdict.js";
 import { request, type Request, withIdOf } from "../../protocol/message.js";
 import type { Servers } from "../servers.js";
-import { type MessageHandler, Multiplexer } from "../multiplexer.js";
+import { type MessageHandler, Multiplexer, type OpenRequest } from "../multiplexer.js";
 import { EraGuess } from "./era.js";
 
 /** How long a client's listing waits for one server. Many clients list only once, so the first wait is longer. */
@@ -58,13 +59,18 @@ export class SharedUpstream {
     if (!this.verdict) await this.#listing;
   }
 
-  /** Passes on a call of a tool or a prompt, under its own `name`. Returns a function that cancels it. */
-  call(asked: Request, name: string, onMessage: MessageHandler): () => void {
-    let cancel = (): void => void this.#early?.delete(send);
-    const send = (): void => void (cancel = this.#connection.ask(this.#toServers(asked, name), onMessage));
-    if (this.#early) this.#early.add(send);
-    else send();
-    return () => cancel();
+  /** Passes on a call of a tool or a prompt, under its own `name`. */
+  call(asked: Request, name: string, onMessage: MessageHandler, caller: Caller | undefined): OpenRequest {
+    const ask = (): OpenRequest => this.#connection.ask(this.#toServers(asked, name), onMessage, caller);
+    if (!this.#early) return ask();
+    let isAbandoned = false;
+    let open: OpenRequest = { cancel: () => void this.#early?.delete(send), abandon: () => (isAbandoned = true) };
+    const send = (): void => {
+      open = ask();
+      if (isAbandoned) open.abandon();
+    };
+    this.#early.add(send);
+    return { cancel: () => open.cancel(), abandon: () => open.abandon() };
   }
 
   setPaused(paused: boolean): void {
@@ -82,8 +88,8 @@ export class SharedUpstream {
   async #list(): Promise<void> {
     const listIn = (envelope: JsonObject | undefined): Promise<unknown> =>
       new Promise((resolve) => {
-        const cancel = this.#connection.ask(request(0, "tools/list", { _meta: envelope }), resolve);
-        this.#abandonListing = () => resolve(cancel());
+        const open = this.#connection.ask(request(0, "tools/list", { _meta: envelope }), resolve);
+        this.#abandonListing = () => resolve(open.cancel());
       });
     const { envelope } = this.#era;
     await listIn(envelope);

@@ -1,16 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { digestOf } from "../../base/canonical.js";
 import type { Failure } from "../../base/failure.js";
 import type { JsonObject } from "../../base/json.js";
 import type { Settings } from "../../config/settings.js";
-import { type Listing, readListing, shakeHands } from "../../probe/listing.js";
+import { type Listing, listOnce, shakeHands } from "../../probe/listing.js";
 import type { Dial } from "../../protocol/channel.js";
 import { META, type View } from "../../protocol/eras.js";
-import { partOf } from "../../schema/keys.js";
 import { type Id, type Message, notification, request } from "../../protocol/message.js";
 import { Peer, type PeerEvents } from "../../protocol/peer.js";
 import { type Advertised, type ObservedSurface, toObservedSurface } from "../../surface/observed.js";
-import { Backoff } from "./backoff.js";
+import { endOf, nextBackoff, NO_BACKOFF } from "./backoff.js";
 
 export interface UpstreamEvents extends PeerEvents {
   /** The server has said that its definitions changed. */
@@ -22,20 +20,20 @@ export interface UpstreamEvents extends PeerEvents {
 
 const EVERY_LIST = { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true };
 
-/** One start of a server: its connection, its handshake, and our own ear for `list_changed`. */
+/** One start of a server: its connection, its handshake, and our own subscription to `list_changed`. */
 export class Upstream {
   readonly peer: Peer;
-  readonly #launch: string;
+  readonly launchId: string | undefined;
   readonly #events: UpstreamEvents;
-  readonly #resubscribing = new Backoff();
+  #resubscribing = NO_BACKOFF;
   #handshake: { view: View; opening: Promise<JsonObject> } | undefined;
   /** The result of `initialize`, once it has come. */
   opening: JsonObject | undefined;
   #last: { advertised: readonly Advertised[]; settings: Settings; observed: ObservedSurface } | undefined;
   #subscription: { id: number; view: View } | undefined;
 
-  constructor(dial: Dial, settings: Settings, events: UpstreamEvents) {
-    this.#launch = digestOf(partOf(settings, "launch"));
+  constructor(dial: Dial, launchId: string | undefined, events: UpstreamEvents) {
+    this.launchId = launchId;
     this.#events = events;
     this.peer = new Peer(dial, {
       ...events,
@@ -46,29 +44,24 @@ export class Upstream {
 
   /** A proxy cuts a quiet stream, and so does a deployment. */
   subscriptionEnded(): void {
-    if (this.#resubscribing.isWaiting) return;
-    this.#resubscribing.beginWait();
-    setTimeout(() => {
-      this.#resubscribing.endWait();
-      this.#events.unsubscribed();
-    }, this.#resubscribing.remainingMs).unref();
+    const now = performance.now();
+    this.#events.interrupted?.();
+    if (now < endOf(this.#resubscribing)) return;
+    this.#resubscribing = nextBackoff(this.#resubscribing, now);
+    setTimeout(() => this.peer.isEnded || this.#events.unsubscribed(), this.#resubscribing.delayMs).unref();
   }
 
-  isLaunchedAs(settings: Settings): boolean {
-    return this.#launch === digestOf(partOf(settings, "launch"));
-  }
-
-  list(view: View, timeout: string): Promise<Listing> {
+  list(view: View, { timeout }: Settings): Promise<Listing> {
     const listing = async (): Promise<Listing> => {
-      if (view.era === "legacy") return readListing(this.peer, view, await this.#shakeHands(view));
+      if (view.era === "legacy") return listOnce(this.peer, view, await this.#shakeHands(view));
       this.#subscribe(view);
-      return readListing(this.peer, view);
+      return listOnce(this.peer, view);
     };
     return this.peer.withTimeout(timeout, listing());
   }
 
   /** Nearly every listing repeats the last one, and normalising it is most of our work on it. */
-  sight(advertised: readonly Advertised[], settings: Settings, redact: (text: string) => string): ObservedSurface {
+  observe(advertised: readonly Advertised[], settings: Settings, redact: (text: string) => string): ObservedSurface {
     if (this.#last?.settings !== settings || !isDeepStrictEqual(this.#last.advertised, advertised))
       this.#last = { advertised, settings, observed: toObservedSurface(advertised, settings, redact) };
     return this.#last.observed;

@@ -1,7 +1,8 @@
-import { isSame } from "../../base/canonical.js";
 import type { Failure } from "../../base/failure.js";
-import { isObject, type Json, type JsonObject, toObject } from "../../base/json.js";
-import { eraOf, META } from "../../protocol/eras.js";
+import { toObject } from "../../base/json.js";
+import { shorten } from "../../base/words.js";
+import { requestsIn } from "../../protocol/carried-requests.js";
+import { META } from "../../protocol/eras.js";
 import {
   type Answer,
   answerTo,
@@ -15,15 +16,16 @@ import {
   request,
   type Request,
   type Response,
-  withIdOf,
   withParam,
-  withResultField,
 } from "../../protocol/message.js";
 import type { Peer } from "../../protocol/peer.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
-import { InFlight } from "./in-flight.js";
-import { isSubscription, StandingOrders } from "./standing-orders.js";
-import type { Upstream } from "../verifier/upstream.js";
+import type { Call } from "../calls/call.js";
+import { INPUT_NOT_ADMITTED } from "../calls/refusals.js";
+import type { Connection } from "../connection/connection.js";
+import { GivenRoots } from "./given-roots.js";
+import type { InFlight } from "./in-flight.js";
+import { isSubscription, LastingRequests } from "./lasting-requests.js";
 
 const MOST_HELD = 1000;
 const MOST_HELD_CHARACTERS = 8 * 1024 * 1024;
@@ -36,80 +38,83 @@ type Flow = "held" | "open" | "closed";
 /** Carries what the filter lets through, in both directions, and keeps track of what is unanswered. */
 export class Relay {
   isServerCongested = false;
+  readonly roots = new GivenRoots();
   readonly #server: EnforcedServer;
   readonly #toClient: (message: Message) => void;
-  readonly #upstream: () => Upstream | undefined;
-  readonly #inFlight = new InFlight();
-  readonly #orders = new StandingOrders();
+  readonly #connection: Connection;
+  readonly #inFlight: InFlight;
+  readonly #lasting = new LastingRequests();
   /** The ids of the server's requests that the client has yet to answer. */
   readonly #questions = new Set<Id>();
   #flow: Flow = "held";
   #held: (Request | Notification)[] = [];
   #heldCharacters = 0;
   #unreadCharacters = 0;
-  #hasOrders = false;
-  #identity: JsonObject = {};
+  #hasReplayed = false;
 
-  constructor(server: EnforcedServer, toClient: (message: Message) => void, upstream: () => Upstream | undefined) {
+  constructor(server: EnforcedServer, connection: Connection, inFlight: InFlight, toClient: (message: Message) => void) {
     this.#server = server;
     this.#toClient = toClient;
-    this.#upstream = upstream;
+    this.#connection = connection;
+    this.#inFlight = inFlight;
   }
 
   get isOpen(): boolean {
     return this.#flow === "open";
   }
 
-  get isIdle(): boolean {
-    return this.#inFlight.requests.every(isSubscription);
-  }
-
-  has(id: Id): boolean {
-    return this.#inFlight.has(id);
-  }
-
-  /** After a verdict. `identity` stands in for the `serverInfo` that rides in modern results. */
-  setOpen(isOpen: boolean, identity: JsonObject): void {
+  /** After a verdict. */
+  setOpen(isOpen: boolean): void {
     const peer = this.#peer();
-    this.#identity = identity;
     if (!peer) return;
     this.#flow = isOpen ? "open" : "closed";
-    if (isOpen && !this.#hasOrders) this.#orders.replay(peer);
-    this.#hasOrders = isOpen;
-    for (const subscription of this.#orders.subscriptions) this.#subscribe(subscription);
+    if (isOpen && !this.#hasReplayed) this.#lasting.replay(peer);
+    this.#hasReplayed = isOpen;
+    for (const subscription of this.#lasting.subscriptions) this.#subscribe(subscription);
     for (const message of this.#takeHeld()) this.fromServer(message);
   }
 
-  /** Notes an order for a server that cannot take it now. */
-  keep(order: Request): void {
-    this.#orders.note(order);
+  /** Notes a lasting request for a server that cannot take it now. */
+  keep(call: Call): void {
+    this.#lasting.note(call);
   }
 
   /** The subscription stands until the client cancels it, whatever becomes of the server meanwhile. */
-  listen(subscription: Request): void {
-    this.#orders.note(subscription);
+  listen(subscription: Call): void {
+    this.#lasting.note(subscription);
     this.#subscribe(subscription);
   }
 
-  forward(peer: Peer, asked: Request, inputSchema?: Json): void {
-    this.#orders.note(asked);
-    this.#inFlight.send(peer, asked, inputSchema);
+  forward(call: Call): void {
+    const peer = this.#peer();
+    if (!call.callee) this.#lasting.note(call);
+    if (peer) this.#inFlight.send(peer, call);
   }
 
   cancel(id: Id, cancellation: Notification): void {
-    this.#orders.cancel(id);
+    this.#lasting.cancel(id);
     this.#inFlight.cancel(this.#peer(), id, cancellation);
   }
 
   answerServer(response: Response): void {
-    if (response.id !== null && this.#questions.delete(response.id)) this.#peer()?.send(response);
+    if (response.id === null || !this.#questions.delete(response.id)) return;
+    this.roots.note(response.result);
+    this.#peer()?.send(response);
   }
 
-  fromServer(message: Message): void {
-    if (message.kind === "response") return this.#answerClient(message);
+  /** The call that `response` answers, if the client is waiting for it. */
+  answeredBy({ id, error }: Response): Call | undefined {
+    if (id === null) return undefined;
+    const refused = error === undefined ? undefined : this.#inFlight.sentAs(id);
+    // To ask again for a subscription that the server has turned down would get the same answer.
+    if (refused && isSubscription(refused)) this.#lasting.cancel(refused.request.id);
+    return this.giveUp(id);
+  }
+
+  fromServer(message: Request | Notification): void {
     const isPing = message.kind === "request" && message.method === "ping";
     if (isPing) return this.#reply(message, { result: {} });
-    if (this.#flow === "closed" || !this.#server.admits(message.method)) return this.#turnAway(message);
+    if (this.#flow === "closed" || !this.#server.admits(message.method) || this.#carriesUnadmitted(message)) return this.#turnAway(message);
     if (this.#flow === "open") return this.#pass(message);
     if (this.#held.length >= MOST_HELD || this.#heldCharacters > MOST_HELD_CHARACTERS) return this.#turnAway(message);
     this.#held.push(message);
@@ -127,32 +132,32 @@ export class Relay {
     for (const { id } of asked) this.#pass(request(id, "roots/list"));
   }
 
-  /** The request that `serverId` stood for, unless the client is not waiting for it. */
-  giveUp(serverId: Id): Request | undefined {
-    const asked = this.#inFlight.take(serverId);
-    if (!asked || !isSubscription(asked)) return asked;
-    this.#upstream()?.subscriptionEnded();
+  /** The call that `serverId` stood for, unless the client is not waiting for it. */
+  giveUp(serverId: Id): Call | undefined {
+    const call = this.#inFlight.take(serverId);
+    if (!call || !isSubscription(call)) return call;
+    this.#connection.upstream?.subscriptionEnded();
     return undefined;
   }
 
-  /** Forgets the server's connection, and gives the requests that it left unanswered. */
-  reset(failure: Failure): Request[] {
+  /** Forgets the server's connection, and gives the calls that it left unanswered. */
+  reset(failure: Failure): Call[] {
     for (const requestId of this.#questions)
       this.#toClient(notification("notifications/cancelled", { requestId, reason: failure.code }));
     this.#questions.clear();
     this.#takeHeld();
     this.#flow = "held";
-    this.#hasOrders = false;
-    return this.#inFlight.takeAll().filter((asked) => !isSubscription(asked));
+    this.#hasReplayed = false;
+    return this.#inFlight.takeAll().filter((call) => !isSubscription(call));
   }
 
   #peer(): Peer | undefined {
-    return this.#upstream()?.peer;
+    return this.#connection.upstream?.peer;
   }
 
-  #subscribe(subscription: Request): void {
+  #subscribe(subscription: Call): void {
     const peer = this.#peer();
-    if (peer && this.isOpen && !this.#inFlight.has(subscription.id)) this.#inFlight.send(peer, subscription);
+    if (peer && this.isOpen && !this.#inFlight.find(subscription.request.id)) this.#inFlight.send(peer, subscription);
   }
 
   #takeHeld(): (Request | Notification)[] {
@@ -172,7 +177,7 @@ export class Relay {
       return;
     const meta = toObject(params._meta);
     const tag = meta[META.subscription];
-    const subscription = isId(tag) ? this.#inFlight.find(tag) : undefined;
+    const subscription = isId(tag) ? this.#inFlight.sentAs(tag)?.request : undefined;
     this.#toClient(
       subscription && subscription.id !== tag
         ? withParam(message, "_meta", { ...meta, [META.subscription]: subscription.id })
@@ -192,38 +197,12 @@ export class Relay {
     if (this.#unreadCharacters <= MOST_UNREAD_CHARACTERS) this.#peer()?.send(reply);
   }
 
-  #answerClient(response: Response): void {
-    if (response.id === null) return;
-    const refused = response.error === undefined ? undefined : this.#inFlight.find(response.id);
-    // To ask again for a subscription that the server has turned down would get the same answer.
-    if (refused && isSubscription(refused)) this.#orders.cancel(refused.id);
-    const asked = this.giveUp(response.id);
-    if (!asked) return;
-    const answer = response.id === asked.id ? response : withIdOf(response, asked);
-    const { result } = answer;
-    const questions =
-      isObject(result) && result.inputRequests !== undefined ? Object.values(toObject(result.inputRequests)) : [];
-    if (questions.some((question) => !this.#server.admits(toObject(question).method))) {
-      return this.#toClient(
-        answerTo(
-          asked,
-          errorAnswer(ERROR.methodNotFound, "The server asked the client for something that is not admitted"),
-        ),
-      );
-    }
-    this.#toClient(isObject(result) ? this.#withApprovedIdentity(answer, result, asked) : answer);
-  }
-
-  #withApprovedIdentity(answer: Response, result: JsonObject, asked: Request): Response {
-    // A legacy server that was approved while a modern client waited knows nothing of `resultType`.
-    const typed =
-      result.resultType === undefined && eraOf(asked.params) === "modern"
-        ? withResultField(answer, ["resultType"], "complete")
-        : answer;
-    const identity = toObject(result._meta)[META.serverInfo];
-    return identity === undefined || isSame(identity, this.#identity)
-      ? typed
-      : withResultField(typed, ["_meta", META.serverInfo], this.#identity);
+  #carriesUnadmitted({ method, params }: Request | Notification): boolean {
+    const server = this.#server;
+    if (server.isAuditing || requestsIn(params).every((carried) => server.admits(carried))) return false;
+    const message = `dropped ${shorten(method, 100)}, which asked the client for something that is not admitted`;
+    server.events.emit({ event: "refused", reason: INPUT_NOT_ADMITTED.reason, message });
+    return true;
   }
 }
 

@@ -2,10 +2,13 @@
 // would approve the drift itself.
 import type { Failure } from "../../base/failure.js";
 import { type Json, toList, toObject } from "../../base/json.js";
+import { shorten } from "../../base/words.js";
 import { eraOf, isProtocolVersion } from "../../protocol/eras.js";
 import { type Answer, ERROR, errorAnswer, type Request } from "../../protocol/message.js";
 import type { RpcFailure } from "../../protocol/peer.js";
 import type { Status } from "../../surface/status.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
+import { type Call, calleeOf } from "./call.js";
 
 export interface Refusal {
   /** A short code for the audit log. */
@@ -15,6 +18,8 @@ export interface Refusal {
   message: string;
   status?: Status;
   rule?: number;
+  /** For people, and never for the model: it may quote the server. */
+  detail?: string | undefined;
 }
 
 const ASK = "Ask a person to review it.";
@@ -26,7 +31,10 @@ const WHY_CLOSED: Partial<Record<Status, string>> = {
 };
 
 export function closedNotice(server: string, status: Status): string {
-  return `The server "${server}" ${WHY_CLOSED[status] ?? "could not be verified"}, so nothing of it is served. ${ASK}`;
+  const why = WHY_CLOSED[status];
+  return why
+    ? `The server "${server}" ${why}, so nothing of it is served. ${ASK}`
+    : `The server "${server}" could not be verified, so nothing of it is served for now. Try again later.`;
 }
 
 export function serverClosed(server: string, status: Status): Refusal {
@@ -65,6 +73,16 @@ export const METHOD_NOT_ADMITTED: Refusal = {
   message: "Method not found: it is not admitted for this server",
 };
 
+export const INPUT_NOT_ADMITTED: Refusal = {
+  reason: "input-request",
+  code: ERROR.methodNotFound,
+  message: "The server asked the client for something that is not admitted",
+};
+
+export function internalFault({ message }: Failure): Refusal {
+  return { reason: "internal", code: ERROR.internal, message: "The call could not be checked", detail: message };
+}
+
 export const ID_IN_USE: Refusal = {
   reason: "malformed",
   code: ERROR.invalidRequest,
@@ -82,7 +100,7 @@ export function unanswered(server: string, failure: Failure): Refusal {
   if (failure.code === "quarantined" || failure.code === "pending") return serverClosed(server, failure.code);
   const cause = failure.code === "limit" ? `its answer was ${failure.message}` : "its connection ended";
   const message = `The server "${server}" gave no answer: ${cause}. The request may or may not have been carried out.`;
-  return { reason: "unreachable", code: ERROR.notApproved, message, status: "unreachable" };
+  return { reason: "unreachable", code: ERROR.notApproved, message, status: "unreachable", detail: failure.message };
 }
 
 export function toAnswer(
@@ -112,4 +130,18 @@ export function handshakeRejection({ rpcCode, data }: RpcFailure): Answer {
   return rpcCode === ERROR.unsupportedVersion
     ? errorAnswer(rpcCode, "Unsupported protocol version", versions)
     : errorAnswer(rpcCode, "The server turned this request away");
+}
+
+/** The refusal's own message is left out: it may quote an argument's value. */
+export function reportRefusal(
+  server: EnforcedServer,
+  { request, caller }: Pick<Call, "request" | "caller">,
+  { reason, rule, status, detail }: Refusal,
+  event: "refused" | "would-refuse" = "refused",
+): void {
+  const name = calleeOf(request)?.name;
+  const tool = typeof name === "string" ? name : undefined;
+  const why = [reason, rule && `rule ${rule}`, detail?.split("\n")[0]].filter(Boolean).join(": ");
+  const message = `${event === "refused" ? "refused" : "would refuse"} ${shorten(server.secrets.redact(tool ?? request.method), 100)} (${why})`;
+  server.events.emit({ event, tool, reason, rule, status, actor: caller?.name, message });
 }

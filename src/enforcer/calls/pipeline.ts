@@ -1,0 +1,119 @@
+import { toFailure } from "../../base/failure.js";
+import { answerTo, type Id, type Response } from "../../protocol/message.js";
+import type { Call } from "./call.js";
+import type { StageContext } from "./context.js";
+import { internalFault, type Refusal, reportRefusal, toAnswer } from "./refusals.js";
+import type { Outcome, Stage } from "./stage.js";
+
+export interface PipelineEvents {
+  /** The call has its answer, from the server or from us. */
+  answered(response: Response, call: Call): void;
+  /** A stage has let the call go on after a while, so the verdict must be made current for it again. */
+  resumed(call: Call): void;
+}
+
+/** Takes each call, and then its result, through the stages. One that answers at once costs no promise. */
+export class Pipeline {
+  readonly #callStages: readonly Stage[];
+  readonly #resultStages: readonly Stage[];
+  readonly #context: StageContext;
+  readonly #events: PipelineEvents;
+  /** The calls that a stage has yet to answer. */
+  readonly #parked = new Map<Id, Call>();
+
+  constructor(stages: readonly Stage[], context: StageContext, events: PipelineEvents) {
+    this.#callStages = stages.filter((stage) => stage.call);
+    this.#resultStages = stages.filter((stage) => stage.result);
+    this.#context = context;
+    this.#events = events;
+  }
+
+  get size(): number {
+    return this.#parked.size;
+  }
+
+  find(id: Id): Call | undefined {
+    return this.#parked.get(id);
+  }
+
+  withdraw(id: Id): void {
+    const call = this.#parked.get(id);
+    if (call) call.isWithdrawn = true;
+    this.#parked.delete(id);
+  }
+
+  withdrawAll(): Call[] {
+    const calls = [...this.#parked.values()];
+    for (const { request } of calls) this.withdraw(request.id);
+    return calls;
+  }
+
+  /** The verdict must be current for the call. The first stage always runs, since the verdict may be a new one. */
+  run(call: Call): void {
+    const stages = this.#callStages;
+    for (let index = 0; index < stages.length; index++) {
+      const outcome = stages[index]?.call?.(call, this.#context);
+      if (outcome instanceof Promise) return this.#parkCall(call, index, outcome);
+      if (outcome) return this.#refuse(call, outcome, index);
+      if (index === 0 && call.progress) index = this.#stagesPassed(call) - 1;
+    }
+  }
+
+  /** The server's answer, on its way to the client. */
+  complete(call: Call, answer: Response, from = 0): void {
+    let response = answer;
+    for (let index = from; index < this.#resultStages.length; index++) {
+      const next = this.#resultStages[index]?.result?.(response, call, this.#context) ?? response;
+      if (next instanceof Promise) return this.#park(call, next, (later) => this.complete(call, later, index + 1));
+      response = next;
+    }
+    this.#events.answered(response, call);
+  }
+
+  #basisOf({ definition }: Call): unknown[] {
+    const { server, roots } = this.#context;
+    return [server.key, definition?.fingerprint, roots];
+  }
+
+  #stagesPassed(call: Call): number {
+    const { stages = 1, basis = [] } = call.progress ?? {};
+    return this.#basisOf(call).every((part, index) => part === basis[index]) ? stages : 1;
+  }
+
+  #parkCall(call: Call, index: number, outcome: Promise<Outcome>): void {
+    const basis = this.#basisOf(call);
+    this.#park(call, outcome, (refusal) => {
+      if (refusal && !this.#isOnlyRecorded) return this.#refuse(call, refusal, index);
+      if (refusal) reportRefusal(this.#context.server, call, refusal, "would-refuse");
+      call.progress = { stages: refusal ? this.#callStages.length - 1 : index + 1, basis };
+      this.#events.resumed(call);
+    });
+  }
+
+  #park<T>(call: Call, answer: Promise<T>, proceed: (answer: T) => void): void {
+    const { id } = call.request;
+    const isWaiting = (): boolean => !call.isWithdrawn && this.#parked.delete(id);
+    this.#parked.set(id, call);
+    answer.then(
+      (value) => isWaiting() && proceed(value),
+      (error: unknown) => isWaiting() && this.#answer(call, internalFault(toFailure(error))),
+    );
+  }
+
+  get #isOnlyRecorded(): boolean {
+    return this.#context.server.isAuditing && this.#context.isConnected;
+  }
+
+  #refuse(call: Call, refusal: Refusal, index: number): void {
+    const last = this.#callStages.length - 1;
+    if (!this.#isOnlyRecorded || index === last) return this.#answer(call, refusal);
+    reportRefusal(this.#context.server, call, refusal, "would-refuse");
+    void this.#callStages[last]?.call?.(call, this.#context);
+  }
+
+  #answer(call: Call, refusal: Refusal): void {
+    const { server } = this.#context;
+    reportRefusal(server, call, refusal);
+    this.#events.answered(answerTo(call.request, toAnswer(refusal, call.request, server.settings.errors)), call);
+  }
+}

@@ -1,0 +1,19 @@
+import { admitsMethod } from "../../../protocol/passthrough.js";
+import { keyOf } from "../../../surface/definition.js";
+import { METHOD_NOT_ADMITTED, serverClosed, unknown, withheld } from "../refusals.js";
+import type { Stage } from "../stage.js";
+
+/** The server must be open, and the tool or prompt must be one that it offers as approved. */
+export const approval: Stage = {
+  call(call, { server, verdict }) {
+    call.definition = undefined;
+    if (!admitsMethod(server.settings.passthrough, call.request.method)) return METHOD_NOT_ADMITTED;
+    if (verdict.isClosed) return serverClosed(server.name, verdict.status);
+    if (!call.callee) return undefined;
+    const { kind, name } = call.callee;
+    const key = typeof name === "string" ? keyOf({ kind, name }) : "";
+    call.definition = verdict.served.get(key);
+    if (call.definition) return undefined;
+    return verdict.withheld.has(key) ? withheld(kind) : unknown(kind);
+  },
+};

@@ -1,0 +1,12 @@
+import { isInvocation } from "../call.js";
+import { toCheckedCall, toOutcome } from "../ruling.js";
+import type { Stage } from "../stage.js";
+
+/** The arguments must fit the approved schema. */
+export const validation: Stage = {
+  call(call, context) {
+    if (!isInvocation(call)) return undefined;
+    const ruling = context.server.policy.validate(call.definition, call.arguments, toCheckedCall(call, context));
+    return toOutcome(ruling, call, context);
+  },
+};

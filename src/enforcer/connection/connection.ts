@@ -1,0 +1,206 @@
+import { Failure, toFailure } from "../../base/failure.js";
+import { toMilliseconds } from "../../base/time.js";
+import type { View } from "../../protocol/eras.js";
+import type { PeerEvents } from "../../protocol/peer.js";
+import type { Status } from "../../surface/status.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
+import { OverdueReport } from "../approval/overdue.js";
+import { type Examined, judge } from "./judge.js";
+import type { Launcher } from "./launcher.js";
+import { mayPass, transition } from "./machine.js";
+import { type Action, type Event, initialState, type Outstanding, type State, type Ticket } from "./state.js";
+import { Supervisor } from "./supervisor.js";
+import { UpgradeWatch } from "./upgrade.js";
+import type { Upstream } from "./upstream.js";
+import { closedVerdict, type Verdict } from "./verdict.js";
+
+export interface ConnectionEvents extends Required<Omit<PeerEvents, "closed" | "interrupted">> {
+  /** The server has said that a list changed. */
+  listChanged(method: string): void;
+  /** A verdict was reached, perhaps the same as before. */
+  judged(verdict: Verdict): void;
+  /** The calls in flight will get no answer. `isDeath`: the server was in use, and nobody asked it to end. */
+  disconnected(failure: Failure, isDeath: boolean): void;
+}
+
+/** What the server has been sent and has not answered. */
+export interface Workload {
+  readonly outstanding: Outstanding;
+  /** A server that has answered a listing is not stuck on an earlier call. */
+  forgetCancelled(): void;
+}
+
+/** Keeps one connection's verdict current. It decides nothing: it feeds `machine.ts` and carries out what that says. */
+export class Connection {
+  readonly #server: EnforcedServer;
+  readonly #workload: Workload;
+  readonly #events: ConnectionEvents;
+  readonly #supervisor: Supervisor;
+  readonly #overdue: OverdueReport;
+  readonly #upgrade = new UpgradeWatch();
+  readonly #unwatch: () => void;
+  readonly #actions: Action[] = [];
+  #state: State;
+  #examined: Examined | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(server: EnforcedServer, launcher: Launcher, workload: Workload, events: ConnectionEvents) {
+    this.#server = server;
+    this.#workload = workload;
+    this.#events = events;
+    this.#overdue = new OverdueReport(server);
+    this.#state = initialState(launcher.canRestart, barredAs(server));
+    this.#supervisor = new Supervisor(server, launcher, {
+      ...events,
+      listChanged: (method) => {
+        events.listChanged(method);
+        this.#dispatch({ type: "announced" });
+      },
+      interrupted: () => this.#dispatch({ type: "interrupted" }),
+      unsubscribed: () => this.#dispatch({ type: "announced" }),
+      closed: (failure) => this.#dispatch({ type: "exited", failure }),
+    });
+    this.#unwatch = server.watch(() => this.#dispatch({ type: "approval-changed", barredAs: barredAs(server) }));
+  }
+
+  get verdict(): Verdict | undefined {
+    return this.#state.verdict;
+  }
+
+  get upstream(): Upstream | undefined {
+    return this.#supervisor.upstream;
+  }
+
+  /** For a request that arrives now. */
+  ticketFor(view: View, needsOwnListing: boolean): Ticket {
+    const arrivedAt = performance.now();
+    const listingBefore = this.#state.listing;
+    if (needsOwnListing) this.#server.refresh();
+    else this.#server.refreshIfDue(arrivedAt);
+    return { view, arrivedAt, listingBefore, needsOwnListing };
+  }
+
+  mayPass(ticket: Ticket): boolean {
+    return mayPass(this.#state, ticket);
+  }
+
+  /** Has the server listed for a request that may not pass, unless that is under way. */
+  verify({ view }: Ticket): void {
+    this.#dispatch({ type: "asked", view });
+  }
+
+  /** Starts the server, if it is not running. */
+  start(): Promise<Upstream | Failure> {
+    this.#upgrade.started(this.#server.approval);
+    return this.#supervisor.start();
+  }
+
+  close(): Promise<void> {
+    this.#unwatch();
+    clearTimeout(this.#timer);
+    this.#overdue.end();
+    this.#supervisor.end();
+    this.#dispatch({ type: "close" });
+    return this.#supervisor.stopped;
+  }
+
+  /** The state moves at once, so that no request passes by an old one. Actions take turns, since one can cause an event. */
+  #dispatch(event: Event): void {
+    const [state, ...actions] = transition(this.#state, event, performance.now());
+    this.#state = state;
+    const isActing = this.#actions.length > 0;
+    this.#actions.push(...actions);
+    if (isActing) return;
+    try {
+      for (const action of this.#actions) this.#act(action);
+    } finally {
+      this.#actions.length = 0;
+    }
+  }
+
+  #act(action: Action): void {
+    switch (action.type) {
+      case "list":
+        clearTimeout(this.#timer);
+        if (action.isRetry) this.#upgrade.allowRestart();
+        return this.#await(this.#list());
+      case "judge":
+        return this.#await(this.#judge(this.#examined as Examined));
+      case "publish":
+        return this.#publish(this.#state.verdict as Verdict, action.isReported);
+      case "report-overdue":
+        return this.#overdue.renew();
+      case "stop":
+        this.#supervisor.stop();
+        return this.#events.disconnected(action.why, false);
+      case "give-up":
+        return this.#events.disconnected(action.why, action.isDeath);
+      case "set-timer":
+        clearTimeout(this.#timer);
+        this.#timer = setTimeout(() => this.#wake(), action.ms).unref();
+    }
+  }
+
+  #wake(): void {
+    this.#server.refresh();
+    this.#dispatch({ type: "timer" });
+  }
+
+  /** Dispatches how a step of the listing ended. */
+  #await(step: Promise<Event>): void {
+    // A call that has only just ended has left the listing too little time.
+    const atLeast = this.#workload.outstanding === "none" ? "none" : "awaited";
+    const toEvent = (error: unknown): Event => {
+      const failure = toFailure(error);
+      const { outstanding } = this.#workload;
+      return {
+        type: "failed",
+        failure,
+        outstanding: outstanding === "none" && failure.code === "timeout" ? atLeast : outstanding,
+        isRemote: this.#state.canRestart && this.#server.settings.url !== undefined,
+      };
+    };
+    void step.catch(toEvent).then((event) => this.#dispatch(event));
+  }
+
+  async #list(): Promise<Event> {
+    const { key, approval } = this.#server;
+    const view = this.#state.view as View;
+    // A held server that still runs is listed, so that the reviewer is shown what it offers now.
+    if (approval.isBarred && (approval.status !== "changed" || !this.upstream))
+      return { type: "judged", verdict: closedVerdict(approval.status), lifetimeMs: Infinity };
+    if (this.#supervisor.isOutdated) return this.#restart();
+    const upstream = await this.start();
+    if (upstream instanceof Failure) throw upstream;
+    this.#examined = { ...(await upstream.list(view, approval.settings)), upstream, view, key };
+    this.#workload.forgetCancelled();
+    return { type: "listed" };
+  }
+
+  async #judge(examined: Examined): Promise<Event> {
+    // New tools alone are not worth failing the calls in flight: they can wait for the next listing.
+    const restart = this.#workload.outstanding === "none" ? "at-once" : "only-for-drift";
+    const verdict = await judge(this.#server, examined, {
+      restart: this.#state.canRestart ? restart : undefined,
+      upgrade: this.#upgrade,
+    });
+    if (verdict === "restart") return this.#restart();
+    if (verdict === "outdated") return { type: "outdated", restart: false };
+    return { type: "judged", verdict, lifetimeMs: toMilliseconds(this.#server.settings.recheck) };
+  }
+
+  #restart(): Event {
+    this.#upgrade.restarted(this.#server.approval.approved);
+    return { type: "outdated", restart: true };
+  }
+
+  #publish(verdict: Verdict, isReported: boolean): void {
+    this.#overdue.end();
+    if (isReported) this.#server.events.verdict(verdict);
+    this.#events.judged(verdict);
+  }
+}
+
+function barredAs({ approval }: EnforcedServer): Status | undefined {
+  return approval.isBarred ? approval.status : undefined;
+}

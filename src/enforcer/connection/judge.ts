@@ -1,0 +1,57 @@
+import type { Listing } from "../../probe/listing.js";
+import type { View } from "../../protocol/eras.js";
+import type { ObservedSurface } from "../../surface/observed.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
+import { pinFirstUse, recordDrift, recordMatch } from "../approval/findings.js";
+import type { UpgradeWatch } from "./upgrade.js";
+import type { Upstream } from "./upstream.js";
+import { closedVerdict, hasDrift, toVerdict, type Verdict } from "./verdict.js";
+
+/** A listing, with where it came from. */
+export interface Examined extends Listing {
+  upstream: Upstream;
+  view: View;
+  /** The server's key when the listing began. */
+  key: string;
+}
+
+export interface Circumstances {
+  /** Absent if the server cannot be started again. */
+  restart: "at-once" | "only-for-drift" | undefined;
+  upgrade: UpgradeWatch;
+}
+
+/** Compares a listing with what is approved, and records what it finds. */
+export async function judge(
+  server: EnforcedServer,
+  { upstream, view, key, opening, advertised }: Examined,
+  circumstances: Circumstances,
+): Promise<Verdict | "outdated" | "restart"> {
+  const { approval } = server;
+  const { settings, approved, isBarred, status } = approval;
+  const observed = upstream.observe(advertised, settings, server.secrets.redact);
+  // An approval that has just arrived must be seen before the server is held for it.
+  server.refresh();
+  if (key !== server.key) return "outdated";
+  if (shouldRestart(server, observed, circumstances)) return "restart";
+  if (!approved && settings.posture === "discovery" && observed.duplicates.length === 0)
+    pinFirstUse(server, observed.surface);
+
+  const verdict = await toVerdict(approval, observed, opening);
+  if (key !== server.key || upstream.peer.isEnded) return "outdated";
+  const isBehind = circumstances.upgrade.isBehind(observed, approved);
+  if (!verdict.hasDrift) recordMatch(server, view);
+  else if (!isBehind) recordDrift(server, observed, view);
+  return isBarred ? { ...closedVerdict(status), opening } : { ...verdict, isBehind };
+}
+
+function shouldRestart(
+  { approval }: EnforcedServer,
+  observed: ObservedSurface,
+  { restart, upgrade }: Circumstances,
+): boolean {
+  const isWanted = restart !== undefined && upgrade.wantsRestart(observed, approval.approved);
+  const drifted = hasDrift(observed, approval);
+  if (!isWanted && !drifted) upgrade.matched(approval);
+  return isWanted && (drifted || restart === "at-once");
+}

@@ -1,0 +1,32 @@
+import { Failure } from "../../base/failure.js";
+import { notReady } from "../../launch/not-ready.js";
+import { isTurnedAway } from "../../probe/listing.js";
+import { type Answer, ERROR, errorAnswer } from "../../protocol/message.js";
+import { RpcFailure } from "../../protocol/peer.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
+import type { Call } from "../calls/call.js";
+import { handshakeRejection } from "../calls/refusals.js";
+import type { Connection } from "../connection/connection.js";
+
+/**
+ * Finds out for a client's `server/discover` whether the server speaks the modern era. A legacy server may never answer,
+ * so no other request waits for this. It gives nothing if the request should be answered from a verdict.
+ */
+export async function discoverEra(
+  { request, view }: Call,
+  server: EnforcedServer,
+  connection: Connection,
+): Promise<Answer | Failure | undefined> {
+  server.refresh();
+  const upstream = server.approval.isBarred ? undefined : await connection.start();
+  const failure =
+    upstream instanceof Failure
+      ? upstream
+      : await upstream?.peer.request(request.method, view.params).then(
+          () => undefined,
+          (error: Failure) => error,
+        );
+  if (!failure || server.approval.isBarred || notReady(failure)) return undefined;
+  if (failure instanceof RpcFailure) return handshakeRejection(failure);
+  return isTurnedAway(failure) ? errorAnswer(ERROR.methodNotFound, "Method not found") : failure;
+}

@@ -1,0 +1,39 @@
+import { type Id, request } from "../../protocol/message.js";
+import type { Peer } from "../../protocol/peer.js";
+import type { Call } from "../calls/call.js";
+
+const MOST_KEPT = 10_000;
+
+export function isSubscription({ request: { method } }: Call): boolean {
+  return method === "subscriptions/listen";
+}
+
+/** What a client has asked of the server for the rest of the connection. A server that is started again is told anew. */
+export class LastingRequests {
+  readonly #calls = new Map<string, Call>();
+
+  note(call: Call): void {
+    const { method, params, id } = call.request;
+    if (method === "resources/unsubscribe") this.#calls.delete(JSON.stringify({ uri: params.uri }));
+    if (this.#calls.size >= MOST_KEPT) return;
+    if (method === "logging/setLevel") this.#calls.set(method, call);
+    if (method === "resources/subscribe") this.#calls.set(JSON.stringify({ uri: params.uri }), call);
+    if (method === "subscriptions/listen") this.#calls.set(JSON.stringify({ id }), call);
+  }
+
+  cancel(id: Id): void {
+    this.#calls.delete(JSON.stringify({ id }));
+  }
+
+  /** Each is tied to its id, so `replay` leaves them out. */
+  get subscriptions(): Call[] {
+    return [...this.#calls.values()].filter(isSubscription);
+  }
+
+  /** The answers match no request and are dropped. */
+  replay(peer: Peer): void {
+    for (const call of this.#calls.values()) {
+      if (!isSubscription(call)) peer.send(request(peer.newId(), call.request.method, call.request.params));
+    }
+  }
+}
