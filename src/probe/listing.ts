@@ -23,8 +23,7 @@ export interface Listing {
   unread: UnreadPart[];
 }
 
-/** A server that announces a change during every listing is still listed in the end. */
-const MOST_ROUNDS = 3;
+const RESTLESS = { listings: 50, slowListings: 5, slowMs: 5000 };
 /** These leave the connection and the other lists sound. */
 const FAILURES_OF_ONE_LIST = new Set<string | undefined>([
   "server-error",
@@ -41,17 +40,23 @@ export async function shakeHands(peer: Peer, view: View): Promise<JsonObject> {
   return opening;
 }
 
-/** `handshake` is the result of `initialize`, for a legacy view. A list that `passthrough` keeps from the client may fail. */
+/** Whether so many listings in a row had an announcement in them that a quiet one will not come. */
+export function isRestless(listings: number, elapsedMs: number): boolean {
+  return listings >= RESTLESS.listings || (listings >= RESTLESS.slowListings && elapsedMs >= RESTLESS.slowMs);
+}
+
+/** Lists until the server announces no change meanwhile. */
 export async function readListing(
   peer: Peer,
   view: View,
   handshake?: JsonObject,
   passthrough = FEATURES,
 ): Promise<Listing> {
+  const startedAt = performance.now();
   for (let round = 1; ; round++) {
     const changesBefore = peer.listChanges;
-    const listing = await listOnce(peer, view, handshake ?? (await discover(peer, view)), passthrough);
-    if (peer.listChanges === changesBefore || round === MOST_ROUNDS) return listing;
+    const listing = await listOnce(peer, view, handshake, passthrough);
+    if (peer.listChanges === changesBefore || isRestless(round, performance.now() - startedAt)) return listing;
   }
 }
 
@@ -80,7 +85,14 @@ async function discover(peer: Peer, view: View): Promise<JsonObject> {
   }
 }
 
-async function listOnce(peer: Peer, view: View, opening: JsonObject, passthrough: readonly string[]): Promise<Listing> {
+/** `handshake` is the result of `initialize`, for a legacy view. A list that `passthrough` keeps from the client may fail. */
+export async function listOnce(
+  peer: Peer,
+  view: View,
+  handshake: JsonObject | undefined,
+  passthrough: readonly string[],
+): Promise<Listing> {
+  const opening = handshake ?? (await discover(peer, view));
   const { capabilities } = opening;
   const tally: Tally = { pages: 0, definitions: 0, bytes: 0 };
   const unread: UnreadPart[] = [];

@@ -59,6 +59,12 @@ export class Pipeline {
     }
   }
 
+  /** A call that is sent again has been counted, and confirmed, once already. */
+  prepareRetry(call: Call): void {
+    call.isRetried = true;
+    call.progress = { stages: this.#callStages.length - 1, basis: this.#basisOf(call) };
+  }
+
   /** The server's answer, on its way to the client. */
   complete(call: Call, answer: Response, from = 0): void {
     let response = answer;

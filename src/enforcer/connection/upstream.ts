@@ -51,11 +51,11 @@ export class Upstream {
     setTimeout(() => this.peer.isEnded || this.#events.unsubscribed(), this.#resubscribing.delayMs).unref();
   }
 
-  list(view: View, { timeout }: Settings): Promise<Listing> {
+  list(view: View, { timeout, passthrough }: Settings): Promise<Listing> {
     const listing = async (): Promise<Listing> => {
-      if (view.era === "legacy") return listOnce(this.peer, view, await this.#shakeHands(view));
+      if (view.era === "legacy") return listOnce(this.peer, view, await this.#shakeHands(view), passthrough);
       this.#subscribe(view);
-      return listOnce(this.peer, view);
+      return listOnce(this.peer, view, undefined, passthrough);
     };
     return this.peer.withTimeout(timeout, listing());
   }

@@ -229,7 +229,8 @@ export class Filter implements Endpoint {
   #fromServer(message: Message): void {
     if (message.kind === "response") {
       const call = this.#relay.answeredBy(message);
-      if (call) this.#pipeline.complete(call, message.id === call.request.id ? message : withIdOf(message, call.request));
+      if (call)
+        this.#pipeline.complete(call, message.id === call.request.id ? message : withIdOf(message, call.request));
       return;
     }
     this.#relay.fromServer(message);
@@ -255,7 +256,7 @@ export class Filter implements Endpoint {
     if (failure.code !== "session-expired" || call.isRetried) return this.#giveUp(call, failure);
     // The server turned the request away unread, so it is safe to send once more. The listing opens a new session,
     // and until then the other requests in flight can be turned away too.
-    call.isRetried = true;
+    this.#pipeline.prepareRetry(call);
     this.#wait(call, true);
   }
 

@@ -52,7 +52,12 @@ export class Relay {
   #unreadCharacters = 0;
   #hasReplayed = false;
 
-  constructor(server: EnforcedServer, connection: Connection, inFlight: InFlight, toClient: (message: Message) => void) {
+  constructor(
+    server: EnforcedServer,
+    connection: Connection,
+    inFlight: InFlight,
+    toClient: (message: Message) => void,
+  ) {
     this.#server = server;
     this.#toClient = toClient;
     this.#connection = connection;
@@ -114,7 +119,8 @@ export class Relay {
   fromServer(message: Request | Notification): void {
     const isPing = message.kind === "request" && message.method === "ping";
     if (isPing) return this.#reply(message, { result: {} });
-    if (this.#flow === "closed" || !this.#server.admits(message.method) || this.#carriesUnadmitted(message)) return this.#turnAway(message);
+    if (this.#flow === "closed" || !this.#server.admits(message.method) || this.#carriesUnadmitted(message))
+      return this.#turnAway(message);
     if (this.#flow === "open") return this.#pass(message);
     if (this.#held.length >= MOST_HELD || this.#heldCharacters > MOST_HELD_CHARACTERS) return this.#turnAway(message);
     this.#held.push(message);

@@ -95,7 +95,9 @@ export class Overviews {
   #troubleOf(server: EnforcedServer): string | undefined {
     const { isBarred, advice } = server.approval;
     const verdict = this.#unified.upstreamNamed(server.name)?.verdict;
-    const trouble = isBarred ? advice : (readOverdue(server.runtime, server.name) ?? (verdict && adviceOn(verdict, server.approval)));
+    const trouble = isBarred
+      ? advice
+      : (readOverdue(server.runtime, server.name) ?? (verdict && adviceOn(verdict, server.approval)));
     return trouble && server.secrets.redact(trouble);
   }
 }

@@ -74,7 +74,11 @@ export class FrontDoor {
 
     const message = parseClientMessage(body);
     if (message.kind === "malformed") {
-      this.#servers.runtime.emit(exchange.server?.name ?? "*", { event: "refused", reason: "malformed", actor: exchange.bearer.name });
+      this.#servers.runtime.emit(exchange.server?.name ?? "*", {
+        event: "refused",
+        reason: "malformed",
+        actor: exchange.bearer.name,
+      });
       return reply.sendJson(400, answerToMalformed(message).text);
     }
     // A call in flight may still need the client's answers and cancellations.

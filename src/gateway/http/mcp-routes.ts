@@ -47,7 +47,11 @@ export class McpRoutes {
 
     const header = mismatchedHeader(request.headers, message, this.#inputSchemaOf(exchange, message));
     if (header) {
-      this.#servers.runtime.emit(exchange.server?.name ?? "*", { event: "refused", reason: "header-mismatch", actor: exchange.bearer.name });
+      this.#servers.runtime.emit(exchange.server?.name ?? "*", {
+        event: "refused",
+        reason: "header-mismatch",
+        actor: exchange.bearer.name,
+      });
       return reply.fail(
         400,
         `Header mismatch: ${header} must say what the body says`,

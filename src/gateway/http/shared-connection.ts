@@ -26,11 +26,15 @@ export class SharedConnection implements Connection {
   /** In this era, a client cancels by ending the response. */
   ask(asked: Request, reply: Reply): void {
     this.#replies.add(reply);
-    const open = this.#multiplexer.ask(asked, (message) => {
-      this.seemsAbandoned =
-        asked.method === "server/discover" && message.kind === "response" && message.error !== undefined;
-      reply.send(message);
-    }, this.owner);
+    const open = this.#multiplexer.ask(
+      asked,
+      (message) => {
+        this.seemsAbandoned =
+          asked.method === "server/discover" && message.kind === "response" && message.error !== undefined;
+        reply.send(message);
+      },
+      this.owner,
+    );
     reply.onClose(() => {
       open.cancel();
       this.#replies.delete(reply);

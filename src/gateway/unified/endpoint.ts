@@ -153,12 +153,17 @@ export class UnifiedEndpoint implements Endpoint {
     const route = typeof name === "string" ? this.#unified.route(name) : undefined;
     if (!route) return this.#refuse(asked, caller, unknown(kind));
     let isAnswered = false;
-    const open = route.upstream.call(asked, route.name, (message) => {
-      if (message.kind !== "response") return this.#client.send(message);
-      isAnswered = true;
-      this.#open.delete(asked.id);
-      this.#client.send(inEraOf(asked, message));
-    }, caller);
+    const open = route.upstream.call(
+      asked,
+      route.name,
+      (message) => {
+        if (message.kind !== "response") return this.#client.send(message);
+        isAnswered = true;
+        this.#open.delete(asked.id);
+        this.#client.send(inEraOf(asked, message));
+      },
+      caller,
+    );
     if (!isAnswered) this.#open.set(asked.id, open);
   }
 
