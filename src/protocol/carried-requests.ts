@@ -27,7 +27,7 @@ export function requestsIn(holder: Json | undefined): (Json | undefined)[] {
 
 export function requestsInError(error: Json | undefined): string[] {
   const isElicitation =
-    membersNamed(error, "code").some((code) => Number(code) === URL_ELICITATION_REQUIRED) ||
+    membersNamed(error, "code").some((code) => typeof code !== "object" && Number(code) === URL_ELICITATION_REQUIRED) ||
     membersNamed(error, "data").some((data) => membersNamed(data, "elicitations").length > 0);
   return isElicitation ? ["elicitation/create"] : [];
 }

@@ -52,7 +52,7 @@ export class Pipeline {
   run(call: Call): void {
     const stages = this.#callStages;
     for (let index = 0; index < stages.length; index++) {
-      const outcome = stages[index]?.call?.(call, this.#context);
+      const outcome = rejectingOnFault(() => stages[index]?.call?.(call, this.#context));
       if (outcome instanceof Promise) return this.#parkCall(call, index, outcome);
       if (outcome) return this.#refuse(call, outcome, index);
       if (index === 0 && call.progress) index = this.#stagesPassed(call) - 1;
@@ -69,7 +69,8 @@ export class Pipeline {
   complete(call: Call, answer: Response, from = 0): void {
     let response = answer;
     for (let index = from; index < this.#resultStages.length; index++) {
-      const next = this.#resultStages[index]?.result?.(response, call, this.#context) ?? response;
+      const [stage, soFar] = [this.#resultStages[index], response];
+      const next = rejectingOnFault(() => stage?.result?.(soFar, call, this.#context) ?? soFar);
       if (next instanceof Promise) return this.#park(call, next, (later) => this.complete(call, later, index + 1));
       response = next;
     }
@@ -121,5 +122,14 @@ export class Pipeline {
     const { server } = this.#context;
     reportRefusal(server, call, refusal);
     this.#events.answered(answerTo(call.request, toAnswer(refusal, call.request, server.settings.errors)), call);
+  }
+}
+
+/** A fault in a stage refuses one call. Thrown, it would end the process with every other call in it. */
+function rejectingOnFault<T>(step: () => T): T | Promise<never> {
+  try {
+    return step();
+  } catch (error) {
+    return Promise.reject(toFailure(error));
   }
 }
