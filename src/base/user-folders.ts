@@ -19,7 +19,7 @@ const NAME = "mcp-baseline";
 export function userFolders(env: Environment, platform: NodeJS.Platform = process.platform): UserFolders {
   const root = env.MCP_BASELINE_HOME;
   if (root && isAbsolute(root)) return { data: join(root, "data"), cache: join(root, "cache") };
-  const home = (platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
+  const home = homeOf(env, platform);
   if (platform === "win32") {
     const local = join(env.LOCALAPPDATA || join(home, "AppData", "Local"), NAME);
     return { data: join(local, "data"), cache: join(local, "cache") };
@@ -27,4 +27,8 @@ export function userFolders(env: Environment, platform: NodeJS.Platform = proces
   return platform === "darwin"
     ? { data: join(home, "Library", "Application Support", NAME), cache: join(home, "Library", "Caches", NAME) }
     : { data: join(home, ".local", "share", NAME), cache: join(home, ".cache", NAME) };
+}
+
+export function homeOf(env: Environment, platform: NodeJS.Platform = process.platform): string {
+  return (platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
 }

@@ -1,18 +1,22 @@
-// The flags that `run`, `serve`, `status` and `release` share.
+// The flags that the commands share which read a lock and the runtime state.
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
 import { ancestorsOf } from "../base/paths.js";
 import { commandLine } from "../base/words.js";
+import { followedLocks } from "../clients/following/locks.js";
 import { CONFIG_FILE, isServerName, LOCK_FILE, STATE_FOLDER, unknownServer } from "../config/names.js";
 import type { EnforcerEvent } from "../enforcer/events.js";
 import { Runtime } from "../enforcer/runtime.js";
+import { withQuarantinesOf } from "../store/binding-quarantines.js";
+import { stateOfClone } from "../store/clone-state.js";
 import { readText } from "../store/files.js";
-import { lockInFile } from "../store/lock-source.js";
+import { lockInFile, type LockSource } from "../store/lock-source.js";
+import { TrialFile, withTrial } from "../store/trial.js";
 import { type FollowFlags, followRef } from "./follow-ref.js";
 import { noteUnlessBehind } from "./output.js";
-import { locateLock, suggestWithState } from "./suggestions.js";
+import { type FoundLock, locateLock, suggestWithState } from "./suggestions.js";
 
 export interface RuntimeFlags extends FollowFlags {
   lock: string | undefined;
@@ -22,20 +26,35 @@ export interface RuntimeFlags extends FollowFlags {
 }
 
 export async function openRuntime(args: RuntimeFlags): Promise<Runtime> {
+  const { ref } = args;
   const needsRef = (["fetch", "max-age"] as const).find((flag) => (args[flag] ?? "off") !== "off");
-  if (needsRef && args.ref === undefined)
-    throw new Failure("usage", `--${needsRef} needs --ref, such as --ref origin/main`);
-  const { lockFile, configFile } = await findLock(args);
+  if (needsRef && ref === undefined) throw new Failure("usage", `--${needsRef} needs --ref, such as --ref origin/main`);
+  const location = await findLock(args);
+  const named: LockSource = ref === undefined ? lockInFile(location) : await followRef(location, ref, args);
+  const warn = (text: string): void => noteUnlessBehind(`mcp-baseline: ${text}`);
+  const followed = await followedLocks(location, { env: process.env, warn, except: ref });
+  const locks = followed.reduce<LockSource>(withQuarantinesOf, named);
+  const trial = ref === undefined ? undefined : TrialFile.of(locks.folder);
+  return toRuntime(trial ? withTrial(locks, trial) : locks, args);
+}
+
+export function toRuntime(locks: LockSource, args: Pick<RuntimeFlags, "state-dir">): Runtime {
   const stateDir = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
-  const location = locateLock(lockFile, configFile, args.ref);
-  const locks = args.ref === undefined ? lockInFile(location) : await followRef(location, args.ref, args);
-  return new Runtime({
-    locks,
-    stateDir: stateDir ?? join(dirname(lockFile), STATE_FOLDER),
-    env: process.env,
-    onEvent: noteEvent,
-    suggest: suggestWithState(locks.suggest, stateDir),
-  });
+  return new Runtime(
+    {
+      locks,
+      stateDir: stateDir ?? join(locks.folder, STATE_FOLDER),
+      env: process.env,
+      onEvent: noteEvent,
+      suggest: suggestWithState(locks.suggest, stateDir),
+    },
+    stateDir === undefined ? stateOfClone(locks.folder) : undefined,
+  );
+}
+
+export async function findLock(args: RuntimeFlags): Promise<FoundLock> {
+  const { lockFile, configFile } = await findFiles(args);
+  return locateLock(lockFile, configFile, args.ref);
 }
 
 /** Under `--ref`, a server that the lock lacks may be one merge away, so it is pending rather than a mistake. */
@@ -65,7 +84,7 @@ interface Found {
   configFile?: string | undefined;
 }
 
-async function findLock({ lock, config }: RuntimeFlags): Promise<Found> {
+async function findFiles({ lock, config }: RuntimeFlags): Promise<Found> {
   if (lock !== undefined) return { lockFile: nearest(lock), configFile: config && resolve(config) };
   if (config !== undefined) return lockNamedIn(resolve(config));
   for (const folder of ancestorsOf(process.cwd())) {
@@ -89,6 +108,6 @@ function nearest(path: string): string {
 async function lockNamedIn(configFile: string): Promise<Found> {
   const text = readText(configFile);
   if (text === undefined) throw new Failure("no-config", `${configFile} does not exist; correct --config`);
-  const { parseConfig } = await import("../config/config.js");
-  return { lockFile: parseConfig(text, configFile).lockFile, configFile };
+  const { lockFileIn } = await import("../config/config.js");
+  return { lockFile: lockFileIn(text, configFile), configFile };
 }

@@ -38,6 +38,11 @@ const failOn = {
   choices: SEVERITIES,
   describe: "Exit 1 for changes of this severity or worse",
 } as const;
+const digest = {
+  type: "string",
+  multiple: true,
+  describe: "Refuse anything but this digest; give one for each named server, in their order",
+} as const;
 const server = { name: "server", required: true, describe: "A server's name" } as const;
 const servers = { name: "servers", multiple: true, describe: "Names of servers [default: all]" } as const;
 const files = { name: "files", multiple: true, describe: "Client configs [default: those of the project]" } as const;
@@ -73,6 +78,7 @@ export const SPECS = {
     positional: servers,
     options: {
       from,
+      digest,
       prune: {
         type: "boolean",
         describe: "Also drop what a partial server no longer shows and, if none is named, baselines of removed servers",
@@ -130,13 +136,21 @@ export const SPECS = {
   log: {
     summary: "Show who approved what and when",
     positional: { name: "server", describe: "A server's name [default: all]" },
-    options: { format: textOrJson, config },
+    options: {
+      since: { type: "string", describe: "Only from this date on, such as 2026-01-31, or this far back, such as 90d" },
+      format: textOrJson,
+      config,
+    },
     examples: [["log files", "The history of one server"]],
   },
   status: {
     summary: "Show each server's status on this machine",
-    options: { format: textOrJson, ...enforcing },
-    examples: [["status --ref origin/main", "Count only merged approvals"]],
+    options: {
+      format: textOrJson,
+      ...enforcing,
+      "no-ref": { type: "boolean", describe: "Show the work tree's lock, whatever the clients follow" },
+    },
+    examples: [["status", "What this project's clients get"]],
   },
   propose: {
     summary: "Open a pull request for each server that needs approval",
@@ -149,17 +163,41 @@ export const SPECS = {
     },
     examples: [["propose --from snapshot.json", "After check --save found drift"]],
   },
+  reject: {
+    summary: "Refuse a server's drift, so that it cannot be approved and no longer fails check",
+    positional: server,
+    options: { reason: { type: "string", required: true, describe: "Why, for the history" }, from, config },
+    examples: [['reject files --reason "Asks for a mailbox" --from snapshot.json', "Refuse what the snapshot holds"]],
+  },
+  try: {
+    summary: "Let your own clients use a lock that is not merged yet, for a while",
+    positional: { name: "branch", describe: "The revision whose lock to try [default: the work tree]" },
+    options: {
+      for: { type: "string", describe: "How long [default: 1h]" },
+      stop: { type: "boolean", describe: "Go back to the merged lock now" },
+      config,
+    },
+    examples: [["try origin/upgrade-files", "Try a pull request before you merge it"]],
+  },
   quarantine: {
     summary: "Hold a server back",
     positional: server,
-    options: { reason: { type: "string", required: true, describe: "Why, for the people who see it closed" }, config },
-    examples: [['quarantine files --reason "Under investigation"', "Nothing starts it until it is released"]],
+    options: {
+      reason: { type: "string", required: true, describe: "Why, for the people who see it closed" },
+      local: { type: "boolean", describe: "Close it on this machine at once, and leave the config alone" },
+      ...runtime,
+    },
+    examples: [
+      ['quarantine files --reason "Under investigation"', "Once merged, nothing starts it until it is released"],
+      ['quarantine files --local --reason "Under investigation"', "Close it here now"],
+    ],
   },
   release: {
     summary: "Lift a server's quarantine and its holds",
     positional: server,
     options: {
       local: { type: "boolean", describe: "Clear only this machine's holds, and leave the config alone" },
+      reason: { type: "string", describe: "Why, for the audit log" },
       pin: { type: "boolean", describe: "Also drop the server's first-use pin or local approval" },
       ...runtime,
     },

@@ -6,12 +6,14 @@ import { commandLine, type Suggest } from "../base/words.js";
 import { CONFIG_FILE } from "../config/names.js";
 import type { LockLocation } from "../store/lock-source.js";
 
+export type FoundLock = LockLocation & { suggest: Suggest };
+
 export function suggestWithConfig(config: string | undefined): Suggest {
   return (...words) => commandLine(...words, ...flag("config", config));
 }
 
 /** A lock's config lies beside it, unless another is named. */
-export function locateLock(file: string, named: string | undefined, ref: string | undefined): LockLocation {
+export function locateLock(file: string, named: string | undefined, ref: string | undefined): FoundLock {
   const candidate = named ?? join(dirname(file), CONFIG_FILE);
   const configFile = existsSync(candidate) ? candidate : undefined;
   const suggest: Suggest = (...words) =>
@@ -33,4 +35,17 @@ function readsRuntimeState(words: readonly string[]): boolean {
 
 function flag(name: string, value: string | undefined): string[] {
   return value === undefined ? [] : [`--${name}`, value];
+}
+
+/** The words of an `update` that approves exactly what was shown of these snapshots. */
+export function approving(
+  shown: readonly { name: string; observed?: string | undefined }[],
+  snapshots: readonly string[],
+): string[] {
+  return [
+    "update",
+    ...shown.map(({ name }) => name),
+    ...snapshots.flatMap((path) => flag("from", path)),
+    ...shown.flatMap(({ observed }) => flag("digest", observed)),
+  ];
 }

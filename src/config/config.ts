@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { byCodeUnits } from "../base/canonical.js";
+import { attempt, Failure } from "../base/failure.js";
 import { isObject, toObject } from "../base/json.js";
 import { isAnchored, isInside, pathFrom } from "../base/paths.js";
 import type { AcceptWarnings, ConfigFile, Forbid, Gateway, RequireWrap } from "../schema/config.js";
@@ -48,6 +49,15 @@ export function parseConfig(text: string, file: string): Config {
   const conflicts = [...pathMistakes(config), ...codeMistakes(written), ...sandboxMistakes(config)];
   if (conflicts.length > 0) throw document.toFailure(conflicts);
   return config;
+}
+
+/** Where the config says that its lock is. A mistake elsewhere in it must not keep anyone from closing a server. */
+export function lockFileIn(text: string, file: string): string {
+  const written = attempt(() => new ConfigDocument(text, file).toValue());
+  const beside = resolve(dirname(file), LOCK_FILE);
+  if (written instanceof Failure) return /^["']?lock\b/m.test(text) ? parseConfig(text, file).lockFile : beside;
+  const { lock = LOCK_FILE } = toObject(written);
+  return typeof lock === "string" ? resolve(dirname(file), lock) : parseConfig(text, file).lockFile;
 }
 
 export function serverNamed(config: Config, name: string): ServerConfig {

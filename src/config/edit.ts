@@ -1,11 +1,11 @@
 // Edits of the config as text. Printing the YAML again would change the layout that people gave it.
-import { isMap, isNode, isScalar, type Node, type Pair, parseDocument, stringify, type YAMLMap } from "yaml";
+import { isMap, isNode, isScalar, isSeq, type Node, type Pair, parseDocument, stringify, type YAMLMap } from "yaml";
 import { isSame } from "../base/canonical.js";
 import { Failure } from "../base/failure.js";
 import { escapeInvisible } from "../base/invisible.js";
-import { type JsonObject, toObject } from "../base/json.js";
+import { type JsonObject, toList, toObject } from "../base/json.js";
 import { newlineOf } from "../base/words.js";
-import type { RequireWrap } from "../schema/config.js";
+import type { Rejection, RequireWrap } from "../schema/config.js";
 import { ConfigDocument } from "./document.js";
 
 /** Sets a server's `quarantined`, or removes it. */
@@ -21,6 +21,31 @@ export function withQuarantine(text: string, file: string, server: string, reaso
     byHand,
     (servers) => (servers[server] = { ...toObject(servers[server]), quarantined: reason }),
   );
+}
+
+/** Adds an item to a server's `rejected`. */
+export function withRejection(
+  text: string,
+  file: string,
+  server: string,
+  { digest, reason }: Required<Rejection>,
+): string {
+  const item = `{ digest: "${digest}", reason: ${toScalar(reason)} }`;
+  const map = serverMap(text, server);
+  const list = pairOf(map, "rejected")?.value;
+  const [start, end] = [rangeOf(list)[0], contentEnd(isSeq(list) ? list.items.at(-1) : list)];
+  const indent = " ".repeat(columnOf(text, rangeOf(map?.items[0]?.key)[0]) + 2);
+  const edited = !isSeq(list)
+    ? addPair(text, map, map?.flow ? `rejected: [${item}]` : `rejected:${newlineOf(text)}${indent}- ${item}`)
+    : !list.flow
+      ? insertLines(text, end, [`${" ".repeat(columnOf(text, start))}- ${item}`])
+      : list.items.length > 0
+        ? `${text.slice(0, end)}, ${item}${text.slice(end)}`
+        : text.slice(0, start + 1) + item + text.slice(start + 1);
+  return checked(text, edited, file, `add this to "rejected" under ${server} by hand: ${item}`, (servers) => {
+    const before = toObject(servers[server]);
+    servers[server] = { ...before, rejected: [...toList(before.rejected), { digest, reason }] };
+  });
 }
 
 /** Adds servers, each given as block YAML with two-space indents and perhaps comments. */

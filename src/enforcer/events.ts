@@ -16,10 +16,12 @@ export interface EnforcerEvent {
   /** For drift, the digest that approving it would give. */
   digest?: string | undefined;
   status?: Status | undefined;
-  /** A short code for why a request was refused. */
+  /** A short code for why a request was refused, or a person's words for a quarantine or a release. */
   reason?: string | undefined;
   /** What a sandbox refused to connect to, as `host:port`. */
   host?: string | undefined;
+  /** For a release, the reason of the quarantine that it lifted. */
+  quarantine?: string | undefined;
   /** For people, and not in the audit log. It may name commands and quote the server, so keep it from the model. */
   message?: string | undefined;
 }
@@ -40,6 +42,8 @@ export type EventName =
   | "quarantine"
   | "release"
   | "clear"
+  | "trial"
+  | "trial-ended"
   | "reload";
 
 export type EventFields = Omit<EnforcerEvent, "time" | "server">;

@@ -4,7 +4,7 @@ import type { Caller, ClientSide, Endpoint } from "../enforcer/endpoint.js";
 import { Filter } from "../enforcer/filter/filter.js";
 import { EnforcedServer } from "../enforcer/approval/enforced-server.js";
 import type { Runtime } from "../enforcer/runtime.js";
-import { launcherOf } from "../enforcer/connection/launcher.js";
+import { type Launcher, launcherOf } from "../enforcer/connection/launcher.js";
 import { answerTo, cancelledIn, ERROR, errorAnswer, type Id, type Message } from "../protocol/message.js";
 
 export interface ServersOptions {
@@ -41,28 +41,28 @@ export class Servers {
     return isKnown ? cached(this.#enforced, name, () => new EnforcedServer(this.runtime, name)) : undefined;
   }
 
+  launcherFor(server: EnforcedServer): Launcher {
+    return launcherOf(server, (line) => this.#options.stderr(server.name, line));
+  }
+
   connect(server: EnforcedServer, client: ClientSide): Endpoint {
     const options = this.#options;
     const startedAt = new Map<Id | null, number>();
     /** How much has come since the server fell behind, or last gave a result. */
     let unread: number | undefined;
-    const filter = new Filter(
-      server,
-      launcherOf(server, (line) => options.stderr(server.name, line)),
-      {
-        ...client,
-        congested: (isBehind) => (unread = isBehind ? (unread ?? 0) : undefined),
-        send(message, cause) {
-          if (unread && message.kind === "response" && message.result !== undefined) unread = 0;
-          const start = message.kind === "response" ? startedAt.get(message.id) : undefined;
-          if (message.kind === "response" && start !== undefined) {
-            startedAt.delete(message.id);
-            options.called?.(server.name, (performance.now() - start) / 1000);
-          }
-          client.send(message, cause);
-        },
+    const filter = new Filter(server, this.launcherFor(server), {
+      ...client,
+      congested: (isBehind) => (unread = isBehind ? (unread ?? 0) : undefined),
+      send(message, cause) {
+        if (unread && message.kind === "response" && message.result !== undefined) unread = 0;
+        const start = message.kind === "response" ? startedAt.get(message.id) : undefined;
+        if (message.kind === "response" && start !== undefined) {
+          startedAt.delete(message.id);
+          options.called?.(server.name, (performance.now() - start) / 1000);
+        }
+        client.send(message, cause);
       },
-    );
+    });
     return {
       receive(message, caller) {
         const cancelled = cancelledIn(message);

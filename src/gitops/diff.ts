@@ -10,7 +10,7 @@ import { changesBetween, codeChangesBetween } from "../project/assess.js";
 import { lastCodeOf } from "../project/code.js";
 import { lastApprovedOf } from "../project/compile.js";
 import { approvedOf, fromRoot, type Project } from "../project/project.js";
-import { lockProblems } from "../project/verify.js";
+import { lockProblems, rejectionProblems } from "../project/verify.js";
 import type { Report, ReportedChange, ServerReport } from "../report/report.js";
 import { Surface } from "../surface/surface.js";
 
@@ -65,7 +65,7 @@ export function diffProjects(before: Project | undefined, after: Project | undef
     ...(after ? compareClientFiles(before, after) : []),
   ].toSorted(worstFirst);
   if (shared.length > 0) servers.push({ name: SHARED, status: "changed", changes: shared });
-  const problems = after ? lockProblems(after) : [];
+  const problems = after ? [...rejectionProblems(after), ...lockProblems(after)] : [];
   return { version: 1, servers, problems: problems.length > 0 ? problems : undefined };
 }
 

@@ -1,20 +1,45 @@
 // Approvals, read from the history of the lock. The lock is what enforcers obey, so no approval can pass it by.
 import { isSame } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
-import { type JsonObject, keysOfBoth, omit, own, toObject } from "../base/json.js";
+import { type Json, type JsonObject, keysOfBoth, omit, own, toObject } from "../base/json.js";
 import { count } from "../base/words.js";
+import type { Config } from "../config/config.js";
+import { type Target, targetOf } from "../config/settings.js";
+import { compareCode } from "../drift/code-changes.js";
 import { compareSurfaces } from "../drift/compare.js";
 import { countChanges } from "../report/summary.js";
 import { toText } from "../store/files.js";
 import { type Entry, type Lock, parseLock, readEntry } from "../store/lock.js";
+import { PinnedCode } from "../surface/pinned-code.js";
 import { readCommits } from "./commit.js";
+import { type Rejected, rejectedIn, rejectionsBetween } from "./rejection-history.js";
 import type { Git } from "../git/git.js";
 
 export interface Decision {
   server: string;
-  event: "added" | "removed" | "approved" | "unpinned" | "configured" | "quarantined" | "released" | "broken";
+  event:
+    | "added"
+    | "removed"
+    | "approved"
+    | "unpinned"
+    | "configured"
+    | "quarantined"
+    | "released"
+    | "broken"
+    | "rejected"
+    | "unrejected";
   summary: string;
   digest?: string | undefined;
+  /** The command or URL that the server had from then on. */
+  target?: Target | undefined;
+  edits?: Edit[] | undefined;
+}
+
+/** One setting, from what to what. For pinned code, one package or file. */
+export interface Edit {
+  key: string;
+  before: Json | undefined;
+  after: Json | undefined;
 }
 
 export interface Landing {
@@ -36,17 +61,28 @@ const EMPTY: Lock = { lockfileVersion: 1, servers: {} };
 /** A lock can be large, so only a few versions are in memory at once. */
 const BATCH = 16;
 
-export async function readHistory(git: Git, lockFile: string, server?: string): Promise<History> {
-  const path = git.pathOf(lockFile);
-  const landings = await landingsOf(git, path);
+export async function readHistory(
+  git: Git,
+  files: Pick<Config, "file" | "lockFile">,
+  server?: string,
+): Promise<History> {
+  const [path, config] = [git.pathOf(files.lockFile), git.pathOf(files.file)];
+  const landings = await landingsOf(git, [path, config]);
   const history: History = { entries: [], warnings: [] };
   const cutOff = await shallowEnd(git, landings[0]);
   if (cutOff) history.warnings.push("this clone lacks older history; get it with: git fetch --unshallow");
   let before = EMPTY;
+  let rejected: Rejected[] = [];
   for (let at = 0; at < landings.length; at += BATCH) {
     const batch = landings.slice(at, at + BATCH);
     const versions = await git.readObjects(batch.map(({ commit }) => `${commit}:${path}`));
+    const configs = await git.readObjects(batch.map(({ commit }) => `${commit}:${config}`));
     for (const [index, landing] of batch.entries()) {
+      const nowRejected = rejectedIn(configs[index], config) ?? rejected;
+      const rejections = landing === cutOff ? [] : rejectionsBetween(rejected, nowRejected);
+      const wanted = rejections.filter((decision) => server === undefined || decision.server === server);
+      history.entries.unshift(...wanted.map((decision) => ({ ...landing, ...decision })));
+      rejected = nowRejected;
       const bytes = versions[index];
       const after = bytes ? attempt(() => parseLock(toText(bytes, path), path)) : EMPTY;
       if (after instanceof Failure) {
@@ -63,12 +99,12 @@ export async function readHistory(git: Git, lockFile: string, server?: string): 
 }
 
 /** The oldest first. Only first parents count: a change is approved when it is merged, not when it is written. */
-async function landingsOf(git: Git, path: string): Promise<Landing[]> {
+async function landingsOf(git: Git, paths: string[]): Promise<Landing[]> {
   const head = await git.findCommit("HEAD");
   if (!head) return [];
   const log = async (format: string, ...args: string[]): Promise<string[]> => {
     const flags = ["--no-show-signature", "--no-follow", "--encoding=UTF-8", "-z", `--format=${format}`];
-    const listing = await git.run(["log", ...flags, ...args, "--", path], { env: { GIT_LITERAL_PATHSPECS: "1" } });
+    const listing = await git.run(["log", ...flags, ...args, "--", ...paths], { env: { GIT_LITERAL_PATHSPECS: "1" } });
     return listing.split("\0").filter(Boolean);
   };
   const landings: Landing[] = [];
@@ -100,7 +136,9 @@ function decisionsOn(server: string, before: Lock, after: Lock): Decision[] {
   if (fresh instanceof Failure) return [{ server, event: "broken", summary: fresh.message }];
   const old = earlier instanceof Failure ? undefined : earlier;
   const decisions = [approvalIn(old, fresh), old && editIn(old, fresh), quarantineIn(old, fresh)];
-  return decisions.filter((decision) => decision !== undefined).map((decision) => ({ server, ...decision }));
+  return decisions
+    .filter((decision) => decision !== undefined)
+    .map((decision) => ({ server, ...decision, target: targetOf(fresh.settings) }));
 }
 
 type Step = Omit<Decision, "server"> | undefined;
@@ -121,7 +159,15 @@ function approvalIn(old: Entry | undefined, { approved, settings }: Entry): Step
 function editIn(old: Entry, fresh: Entry): Step {
   const [from = {}, to = {}] = [old, fresh].map(({ settings }) => omit(toObject(settings), "quarantined"));
   const keys = keysOfBoth(from, to).filter((key) => !isSame(from[key], to[key]));
-  return keys.length === 0 ? undefined : { event: "configured", summary: `changed ${keys.join(", ")}` };
+  const edits = keys.flatMap((key) =>
+    key === "code" ? codeEdits(old, fresh) : { key, before: from[key], after: to[key] },
+  );
+  return keys.length === 0 ? undefined : { event: "configured", summary: `changed ${keys.join(", ")}`, edits };
+}
+
+function codeEdits(...entries: [Entry, Entry]): Edit[] {
+  const [from, to] = entries.map(({ settings: { code } }) => (code instanceof PinnedCode ? code : undefined));
+  return compareCode(from, to).map(({ name, before, after }) => ({ key: `code ${name}`, before, after }));
 }
 
 function quarantineIn(old: Entry | undefined, fresh: Entry): Step {

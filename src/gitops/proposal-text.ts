@@ -57,6 +57,7 @@ export function bodyOf(project: Project, server: ServerReport, { isPartial, isSt
           "Close it, and it is not opened again. `check` goes on failing until you commit one of these.",
           `Record the refusal in ${code(config)}. The new definitions stay unapproved:`,
           codeBlock(rejection.join("\n"), "yaml"),
+          `While the server still shows this drift, ${code(commandLine("reject", name, "--reason", "Why", ...flags))} writes that entry.`,
           "Or hold the whole server back:",
         ]),
     codeBlock(commandLine("quarantine", name, "--reason", "Rejected drift", ...flags), "sh"),

@@ -3,6 +3,8 @@ import { attempt, Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
 import { shorten } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
+import { spellTarget } from "../config/release.js";
+import { targetOf } from "../config/settings.js";
 import { planApproval } from "../project/approval.js";
 import { assess } from "../project/assess.js";
 import { settingsWithCode } from "../project/code.js";
@@ -59,6 +61,10 @@ export class Proposer {
 
   async run(): Promise<Result> {
     const { status, error, rejected, observed: digest } = this.#report;
+    if (!isSame(this.#observed.probed, targetOf(this.#server.settings))) {
+      if (this.#observed.outcome instanceof Failure) return { result: "unproposed", says: this.#otherTarget() };
+      throw new Failure("other-target", this.#otherTarget());
+    }
     if (error) {
       // check has reported a failed probe. Anything else is wrong with the snapshot or the base.
       if (!(this.#observed.outcome instanceof Failure)) throw new Failure(error.code, error.message);
@@ -68,6 +74,17 @@ export class Proposer {
     if (digest === undefined) return { result: "nothing", says: `is ${status}` };
     if (rejected) return { result: "nothing", says: "this exact drift is listed under rejected" };
     return status === "verified" ? this.#noteRevert(digest) : this.#propose(digest);
+  }
+
+  #otherTarget(): string {
+    const { base, project } = this.#scene;
+    const { name, settings } = this.#server;
+    return (
+      `it was probed with another command or URL than the config on ${base.name} has, and propose reads only that config.\n` +
+      `  The snapshot: ${spellTarget(this.#observed.probed)}\n  On ${base.name}: ${spellTarget(targetOf(settings))}\n` +
+      `  To propose your edit, commit it on a branch with what this writes, and open the pull request yourself: ${project.suggest("update", name)}\n` +
+      `  If you edited nothing, the snapshot is old. Pull, and take a new one.`
+    );
   }
 
   async #propose(digest: string): Promise<Result> {
@@ -82,7 +99,7 @@ export class Proposer {
     const plan = plans.planProposal(drift, known);
 
     if (plan.action === "accept-refusal") {
-      const says = `${plan.pull.url} was closed by a person; quarantine the server, or list the digest under rejected`;
+      const says = `${plan.pull.url} was closed by a person; quarantine the server, or reject the drift with: ${project.suggest("reject", name, "--reason", "Why")}`;
       return { result: "unproposed", says };
     }
     if (plan.action === "hold-back") {

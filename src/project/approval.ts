@@ -17,6 +17,8 @@ import { approvedOf, type Project, storedLock } from "./project.js";
 export interface ApprovalOptions {
   /** Drop what a partial server no longer shows. */
   prune?: boolean;
+  /** The digests that were reviewed, by server. A snapshot can be rewritten, and a server can change again. */
+  expected?: ReadonlyMap<string, string> | undefined;
   /** Drop the baselines of servers that the config no longer has. */
   dropOrphans?: boolean;
   /** Leave the rest of the lock as it is stored, even if out of date. Then pull requests merge in any order. */
@@ -41,6 +43,7 @@ export function planApproval(project: Project, snapshot: Snapshot, options: Appr
     if (!observed) continue;
     const failure = attempt(() => {
       const surface = surfaceToPin(project, server, observed, options.prune);
+      refuseUnreviewed(surface, options.expected?.get(server.name));
       const unread = unreadToPin(project, server, observed, options.prune);
       const baseline = {
         surface,
@@ -84,6 +87,14 @@ function surfaceToPin(project: Project, server: ServerConfig, observed: Observed
     "duplicate-name",
     `it lists different definitions under one name (${listSome(names, 5)}), so nobody can say which a call would reach; ` +
       "have the server fixed, or leave such a tool out with exclude",
+  );
+}
+
+function refuseUnreviewed({ digest }: Surface, expected: string | undefined): void {
+  if (expected === undefined || expected === digest) return;
+  throw new Failure(
+    "conflict",
+    `it would now be pinned as ${shorten(digest, 19)}, and not as the ${shorten(expected, 19)} that was reviewed; review it again`,
   );
 }
 

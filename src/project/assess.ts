@@ -47,6 +47,12 @@ export function assess(project: Project, server: ServerConfig, observed: Observe
   return { name, status, approved: approved?.digest, observed: digest, changes, rejected };
 }
 
+/** Whoever investigates a quarantined server needs to see what it did. */
+export function assessEvenIfHeld(project: Project, server: ServerConfig, observed: Observed | undefined): ServerReport {
+  const { quarantined, ...settings } = server.settings;
+  return { ...assess(project, { ...server, settings }, observed), quarantined };
+}
+
 /** The changes from `before` to `after`, each with the baseline file that it is about. */
 export function changesBetween(
   project: Project,

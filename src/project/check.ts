@@ -2,6 +2,7 @@ import { Failure } from "../base/failure.js";
 import { codeWord } from "../config/settings.js";
 import type { Report } from "../report/report.js";
 import type { Snapshot } from "../store/snapshot.js";
+import { asQuarantined } from "./binding-quarantines.js";
 import { isProbed, observe, type Observer, selectServers } from "./observe.js";
 import type { Project } from "./project.js";
 
@@ -22,7 +23,7 @@ export interface Checked {
 /** Verifies the project's files, and compares live servers with their baselines. It prints and writes nothing. */
 export async function checkProject(project: Project, options: CheckOptions): Promise<Checked> {
   const { servers: names = [], shard = "1/1", env } = options;
-  const chosen = shareOf(selectServers(project, names), shard);
+  const chosen = await asQuarantined(project, shareOf(selectServers(project, names), shard), options);
   // Servers take longer to boot than everything else takes, so they start first, even before the rest is loaded.
   const [snapshot, { problems, warnings }, { assess }] = await Promise.all([
     observe(

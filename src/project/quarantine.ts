@@ -5,18 +5,23 @@ import { readText } from "../store/files.js";
 import { compileLock, lastApprovedOf, planLock } from "./compile.js";
 import { changeProject, type Project } from "./project.js";
 
+interface QuarantinePlan extends FilePlan {
+  /** The reason that the config had. */
+  before: string | undefined;
+}
+
 /** Sets a server's `quarantined` in the config on disk or, without a reason, clears it. Then compiles the lock. */
-export function setQuarantine(project: Project, name: string, reason: string | undefined): Promise<FilePlan> {
+export function setQuarantine(project: Project, name: string, reason: string | undefined): Promise<QuarantinePlan> {
   return changeProject(project, (latest) => planQuarantine(latest, name, reason));
 }
 
-function planQuarantine(project: Project, name: string, reason: string | undefined): FilePlan {
+function planQuarantine(project: Project, name: string, reason: string | undefined): QuarantinePlan {
   const { file } = project.config;
   const text = readText(file, { keepBom: true }) ?? "";
-  const isAsWanted = serverNamed(project.config, name).settings.quarantined === reason;
-  const edited = isAsWanted ? text : withQuarantine(text, file, name, reason);
+  const before = serverNamed(project.config, name).settings.quarantined;
+  const edited = before === reason ? text : withQuarantine(text, file, name, reason);
   const after: Project = { ...project, config: parseConfig(edited, file) };
   const lock = compileLock(after, (server) => lastApprovedOf(after, server));
-  const writes = [...(isAsWanted ? [] : [{ path: file, text: edited }]), ...planLock(after, lock).writes];
-  return { writes, removals: [] };
+  const writes = [...(before === reason ? [] : [{ path: file, text: edited }]), ...planLock(after, lock).writes];
+  return { writes, removals: [], before };
 }

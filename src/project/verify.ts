@@ -3,8 +3,9 @@ import { isSame } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
 import type { Environment } from "../base/variables.js";
-import { listSome, shellWord, shorten } from "../base/words.js";
+import { listSome, shorten } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
+import { spellTarget } from "../config/release.js";
 import { type Target, targetOf } from "../config/settings.js";
 import { recompile, toStoredEntry } from "../store/lock.js";
 import { orphansOf } from "./approval.js";
@@ -51,6 +52,17 @@ export function lockProblems(project: Project): string[] {
   return toVerification(project.config, [...lockRemarks(project)]).problems;
 }
 
+/** A rejected drift can still be merged from the branch that proposed it. */
+export function rejectionProblems(project: Project): string[] {
+  return project.config.servers.flatMap((server) => {
+    const digest = server.checks.rejected.length > 0 && attempt(() => approvedOf(project, server)?.digest);
+    const rejection = server.checks.rejected.find((entry) => entry.digest === digest);
+    if (!rejection) return [];
+    const why = rejection.reason === undefined ? "" : ` (${rejection.reason})`;
+    return `the baseline of ${server.name} approves ${shorten(rejection.digest, 19)}, which the config lists under "rejected"${why}; revert that approval, or take the digest off the list`;
+  });
+}
+
 function* remarksOn(project: Project, env: Environment): Generator<Remark> {
   const schemaFaults: SchemaFaults = new Map();
   for (const server of project.config.servers) {
@@ -69,6 +81,7 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
     }
     yield codeRemark(project, server, !(baseline instanceof Failure) && isSame(baseline?.probed, targetOf(settings)));
   }
+  for (const problem of rejectionProblems(project)) yield { problem };
   yield* lockRemarks(project);
   yield orphanRemark(project);
   yield* clientRemarks(project);
@@ -77,10 +90,8 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
 function launchRemark({ name, settings }: ServerConfig, probed: Target, update: string): Remark {
   const target = targetOf(settings);
   if (isSame(probed, target)) return {};
-  const spell = ({ url, command = "", args = [] }: Target): string =>
-    shorten(url ?? [command, ...args].map(shellWord).join(" "), 300);
   return {
-    problem: `${name} was pinned from ${spell(probed)}, but the config now has ${spell(target)}; pin it again with: ${update}`,
+    problem: `${name} was pinned from ${spellTarget(probed)}, but the config now has ${spellTarget(target)}; pin it again with: ${update}`,
   };
 }
 

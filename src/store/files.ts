@@ -148,6 +148,17 @@ export function stampOf(path: string): string {
   }
 }
 
+/** Gives what `read` makes of a file, and reads it again only when it has changed or could not be read. */
+export function watchedFile<T>(path: string, read: (text: string | undefined) => T): () => T | Failure {
+  let last: { stamp: string; value: T | Failure } | undefined;
+  return () => {
+    const stamp = stampOf(path);
+    if (last?.stamp !== stamp || codeOf(last.value) === "disk")
+      last = { stamp, value: attempt(() => read(readText(path))) };
+    return last.value;
+  };
+}
+
 export function diskFailure(verb: string, path: string, error: unknown): Failure {
   const advice: Record<string, string> = {
     ENOSPC: "the disk is full; free some space",

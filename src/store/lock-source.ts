@@ -45,6 +45,21 @@ export function fixedLock(lock: Lock, folder: string): LockSource {
   };
 }
 
+/** `source`, with each lock changed by what `read` gives. `read` returns the same value until there is a new one. */
+export function derivedLock<S extends LockSource, T>(
+  source: S,
+  read: () => T,
+  derive: (lock: Lock, other: T) => Lock,
+): S {
+  let last: { from: Lock; other: T; lock: Lock } | undefined;
+  const current = (): Lock => {
+    const [from, other] = [source.current(), read()];
+    if (last?.from !== from || last.other !== other) last = { from, other, lock: derive(from, other) };
+    return last.lock;
+  };
+  return { ...source, current };
+}
+
 export const RETRY_MS = 1000;
 
 /** Looks at the file's stamp on each use: file watchers miss symlink swaps and network disks. */

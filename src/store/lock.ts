@@ -1,10 +1,10 @@
-import { digestOf } from "../base/canonical.js";
+import { digestOf, isSame } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
-import { isObject, type JsonObject, omit, own } from "../base/json.js";
+import { isObject, type JsonObject, keysOfBoth, omit, own, toObject } from "../base/json.js";
 import { commandLine, type Suggest } from "../base/words.js";
 import { describeMistake, formatMistakes } from "../config/formats.js";
 import { isServerName } from "../config/names.js";
-import { DEFAULT_SETTINGS, type Settings, withoutDefaults } from "../config/settings.js";
+import { DEFAULT_SETTINGS, type Settings, type Target, withoutDefaults } from "../config/settings.js";
 import type { Gateway } from "../schema/config.js";
 import { keysOf, partOf } from "../schema/keys.js";
 import { PinnedCode, type StoredCode } from "../surface/pinned-code.js";
@@ -96,6 +96,24 @@ function identitiesOf(stored: JsonObject): Omit<Entry, "settings" | "approved"> 
     policyId: digestOf({ ...partOf(stored, "policy"), forbidden: stored.forbidden }),
     wholeId: () => entryIdOf(stored),
   };
+}
+
+/** Why `server` is quarantined, if it is. That can be told even of an entry that this release cannot read. */
+export function quarantineIn({ servers }: Lock, server: string): string | undefined {
+  const { quarantined } = toObject(own(servers, server));
+  return typeof quarantined === "string" ? quarantined : undefined;
+}
+
+/** The command or URL of an entry, which need not be valid. */
+export function storedTargetOf({ servers }: Lock, server: string): Target | undefined {
+  const { command, args = [], url } = toObject(own(servers, server));
+  if (typeof url === "string") return { url };
+  return typeof command === "string" && Array.isArray(args) ? { command, args: args.map(String) } : undefined;
+}
+
+export function serversThatDiffer(first: Lock, second: Lock): string[] {
+  const [one, other] = [toObject(first.servers), toObject(second.servers)];
+  return keysOfBoth(one, other).filter((name) => !isSame(own(one, name), own(other, name)));
 }
 
 export function recompile(suggest: Suggest = commandLine): string {

@@ -1,7 +1,6 @@
 import type { Failure } from "../base/failure.js";
-import { toObject } from "../base/json.js";
 import type { LockSource } from "./lock-source.js";
-import type { Lock } from "./lock.js";
+import { type Lock, quarantineIn } from "./lock.js";
 
 export interface MaxAge {
   maxAgeMs: number;
@@ -44,7 +43,7 @@ export function withMaxAge<S extends LockSource>(source: S, limit: MaxAge): S {
 /** A quarantine says more than an age does, so it stays as it is. */
 function closeAll(lock: Lock, failure: Failure): Lock {
   const entries = Object.entries(lock.servers).map(
-    ([name, entry]) => [name, toObject(entry).quarantined === undefined ? failure : entry] as const,
+    ([name, entry]) => [name, quarantineIn(lock, name) === undefined ? failure : entry] as const,
   );
   return { ...lock, servers: Object.fromEntries(entries) };
 }

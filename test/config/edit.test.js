@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/config.js";
-import { withQuarantine } from "../../src/config/edit.js";
+import { withQuarantine, withRejection } from "../../src/config/edit.js";
 import { seeded } from "../support/seeded.js";
 
 const FILE = "/project/mcp-baseline.yaml";
@@ -48,4 +48,10 @@ test.each(LAYOUTS)(
 test("an edit that would reach another server through an alias is refused", () => {
   const text = "version: 1\nservers:\n  one: &same\n    command: a\n  two: *same\n";
   for (const server of ["one", "two"]) expect(() => withQuarantine(text, FILE, server, "Odd")).toThrow("by hand");
+});
+
+test.each(LAYOUTS)("rejections are added one after another, with %s", (_, text) => {
+  const rejections = ["a", "b"].map((digit) => ({ digest: `sha256:${digit.repeat(64)}`, reason: "Asks: for # mail" }));
+  const edited = rejections.reduce((before, rejection) => withRejection(before, FILE, "one", rejection), text);
+  expect(parseConfig(edited, FILE).servers[0].checks.rejected).toEqual(rejections);
 });

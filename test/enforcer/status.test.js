@@ -32,7 +32,7 @@ test("status gives each server's standing as text and as JSON, and starts nothin
   ])
     expect(text.stdout).toMatch(line);
   const [message, approved, approval] = [expect.any(String), DIGEST, "lock"];
-  expect(JSON.parse(json.stdout)).toEqual({
+  expect(JSON.parse(json.stdout)).toMatchObject({
     version: 1,
     servers: [
       { name: "fresh", status: "pending", message },

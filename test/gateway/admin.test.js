@@ -142,3 +142,38 @@ test("an action takes a body that is absent, as from curl -X POST, or chunked, b
   expect(await post("servers/s/quarantine", chunked)).toContain('"reason": "Why"');
   expect(await gateway.act("servers/s/quarantine", { reason: "x".repeat(17_000) })).toMatchObject({ status: 413 });
 });
+
+test.each([
+  ["reverted", "First.", false],
+  ["reverted since a restart", "First.", true],
+  ["changed again since a restart", "Third.", true],
+])("a digest is not approved once the server has %s", async (_, description, restarts) => {
+  const started = await gatewayFor(described("First."));
+  const { observed } = await started.gateway.view("servers/s");
+  const gateway = restarts ? await restart(started.workspace, started.gateway) : started.gateway;
+  started.workspace.turn(described(description));
+  expect(await gateway.act("servers/s/approve_schema", { digest: observed })).toMatchObject({ status: 409 });
+  const now = await gateway.view("servers/s");
+  const mended = await (description === "First."
+    ? gateway.act("servers/s/release", { hold: now.observed })
+    : gateway.act("servers/s/approve_schema", { digest: now.observed }));
+  expect(mended.json).toMatchObject({ schema_status: "verified", served: true });
+});
+
+test("release lifts only what it names, says whether the server is served, and keeps the drift's date", async () => {
+  const { gateway } = await gatewayFor(described("First."));
+  const { observed, drift_at } = await gateway.view("servers/s");
+  const release = (body) => gateway.act("servers/s/release", body);
+  const mine = (await gateway.act("servers/s/quarantine", { reason: "Mine" })).json.quarantine;
+  const theirs = (await gateway.act("servers/s/quarantine", { reason: "Theirs" })).json.quarantine;
+  expect(await release({ quarantine: mine.at })).toMatchObject({ status: 409 });
+  expect(await release({ hold: "sha256:other" })).toMatchObject({ status: 409 });
+  expect(await release({ quarantined: theirs.at })).toMatchObject({ status: 400 });
+  expect((await release({ quarantine: theirs.at })).json).toMatchObject({
+    quarantine: null,
+    held: true,
+    served: false,
+  });
+  for (const body of [{ hold: observed }, {}])
+    expect((await release(body)).json).toMatchObject({ held: true, served: false, drift_at });
+});

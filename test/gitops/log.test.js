@@ -36,6 +36,7 @@ test("each approval, quarantine and edit is listed when it was merged, with who 
   ]);
   expect(entries[4]).toEqual({
     commit: merge,
+    target: { command: "files-server", args: [] },
     date: repository.git("log", "-1", "--format=%cI", merge),
     author: BOT,
     mergedBy: TESTER,

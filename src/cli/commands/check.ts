@@ -5,7 +5,7 @@ import { attempt, Failure } from "../../base/failure.js";
 import { isInside } from "../../base/paths.js";
 import { checkProject } from "../../project/check.js";
 import { fromRoot, type Project } from "../../project/project.js";
-import type { Format, RenderOptions, Report } from "../../report/report.js";
+import type { Format, RenderOptions, Report, ServerReport } from "../../report/report.js";
 import { writeAtomically } from "../../store/files.js";
 import { toStoredSnapshot } from "../../store/snapshot.js";
 import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
@@ -13,6 +13,7 @@ import { commandObserver } from "../observer.js";
 import { markdownLimit, note, printRendered, usesColour, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
+import { approving } from "../suggestions.js";
 
 export async function main(args: Args<"check">): Promise<ExitCode> {
   const project = openProjectOf(args);
@@ -33,9 +34,7 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
   const saved = save && attempt(() => writeAtomically(resolve(save), toFileText(toStoredSnapshot(snapshot))));
   for (const warning of warnings) warn(warning);
   printRendered(await render(report));
-  const unapproved = report.servers
-    .filter((server) => needsReview(server) && canBeApproved(server))
-    .map(({ name }) => name);
+  const unapproved = report.servers.filter((server) => needsReview(server) && canBeApproved(server));
   for (const step of nextSteps(project, report, unapproved, saved instanceof Failure ? undefined : save)) note(step);
   if (saved instanceof Failure) note(`error: ${saved.message}`);
   return exitCodeOf(report, args["fail-on"]) || (saved instanceof Failure ? EXIT.couldNotCheck : EXIT.ok);
@@ -61,12 +60,18 @@ async function loadRenderer(format: Format, options: RenderOptions): Promise<(re
   return render;
 }
 
-function* nextSteps({ suggest }: Project, report: Report, unapproved: string[], saved?: string): Generator<string> {
+function* nextSteps(
+  { suggest }: Project,
+  report: Report,
+  unapproved: ServerReport[],
+  saved?: string,
+): Generator<string> {
   const named = (status: string): string[] =>
     report.servers.filter((server) => server.status === status).map(({ name }) => name);
   const [unreachable, skipped] = [named("unreachable"), named("skipped")];
-  const from = saved === undefined ? [] : ["--from", saved];
-  if (unapproved.length > 0) yield `Review the changes. To approve them: ${suggest("update", ...unapproved, ...from)}`;
+  const update =
+    saved === undefined ? ["update", ...unapproved.map(({ name }) => name)] : approving(unapproved, [saved]);
+  if (unapproved.length > 0) yield `Review the changes. To approve them: ${suggest(...update)}`;
   if (unreachable.length > 0)
     yield `Mend what could not be checked, and try again with: ${suggest("check", ...unreachable)}`;
   if (skipped.length > 0) yield `To check the manual servers too: ${suggest("check", ...skipped)}`;

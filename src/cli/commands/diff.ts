@@ -1,19 +1,19 @@
 import { Failure } from "../../base/failure.js";
 import { listSome } from "../../base/words.js";
-import type { ServerConfig } from "../../config/config.js";
 import { diffProjects, exitCodeOfDiff, staleStartWarnings } from "../../gitops/diff.js";
 import { type ProjectLocation, projectAt } from "../../gitops/project-at.js";
 import { type Revision, toRange } from "../../gitops/range.js";
-import { assess, canBeApproved } from "../../project/assess.js";
+import { assessEvenIfHeld, canBeApproved } from "../../project/assess.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import { renderReport } from "../../report/render.js";
 import type { Report, ServerReport } from "../../report/report.js";
-import { type Observed, readSnapshots } from "../../store/snapshot.js";
+import { readSnapshots } from "../../store/snapshot.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { markdownLimit, note, printRendered, usesColour, warn } from "../output.js";
 import { locateProject } from "../project-location.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
+import { approving } from "../suggestions.js";
 
 interface Compared {
   report: Report;
@@ -66,16 +66,10 @@ function againstSnapshot(args: Args<"diff">): Compared {
   if (taken.length === 0) throw new Failure("no-servers", "the snapshot holds no server of the config; give another");
   const servers = taken.map((server) => assessEvenIfHeld(project, server, snapshot.get(server.name)));
   const report: Report = { version: 1, servers, notChecked: project.config.servers.length - taken.length || undefined };
-  const names = servers.filter(awaitsApproval).map(({ name }) => name);
-  const update = project.suggest("update", ...names, ...args.from.flatMap((path) => ["--from", path]));
+  const waiting = servers.filter(awaitsApproval);
+  const update = project.suggest(...approving(waiting, args.from));
   const config = fromRoot(project, project.config.file);
-  return { report, config, nextStep: names.length > 0 ? `To approve these changes: ${update}` : undefined };
-}
-
-/** Whoever investigates a quarantined server needs to see what it did. */
-function assessEvenIfHeld(project: Project, server: ServerConfig, observed: Observed | undefined): ServerReport {
-  const { quarantined, ...settings } = server.settings;
-  return { ...assess(project, { ...server, settings }, observed), quarantined };
+  return { report, config, nextStep: waiting.length > 0 ? `To approve these changes: ${update}` : undefined };
 }
 
 function awaitsApproval(server: ServerReport): boolean {

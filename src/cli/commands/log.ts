@@ -1,10 +1,13 @@
 import { dirname } from "node:path";
+import { Failure } from "../../base/failure.js";
 import { inertJson } from "../../base/invisible.js";
 import { groupBy } from "../../base/lists.js";
+import { toSpan } from "../../base/time.js";
 import { shorten } from "../../base/words.js";
 import { serverNamed } from "../../config/config.js";
+import { spellTarget } from "../../config/release.js";
 import { Git } from "../../git/git.js";
-import { type History, readHistory } from "../../gitops/history.js";
+import { type Decision, type History, readHistory } from "../../gitops/history.js";
 import { oneLine } from "../../report/shown.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, printRendered, warn } from "../output.js";
@@ -14,17 +17,37 @@ import type { Args } from "../specs.js";
 export async function main(args: Args<"log">): Promise<ExitCode> {
   const { config, suggest } = openProjectOf(args);
   const git = await Git.around(dirname(config.file), process.env);
-  const { entries, warnings } = await readHistory(git, config.lockFile, args.server);
+  const since = args.since === undefined ? -Infinity : toTime(args.since);
+  const { entries: all, warnings } = await readHistory(git, config, args.server);
+  const entries = all.filter(({ date }) => Date.parse(date) >= since);
   // A server that was removed still has a history. One that has neither is misspelt.
-  if (args.server !== undefined && entries.length === 0) serverNamed(config, args.server);
+  if (args.server !== undefined && all.length === 0) serverNamed(config, args.server);
   if (args.format === "json") printRendered(inertJson({ version: 1, entries }, 2));
   else print(toText(entries));
   for (const warning of warnings) warn(warning);
   const newest = entries[0]?.commit.slice(0, 12);
-  const isFirst = entries.every(({ commit }) => commit === entries[0]?.commit);
-  if (!newest && warnings.length === 0) note("Nothing is approved in this branch's history yet: commit the lock.");
+  const isFirst = entries[0]?.commit === all.at(-1)?.commit;
+  if (!newest && all.length > 0) note(`Nothing was decided since ${new Date(since).toISOString()}.`);
+  else if (!newest && warnings.length === 0) note("Nothing is approved in this branch's history yet: commit the lock.");
   else if (newest && !isFirst) note(`To see the newest in full: ${suggest("diff", `${newest}~1`, newest)}`);
   return EXIT.ok;
+}
+
+/** A day begins at midnight UTC. */
+function toTime(since: string): number {
+  if (/^[\d.]+[smhd]$/.test(since)) return Math.max(0, Date.now() - toSpan(since));
+  const day = /^\d{4}-\d\d-\d\d(?=$|T)/.exec(since)?.[0];
+  if (day && !Number.isNaN(Date.parse(since)) && new Date(day).toISOString().startsWith(day)) return Date.parse(since);
+  throw new Failure("usage", `--since takes a date such as 2026-01-31, or a time span such as 90d`);
+}
+
+function linesOf({ server, event, summary, digest, target, edits = [] }: Decision): string[] {
+  const shown = (value: unknown): string => (value === undefined ? "nothing" : shorten(inertJson(value), 1000));
+  return [
+    `  ${server} ${event}: ${shorten(summary, 300)}${digest && !target ? ` (${shorten(digest, 19)})` : ""}`,
+    ...(target && (event === "approved" || event === "added") ? [`    from ${spellTarget(target)}`] : []),
+    ...edits.map(({ key, before, after }) => `    ${key}: ${shown(before)} -> ${shown(after)}`),
+  ];
 }
 
 function toText(entries: History["entries"]): string {
@@ -33,7 +56,7 @@ function toText(entries: History["entries"]): string {
     const lines = [
       `${date.slice(0, 10)}  ${commit.slice(0, 7)}  ${shorten(subject, 100)}`,
       `  by ${author}${mergedBy ? `, merged by ${mergedBy}` : ""}`,
-      ...group.map(({ server, event, summary }) => `  ${server} ${event}: ${shorten(summary, 300)}`),
+      ...group.flatMap(linesOf),
     ];
     // A line break in a reason or a name could pass for another entry.
     return lines.map((line) => oneLine(line)).join("\n");

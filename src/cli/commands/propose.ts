@@ -26,6 +26,8 @@ export async function proposeAndTell(args: Args<"propose">, env: Environment): P
     else print(line);
     outcomes.push(outcome);
   }
+  if (outcomes.length > 0 && outcomes.every(({ says }) => says.startsWith("ignored:")))
+    note(`To add a server, run ${location.suggest("update")} on a branch, and open the pull request yourself.`);
   if (outcomes.some(({ result }) => result === "proposed" || result === "waiting"))
     note(
       forge

@@ -1,21 +1,73 @@
-import { Failure } from "../../base/failure.js";
-import { fromRoot } from "../../project/project.js";
+import { attempt, Failure } from "../../base/failure.js";
+import { own } from "../../base/json.js";
+import { uniqueBy } from "../../base/lists.js";
+import { ServerRecords } from "../../enforcer/approval/records.js";
+import { followedBy } from "../../project/binding-quarantines.js";
+import { fromRoot, type Project } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
+import { quarantineIn, storedTargetOf } from "../../store/lock.js";
+import { clientViewsOf } from "../client-views.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { note, print } from "../output.js";
+import { localActor, localRuntimes, toReason } from "../local-state.js";
+import { note, print, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
+import { suggestWithConfig } from "../suggestions.js";
 
 export async function main(args: Args<"quarantine">): Promise<ExitCode> {
-  const reason = args.reason.trim();
-  if (reason === "") throw new Failure("usage", "--reason needs a value");
-  const project = openProjectOf(args);
-  const { writes } = await setQuarantine(project, args.server, reason);
-  print(`${args.server} is quarantined: ${reason}`);
-  if (writes.length > 0)
-    note(
-      `Commit and merge ${writes.map(({ path }) => fromRoot(project, path)).join(" and ")} to close it for everyone.`,
-    );
-  note(`To lift the quarantine: ${project.suggest("release", args.server)}`);
+  const reason = toReason(args.reason);
+  if (args.local) await quarantineLocally(args, reason);
+  else await quarantineInConfig(args, reason);
   return EXIT.ok;
+}
+
+async function quarantineLocally(args: Args<"quarantine">, reason: string): Promise<void> {
+  const [{ server }, actor] = [args, localActor()];
+  const runtimes = await localRuntimes(args, server);
+  for (const runtime of uniqueBy(runtimes, ({ stateDir = "" }) => stateDir)) {
+    const target = storedTargetOf(runtime.locks.current(), server) ?? {};
+    new ServerRecords(runtime, server, undefined).write("quarantines", { actor, reason, target });
+    runtime.emit(server, { event: "quarantine", actor, reason });
+  }
+  const [{ locks, suggest }] = runtimes;
+  print(`${server} is quarantined on this machine, for all that use this project's runtime state: ${reason}`);
+  note(`To close it for everyone, merge the result of: ${locks.suggest("quarantine", server, "--reason", reason)}`);
+  note(`To lift this one: ${suggest("release", server, "--local")}`);
+}
+
+async function quarantineInConfig(args: Args<"quarantine">, reason: string): Promise<void> {
+  const { server } = args;
+  const needless = (["lock", "ref", "state-dir"] as const).find((flag) => args[flag] !== undefined);
+  if (needless) throw new Failure("usage", `--${needless} has a meaning only with --local`);
+  const atOnce = `To close it on this machine now: ${suggestWithConfig(args.config)("quarantine", server, "--local", "--reason", reason)}`;
+  const project = attempt(() => openProjectOf(args));
+  if (project instanceof Failure)
+    throw project.code === "config" ? new Failure("config", `${project.message}\n${atOnce}`) : project;
+  const followed = await followedBy(project, { env: process.env, warn });
+  const merged = followed.find((source) => own(source.current().servers, server) !== undefined);
+  const { writes } = await setQuarantine(project, server, reason).catch((error: unknown) => {
+    if (!merged || !(error instanceof Failure) || error.code !== "unknown-server") throw error;
+    throw new Failure(error.code, `${server} is in ${merged.label}, but not in the work tree; pull first.\n${atOnce}`);
+  });
+
+  const open = followed.find(
+    (source) => own(source.current().servers, server) && !quarantineIn(source.current(), server),
+  );
+  if (open) print(`${server} is quarantined in the work tree only: ${reason}`);
+  else print(`${server} is quarantined: ${reason}`);
+  if (open) note(`Clients use ${open.label}, so they still get it. ${atOnce}`);
+  if (open || (writes.length > 0 && !merged)) note(await mergeAdvice(args, project));
+  note(`To lift the quarantine: ${project.suggest("release", server)}`);
+}
+
+async function mergeAdvice(args: Args<"quarantine">, project: Project): Promise<string> {
+  const files = [project.config.file, project.config.lockFile].map((path) => fromRoot(project, path)).join(" and ");
+  const views = await clientViewsOf(args);
+  const intervals = new Set(views.map(({ flags }) => (flags.ref === undefined ? "pull" : (flags.fetch ?? "off"))));
+  const when = intervals.has("pull")
+    ? "once it has pulled"
+    : intervals.has("off")
+      ? "only with someone's git fetch"
+      : `with its next fetch (every ${[...intervals].join(" or ")})`;
+  return `Commit and merge ${files}. Each clone then closes it ${when}.`;
 }

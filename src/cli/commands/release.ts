@@ -1,43 +1,63 @@
 import { resolve } from "node:path";
 import { attempt, Failure } from "../../base/failure.js";
-import { own, toObject } from "../../base/json.js";
 import { ServerRecords } from "../../enforcer/approval/records.js";
+import type { Runtime } from "../../enforcer/runtime.js";
 import { fromRoot, storedLock } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
-import { type Lock, readEntry } from "../../store/lock.js";
+import { quarantineIn, readEntry } from "../../store/lock.js";
 import { EXIT, type ExitCode } from "../exit.js";
+import { localActor, localRuntimes, toReason } from "../local-state.js";
 import { note, print } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
-import { openRuntime, requireServer, type RuntimeFlags } from "../runtime-flags.js";
 import type { Args } from "../specs.js";
+
+interface Lifted {
+  wasHeld: boolean;
+  wasPinned: boolean;
+  /** The reason of the local quarantine. */
+  quarantine: string | undefined;
+}
 
 export async function main(args: Args<"release">): Promise<ExitCode> {
   const { server } = args;
-  const { flags, wasQuarantined } = args.local ? { flags: args, wasQuarantined: false } : await releaseInConfig(args);
-  const runtime = await openRuntime(flags);
-  requireServer(runtime, server, flags);
-  const records = new ServerRecords(runtime, server, readEntry(runtime.locks.current(), server));
-  const wasHeld = records.remove("drift", "quarantines");
-  const wasPinned = args.pin && records.remove("pins", "approvals");
-  if (wasQuarantined || wasHeld) runtime.emit(server, { event: "release" });
-  if (wasPinned) runtime.emit(server, { event: "clear" });
+  const [reason, actor] = [args.reason && toReason(args.reason), localActor()];
+  const inConfig = args.local ? undefined : await releaseInConfig(args, reason);
+  const runtimes = await localRuntimes(args.local ? args : { ...args, lock: undefined }, server);
+  const lifted = runtimes.map((runtime) => liftHolds(runtime, server, args.pin));
+  const [wasHeld, wasPinned] = [lifted.some((one) => one.wasHeld), lifted.some((one) => one.wasPinned)];
+  const [runtime] = runtimes;
+  const quarantine = inConfig ?? lifted.find((one) => one.quarantine)?.quarantine;
+  if (inConfig !== undefined || wasHeld) runtime.emit(server, { event: "release", actor, reason, quarantine });
+  if (wasPinned) runtime.emit(server, { event: "clear", actor, reason });
 
   if (wasHeld)
     print(`${server} is no longer held on this machine. If it still differs from its baseline, it closes again.`);
-  else if (!wasQuarantined) print(`${server} had no hold on this machine.`);
+  else if (inConfig === undefined) print(`${server} had no hold on this machine.`);
   if (wasPinned) print(`${server} no longer has a pin on this machine.`);
-  if (isQuarantinedIn(runtime.locks.current(), server))
-    note(`The lock still quarantines it. To lift that, in its repository: ${runtime.suggest("release", server)}`);
-  else note(`To see how it stands: ${runtime.suggest("status")}`);
+  const closing = runtimes.find(({ locks }) => quarantineIn(locks.current(), server) !== undefined);
+  if (!closing) note(`To see how it stands: ${runtime.suggest("status")}`);
+  else if (inConfig !== undefined) note(`It stays closed while ${closing.locks.label} quarantines it.`);
+  else if (!args.local)
+    note(
+      `${closing.locks.label} quarantines it, and the work tree does not. Merge your release, or else pull and release it again.`,
+    );
+  else note(`The lock still quarantines it. To lift that, in its repository: ${closing.suggest("release", server)}`);
   return EXIT.ok;
 }
 
-function isQuarantinedIn({ servers }: Lock, server: string): boolean {
-  return toObject(own(servers, server)).quarantined !== undefined;
+function liftHolds(runtime: Runtime, server: string, withPins: boolean): Lifted {
+  const records = new ServerRecords(runtime, server, readEntry(runtime.locks.current(), server));
+  const before = records.read();
+  return {
+    quarantine: before instanceof Failure ? undefined : before.quarantine?.reason,
+    wasHeld: records.remove("drift", "quarantines"),
+    wasPinned: withPins && records.remove("pins", "approvals"),
+  };
 }
 
-/** Gives the flags that lead to this project's runtime state. */
-async function releaseInConfig(args: Args<"release">): Promise<{ flags: RuntimeFlags; wasQuarantined: boolean }> {
+/** Gives the reason of the quarantine that it lifted, if there was one. */
+async function releaseInConfig(args: Args<"release">, reason: string | undefined): Promise<string | undefined> {
+  const { server } = args;
   const project = openProjectOf(args);
   const { file, lockFile } = project.config;
   if (args.lock !== undefined && resolve(args.lock) !== lockFile)
@@ -46,12 +66,14 @@ async function releaseInConfig(args: Args<"release">): Promise<{ flags: RuntimeF
       `${args.lock} is not the lock of ${file}; add --local, or name its config with --config`,
     );
   // The config may already have been edited by hand.
-  const wasLocked = attempt(() => isQuarantinedIn(storedLock(project), args.server)) === true;
-  const { writes } = await setQuarantine(project, args.server, undefined);
-  const wasQuarantined = wasLocked || writes.some(({ path }) => path === file);
-  if (wasQuarantined) print(`${args.server} is no longer quarantined.`);
+  const locked = attempt(() => quarantineIn(storedLock(project), server));
+  const { writes, before } = await setQuarantine(project, server, undefined);
+  const lifted = before ?? (locked instanceof Failure ? undefined : locked);
   const written = writes.map(({ path }) => fromRoot(project, path)).join(" and ");
-  if (wasQuarantined) note(`Commit and merge ${written} to open it for everyone.`);
-  else if (written) note(`${written} was out of date, and is compiled again. Review it and commit it.`);
-  return { flags: { ...args, lock: lockFile, ref: undefined }, wasQuarantined };
+  if (lifted !== undefined) {
+    print(`${server} is no longer quarantined.`);
+    note(`Commit and merge ${written} to open it for everyone.`);
+    if (reason) note("The reason is in this machine's audit log. Make it the commit's subject too, which log shows.");
+  } else if (written) note(`${written} was out of date, and is compiled again. Review it and commit it.`);
+  return lifted;
 }

@@ -18,6 +18,6 @@ export async function main(args: Args<"run">): Promise<ExitCode> {
     return filter;
   });
   if (!death) return EXIT.ok;
-  server.events.status("unreachable", death.message);
+  server.events.outcome("unreachable", death.message);
   return EXIT.couldNotCheck;
 }

@@ -1,86 +1,101 @@
 import { homedir } from "node:os";
+import { Failure } from "../../base/failure.js";
 import { inertJson } from "../../base/invisible.js";
-import { count } from "../../base/words.js";
 import { bypassWarnings } from "../../clients/wrap/bypass.js";
-import type { Runtime } from "../../enforcer/runtime.js";
-import { type ApprovalState, readApprovalState } from "../../enforcer/approval/approval-state.js";
+import { targetOf } from "../../config/settings.js";
+import { clientViewsOf } from "../client-views.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, printRendered, warn } from "../output.js";
-import { openRuntime, requireAnyServer } from "../runtime-flags.js";
+import { requireAnyServer } from "../runtime-flags.js";
 import type { Args } from "../specs.js";
+import { staleLockWarnings, workTreeDifferences } from "../status/disagreements.js";
+import { headingOf, packagesOf, rowsOf } from "../status/text.js";
+import { namesIn, type OpenView, openView, type ServerStatus, statusOf } from "../status/view.js";
 
-const AGE_UNITS = [
-  ["day", 86_400_000],
-  ["hour", 3_600_000],
-  ["minute", 60_000],
-] as const;
+interface Section {
+  view: OpenView;
+  servers: ServerStatus[];
+  differences: Map<string, string>;
+}
 
 export async function main(args: Args<"status">): Promise<ExitCode> {
-  const runtime = await openRuntime({ ...args, fetch: undefined });
-  const { locks } = runtime;
-  const names = requireAnyServer(runtime);
-  const approvals = names.map((name) => ({
-    name,
-    ...readApprovalState(runtime, name),
-  }));
-  const revision = await locks.revision?.();
-  const warnings = bypassWarnings(locks, { cwd: process.cwd(), home: homedir() });
+  if (args["no-ref"] && args.ref !== undefined) throw new Failure("usage", "give --ref or --no-ref, not both");
+  const [main, ...others] = await clientViewsOf(args);
+  const first = await openView(main);
+  const views = [first, ...(await Promise.all(others.map(openView)))];
+  if (first.entries.length === 0) requireAnyServer(first.runtime);
+  const sections = await Promise.all(
+    views.map(async (view): Promise<Section> => ({
+      view,
+      servers: namesIn(view, views).map((name) => statusOf(view, name)),
+      differences: await workTreeDifferences(view),
+    })),
+  );
+  const { locks } = first.runtime;
+  const warnings = new Set([
+    ...(await Promise.all(sections.map(warningsOn))).flat(),
+    ...bypassWarnings(locks, { cwd: process.cwd(), home: homedir() }),
+  ]);
 
   if (args.format === "json") {
-    const servers = approvals.map(({ name, status, approved, source, drift, advice }) => ({
-      name,
-      status,
-      approved: approved?.digest,
-      approval: source,
-      observed: drift?.observed,
-      drift_at: drift?.at,
-      message: advice,
-    }));
-    printRendered(
-      inertJson({ version: 1, revision: revision && { ref: args.ref, ...revision }, servers, warnings }, 2),
-    );
+    const servers = sections.flatMap((section) => section.servers.map((server) => toJson(section, server)));
+    printRendered(inertJson({ version: 1, ...sourceOf(first), servers, warnings: [...warnings] }, 2));
   } else {
-    if (revision)
-      print(
-        `${locks.label} (${revision.commit.slice(0, 12)}), committed ${ageOf(revision.date)}. Fetch to get later approvals.\n`,
-      );
-    const width = Math.max(...names.map((name) => name.length));
-    for (const approval of approvals)
-      print(
-        `${approval.name.padEnd(width)}  ${approval.status.padEnd(11)}  ${detailsOf(approval, runtime).join(`\n${" ".repeat(width + 15)}`)}`,
-      );
+    const blocks = sections.flatMap(({ view, servers, differences }) => [
+      headingOf(view),
+      rowsOf(view, servers, differences),
+    ]);
+    print(
+      blocks
+        .map((lines) => lines.join("\n"))
+        .filter(Boolean)
+        .join("\n\n"),
+    );
     for (const warning of warnings) warn(warning);
     note(
       `\nThis is what the lock and this machine's enforcers know. To look at the live servers: ${locks.suggest("check")}`,
     );
   }
-  if (approvals.some(({ status }) => status === "changed" || status === "pending")) return EXIT.needsReview;
-  return approvals.some(({ status }) => status === "unreachable") ? EXIT.couldNotCheck : EXIT.ok;
+  const statuses = new Set(sections.flatMap(({ servers }) => servers.map(({ status }) => status)));
+  if (statuses.has("changed") || statuses.has("pending")) return EXIT.needsReview;
+  return statuses.has("unreachable") ? EXIT.couldNotCheck : EXIT.ok;
 }
 
-function detailsOf(
-  { name, advice, approved, source, records, drift, settings }: ApprovalState & { name: string },
-  { state, locks }: Runtime,
-): string[] {
-  const snapshot = state.pathOf("snapshots", name);
-  const origin = {
-    lock: "",
-    "first-use": `, pinned on this machine at first use (${records.pin?.at})`,
-    "local-approval": `, by a local approval (${records.approval?.actor}, ${records.approval?.at}) that is not in the lock`,
-  };
-  const served =
-    approved && source
-      ? `${count(approved.ofKind("tool").length, "tool")}${origin[source]}`
-      : "its first use will be pinned";
+async function warningsOn({ view, servers, differences }: Section): Promise<string[]> {
+  const { flags, fetched, runtime } = view;
+  const listed = new Set([...servers.map(({ name }) => name), ...Object.keys(runtime.locks.current().servers)]);
+  const unmerged = [...differences.keys()].filter((name) => !listed.has(name));
   return [
-    advice ?? served,
-    ...(drift && snapshot ? [`To review: ${locks.suggest("diff", "--from", snapshot)}`] : []),
-    ...(settings.mode === "audit" ? ["It is in audit mode: only a quarantine is enforced."] : []),
+    ...(fetched?.error && (fetched.attemptedAt ?? 0) > (fetched.succeededAt ?? 0)
+      ? [`${flags.ref} could not be fetched, so later approvals and quarantines do not arrive: ${fetched.error}`]
+      : []),
+    ...unmerged.map((name) => `${name} is in the work tree's lock, but not in ${runtime.locks.label}`),
+    ...(await staleLockWarnings(view)),
   ];
 }
 
-function ageOf(date: string): string {
-  const age = Date.now() - Date.parse(date);
-  const [unit, size] = AGE_UNITS.find(([, length]) => age >= length) ?? AGE_UNITS[2];
-  return `${count(Math.max(0, Math.floor(age / size)), unit)} ago`;
+function sourceOf({ flags, revision, fetched, trial }: OpenView): object {
+  const at = fetched?.succeededAt === undefined ? undefined : new Date(fetched.succeededAt).toISOString();
+  return {
+    revision: revision && { ref: flags.ref, ...revision, fetched_at: at },
+    trial: trial && { from: trial.from, until: trial.until },
+  };
+}
+
+function toJson({ view, differences }: Section, server: ServerStatus): object {
+  const { name, status, approved, source, drift, advice, doubt, entry, settings } = server;
+  const packages = packagesOf(settings);
+  return {
+    name,
+    status,
+    approved: approved?.digest,
+    approval: source,
+    observed: drift?.observed,
+    drift_at: drift?.at,
+    message: advice ?? doubt,
+    ref: view.flags.ref,
+    target: entry && targetOf(settings),
+    packages: packages.length > 0 ? packages : undefined,
+    work_tree: differences.get(name),
+  };
 }

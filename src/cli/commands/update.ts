@@ -2,9 +2,11 @@ import { homedir, hostname } from "node:os";
 import { Failure } from "../../base/failure.js";
 import { toSpan } from "../../base/time.js";
 import { listSome, shorten } from "../../base/words.js";
+import type { ServerConfig } from "../../config/config.js";
 import { subjectWords } from "../../drift/change.js";
+import { quarantinesOn, stillBinding } from "../../project/binding-quarantines.js";
 import { suggestMasks } from "../../project/mask-suggestions.js";
-import { isProbed, observe, selectServers } from "../../project/observe.js";
+import { observe, selectServers } from "../../project/observe.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import type { ResolveOptions } from "../../project/resolve-code.js";
 import { type Update, updateProject } from "../../project/update.js";
@@ -23,10 +25,11 @@ export async function main(args: Args<"update">): Promise<ExitCode> {
   if (resolving.minAge !== undefined) toSpan(resolving.minAge);
   if (resolving.minAge !== undefined && from.length > 0)
     throw new Failure("usage", "a snapshot is not resolved again, so give --from or --min-age, not both");
+  const expected = toExpected(args);
   const snapshot = from.length > 0 ? fromFiles(project, names, from) : await fromServers(project, names, resolving);
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
-  const update = await updateProject(project, snapshot, { prune, dropOrphans: prune && names.length === 0 });
+  const update = await updateProject(project, snapshot, { prune, expected, dropOrphans: prune && names.length === 0 });
   const shown = { occasion: "update", colour: usesColour(), fullCommand: project.suggest("diff", "--full") } as const;
   if (update.pinned.size > 0) printRendered(await renderReport(update.report, "text", shown));
   for (const suggestion of maskSuggestions(update)) warn(suggestion);
@@ -41,19 +44,36 @@ export async function main(args: Args<"update">): Promise<ExitCode> {
   return code;
 }
 
-function fromServers(project: Project, names: readonly string[], resolving: ResolveOptions): Promise<Snapshot> {
-  const chosen = selectServers(project, names);
-  for (const { name, settings } of chosen.filter((server) => !isProbed(server, names))) {
-    const [why, verb] =
-      settings.quarantined === undefined
-        ? ["is probed only when named", "update"]
-        : ["is quarantined, so nothing starts it until it is released", "release"];
-    const message = `${name} ${why}: ${project.suggest(verb, name)}`;
-    if (names.includes(name)) throw new Failure("quarantined", message);
-    note(message);
+async function fromServers(project: Project, names: readonly string[], resolving: ResolveOptions): Promise<Snapshot> {
+  const observer = commandObserver();
+  const probed: ServerConfig[] = [];
+  for (const server of selectServers(project, names)) {
+    const { name } = server;
+    const isNamed = names.includes(name);
+    const quarantines = await quarantinesOn(project, server, observer);
+    const binding = stillBinding(quarantines, server);
+    if (binding) {
+      const message =
+        `${name} is quarantined, so nothing starts it until it is released: ${binding.advice}\n` +
+        `  The reason: ${binding.reason}\n` +
+        `  To pin a fixed version meanwhile, put its exact version or its URL in the config, and update it by name.`;
+      if (isNamed) throw new Failure("quarantined", message);
+      note(message);
+    } else if (isNamed || (quarantines.length === 0 && server.checks.probe === "auto")) {
+      if (quarantines.length > 0) note(`${name} stays quarantined. It is started once, since it is another release.`);
+      probed.push(server);
+    } else note(`${name} is probed only when named: ${project.suggest("update", name)}`);
   }
-  const probed = chosen.filter((server) => isProbed(server, names));
-  return observe(project, probed, commandObserver(), resolving);
+  return observe(project, probed, observer, resolving);
+}
+
+function toExpected({ servers, digest }: Args<"update">): Map<string, string> | undefined {
+  if (digest.length === 0) return undefined;
+  if (digest.length !== new Set(servers).size || digest.length !== servers.length)
+    throw new Failure("usage", "name the servers, and give one --digest for each, in their order");
+  if (!digest.every((text) => /^sha256:[0-9a-f]{64}$/.test(text)))
+    throw new Failure("usage", "--digest takes a whole digest, as diff prints it");
+  return new Map(servers.map((name, index) => [name, digest[index] ?? ""]));
 }
 
 function fromFiles(project: Project, names: readonly string[], files: readonly string[]): Snapshot {

@@ -28,7 +28,7 @@ export function isLauncher(word: string): boolean {
 }
 
 /** The arguments that an entry gives to mcp-baseline, if that is what it starts. */
-function enforcerArgsOf(entry: JsonObject): string[] | undefined {
+export function enforcerArgsOf(entry: JsonObject): string[] | undefined {
   const words = wordsOf(entry);
   const at = words.findIndex((word, index) => isLauncher(word) && ["run", "serve"].includes(words[index + 1] ?? ""));
   return at === -1 ? undefined : words.slice(at + 1);

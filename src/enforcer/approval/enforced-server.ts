@@ -3,8 +3,10 @@ import { Secrets } from "../../base/secrets.js";
 import { DEFAULT_SETTINGS, type Settings } from "../../config/settings.js";
 import { folderOf, templatesOf } from "../../launch/launch.js";
 import { Policy } from "../../policy/policy.js";
+import type { View } from "../../protocol/eras.js";
 import { admitsMethod } from "../../protocol/passthrough.js";
 import { type Entry, type Lock, readEntry } from "../../store/lock.js";
+import type { Upstream } from "../connection/upstream.js";
 import type { Runtime } from "../runtime.js";
 import { type ApprovalState, toApprovalState } from "./approval-state.js";
 import { ServerRecords } from "./records.js";
@@ -21,6 +23,8 @@ export class EnforcedServer {
   readonly runtime: Runtime;
   readonly secrets = new Secrets();
   readonly events: ServerEvents = new ServerEvents(this);
+  /** Each gives a connection's running server, if it has one that was listed. */
+  readonly running = new Set<() => { upstream: Upstream; view: View } | undefined>();
   approval!: ApprovalState;
   policy!: Policy;
   records!: ServerRecords;

@@ -21,26 +21,43 @@ export function pinFirstUse(server: EnforcedServer, surface: Surface): void {
   });
 }
 
-export function recordDrift(server: EnforcedServer, seen: Observation, view: View): void {
+/** Stands for the client, in a record that any client's match clears. */
+const ANY_VIEW = "*";
+
+/** Gives the digest that approving the drift would. */
+export function recordDrift(server: EnforcedServer, seen: Observation, view: View): string {
   const { name, runtime } = server;
-  const { approved = Surface.EMPTY, drift, settings } = server.approval;
+  const { approved = Surface.EMPTY, drift, settings, source } = server.approval;
   const hold = settings.onDrift === "block-server" && settings.mode === "enforce";
   const overlaid = attempt(() => approved.overlaidWith(seen.surface));
   const observed = (overlaid instanceof Failure ? seen.surface : overlaid).digest;
-  if (drift?.observed === observed && (drift.hold || !hold)) return;
+  if (drift?.observed === observed && (drift.hold || !hold)) return observed;
   const snapshot = toStoredSnapshot(new Map([[name, { probed: targetOf(settings), partial: true, outcome: seen }]]));
   const unsaved = attempt(() => runtime.state.write("snapshots", name, snapshot));
   const path = unsaved ? undefined : runtime.state.pathOf("snapshots", name);
-  const message = driftAdvice(name, view, path, runtime.locks.suggest);
+  const message = driftAdvice(
+    name,
+    view,
+    path === undefined ? undefined : { path, digest: source === "lock" ? observed : undefined },
+    runtime.locks.suggest,
+  );
   server.events.emit({ event: "drift", status: "changed", digest: observed, message });
-  const record = { observed, view: sha256(view.key), hold: hold || drift?.hold === true };
+  const seenAs = { era: view.era, params: view.params };
+  const record = { observed, view: sha256(view.key), seenAs, hold: hold || drift?.hold === true };
   save(server, () => server.records.write("drift", { ...record, ...(drift && { at: drift.at }) }));
+  return observed;
+}
+
+/** The record stays until the server is seen to match, so that a drift which goes on keeps its date. */
+export function liftHold({ approval: { drift }, records }: EnforcedServer): void {
+  if (drift) records.write("drift", { ...drift, hold: false, view: ANY_VIEW });
 }
 
 /** Another client may still be shown the drift, so only the one that saw it can clear it. */
 export function recordMatch(server: EnforcedServer, view: View): void {
   const { drift } = server.approval;
-  if (drift && !drift.hold && drift.view === sha256(view.key)) save(server, () => server.records.remove("drift"));
+  if (drift && !drift.hold && [ANY_VIEW, sha256(view.key)].includes(drift.view))
+    save(server, () => server.records.remove("drift"));
 }
 
 function save(server: EnforcedServer, write: () => unknown): void {
@@ -53,7 +70,7 @@ function save(server: EnforcedServer, write: () => unknown): void {
 function driftAdvice(
   name: string,
   { client, capabilities }: View,
-  snapshot: string | undefined,
+  snapshot: { path: string; digest: string | undefined } | undefined,
   suggest: Suggest,
 ): string {
   const entry = shorten(
@@ -64,8 +81,9 @@ function driftAdvice(
     "DRIFT: it offers definitions that nobody has approved.",
     ...(snapshot
       ? [
-          `  To review:   ${suggest("diff", "--from", snapshot)}`,
-          `  To approve:  ${suggest("update", name, "--from", snapshot)}`,
+          `  To review:   ${suggest("diff", "--from", snapshot.path)}`,
+          // Over a local pin, approving gives another digest, which only `diff` can work out.
+          `  To approve:  ${snapshot.digest ? suggest("update", name, "--from", snapshot.path, "--digest", snapshot.digest) : "the command that diff prints"}`,
         ]
       : [`  To review:   ${suggest("check", name)}`]),
     "  If check sees no drift, the server shows this only to this client. Add the client to the server's config:",

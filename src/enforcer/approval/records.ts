@@ -1,6 +1,8 @@
 import { sha256 } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
-import { isObject, type JsonObject } from "../../base/json.js";
+import { isObject, type JsonObject, toObject } from "../../base/json.js";
+import type { Target } from "../../config/settings.js";
+import type { View } from "../../protocol/eras.js";
 import type { Entry } from "../../store/lock.js";
 import type { RecordKind, StateStore } from "../../store/state.js";
 import { type StoredSurface, Surface } from "../../surface/surface.js";
@@ -14,6 +16,15 @@ export interface DriftRecord {
   view: string;
   /** Whether the server stays closed even if it reverts. */
   hold: boolean;
+  /** How that client introduced itself, so that the server can be asked again in its name. */
+  seenAs?: Pick<View, "era" | "params">;
+}
+
+export interface FailureRecord {
+  at: string;
+  message: string;
+  /** For a listing that is overdue. It expires, because an enforcer that is killed cannot remove it. */
+  until?: string;
 }
 
 interface Attribution {
@@ -28,7 +39,8 @@ export interface Records {
   pin?: (Attribution & { surface: Surface }) | undefined;
   /** An emergency approval. */
   approval?: (Attribution & { surface: Surface }) | undefined;
-  quarantine?: (Attribution & { reason: string }) | undefined;
+  /** `quarantine --local` adds what was running, so that a fixed version can be told from it. */
+  quarantine?: (Attribution & { reason: string; target?: Target }) | undefined;
 }
 
 const SHAPES = {
@@ -102,6 +114,23 @@ export class ServerRecords {
     // Of several processes that use a server for the first time, the first wins.
     this.#state[kind === "pins" ? "create" : "write"](kind, isTied ? this.#entryKey : this.#server, record);
     if (kind === "drift") this.#unsavedDrift = undefined;
+  }
+
+  /** Why an enforcer here could not use the server, if none has used this launch since. It closes nothing. */
+  lastFailure(): FailureRecord | undefined {
+    const { at, message, launch, until } = toObject(attempt(() => this.#state.read("failures", this.#server)));
+    if (typeof at !== "string" || typeof message !== "string" || launch !== this.#entry?.launchId) return undefined;
+    if (typeof until !== "string") return { at, message };
+    return Date.parse(until) > Date.now() ? { at, message, until } : undefined;
+  }
+
+  /** It only informs, so a disk that does not take it changes nothing. */
+  setLastFailure(failure: Omit<FailureRecord, "at"> | undefined): void {
+    attempt(() =>
+      failure
+        ? this.#state.write("failures", this.#server, toRecord({ launch: this.#entry?.launchId, ...failure }))
+        : this.#state.remove("failures", this.#server),
+    );
   }
 
   /** Returns whether there was anything to remove. What other lock entries have recorded stays. */

@@ -6,12 +6,14 @@ import type { EventFields } from "../events.js";
 import type { Runtime } from "../runtime.js";
 import { adviceOn, type Verdict } from "../connection/verdict.js";
 import type { ApprovalState } from "./approval-state.js";
+import type { ServerRecords } from "./records.js";
 
 interface Subject {
   readonly name: string;
   readonly runtime: Runtime;
   readonly secrets: Secrets;
   readonly approval: ApprovalState;
+  readonly records: ServerRecords;
 }
 
 /** Reports what happens to one server, with its secrets removed. */
@@ -44,7 +46,17 @@ export class ServerEvents {
   }
 
   verdict(verdict: Verdict): void {
-    this.status(verdict.status, adviceOn(verdict, this.#server.approval));
+    this.outcome(verdict.status, adviceOn(verdict, this.#server.approval));
+  }
+
+  /** How using the server went. A failure is left for `status` to find, which can tell by itself why one is barred. */
+  outcome(status: Status, advice?: string): void {
+    const { approval, records, secrets } = this.#server;
+    const message = status === "unreachable" ? shorten(secrets.redact(advice ?? status), 1000) : undefined;
+    const recorded = records.lastFailure();
+    if (!approval.isBarred && recorded?.until === undefined && recorded?.message !== message)
+      records.setLastFailure(message === undefined ? undefined : { message });
+    this.status(status, advice);
   }
 
   /** Only a change is reported. */
@@ -52,11 +64,14 @@ export class ServerEvents {
     const before = this.#reported;
     if (status === before) return;
     this.#reported = status;
+    const { approval } = this.#server;
     const isRoutine = before === undefined && advice === undefined;
     this.emit({
       event: "status",
       status,
-      digest: this.#server.approval.approved?.digest,
+      digest: approval.approved?.digest,
+      reason:
+        status === "quarantined" ? (approval.settings.quarantined ?? approval.records.quarantine?.reason) : undefined,
       message: isRoutine ? undefined : [status, advice].filter(Boolean).join(": "),
     });
   }

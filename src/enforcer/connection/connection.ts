@@ -43,6 +43,8 @@ export class Connection {
   #state: State;
   #examined: Examined | undefined;
   #timer: NodeJS.Timeout | undefined;
+  readonly #running = (): Examined | undefined =>
+    this.#examined?.upstream === this.upstream ? this.#examined : undefined;
 
   constructor(server: EnforcedServer, launcher: Launcher, workload: Workload, events: ConnectionEvents) {
     this.#server = server;
@@ -60,6 +62,7 @@ export class Connection {
       unsubscribed: () => this.#dispatch({ type: "announced" }),
       closed: (failure) => this.#dispatch({ type: "exited", failure }),
     });
+    server.running.add(this.#running);
     this.#unwatch = server.watch(() => this.#dispatch({ type: "approval-changed", barredAs: barredAs(server) }));
   }
 
@@ -97,6 +100,7 @@ export class Connection {
 
   close(): Promise<void> {
     this.#unwatch();
+    this.#server.running.delete(this.#running);
     clearTimeout(this.#timer);
     this.#overdue.end();
     this.#supervisor.end();

@@ -23,7 +23,10 @@ export interface ServerOverview {
   /** Where `approved` comes from. */
   approval: NonNullable<ApprovalState["source"]> | null;
   approved_by: string | null;
-  quarantine: { by: "lock" | "local"; reason: string } | null;
+  /** `at` names a local one to `release`. */
+  quarantine: { by: "lock" | "local"; reason: string; at?: string } | null;
+  /** Whether agents get any of it now. */
+  served: boolean;
   /** Whether it stays closed even if it reverts. */
   held: boolean;
   mode: "enforce" | "audit";
@@ -52,7 +55,7 @@ export class Overviews {
     server.refresh();
     const { isBarred, drift, status } = server.approval;
     if (isBarred || drift) return status;
-    if (readOverdue(server.runtime, server.name)) return "unreachable";
+    if (readOverdue(server)) return "unreachable";
     return this.#unified.upstreamNamed(server.name)?.verdict?.status ?? "unreachable";
   }
 
@@ -62,7 +65,8 @@ export class Overviews {
     const candidate = this.candidateOf(server);
     const isMatching = status === "verified" || status === "unbaselined";
     const isUnexplained = status === "unreachable" || (status === "changed" && !drift);
-    const local = records.quarantine && ({ by: "local", reason: records.quarantine.reason } as const);
+    const local =
+      records.quarantine && ({ by: "local", reason: records.quarantine.reason, at: records.quarantine.at } as const);
     return {
       name: server.name,
       schema_status: status,
@@ -73,6 +77,7 @@ export class Overviews {
       approval: source ?? null,
       approved_by: (source === "local-approval" && records.approval?.actor) || null,
       quarantine: settings.quarantined === undefined ? (local ?? null) : { by: "lock", reason: settings.quarantined },
+      served: this.#isServed(server),
       held: drift?.hold ?? false,
       mode: settings.mode,
       sandbox: settings.sandbox || null,
@@ -92,12 +97,16 @@ export class Overviews {
     return this.#candidates.get(server)?.candidate;
   }
 
+  #isServed(server: EnforcedServer): boolean {
+    const verdict = this.#unified.upstreamNamed(server.name)?.verdict;
+    if (server.approval.isBarred || !verdict || verdict.failure || readOverdue(server)) return false;
+    return !verdict.isClosed || server.isAuditing;
+  }
+
   #troubleOf(server: EnforcedServer): string | undefined {
     const { isBarred, advice } = server.approval;
     const verdict = this.#unified.upstreamNamed(server.name)?.verdict;
-    const trouble = isBarred
-      ? advice
-      : (readOverdue(server.runtime, server.name) ?? (verdict && adviceOn(verdict, server.approval)));
+    const trouble = isBarred ? advice : (readOverdue(server) ?? (verdict && adviceOn(verdict, server.approval)));
     return trouble && server.secrets.redact(trouble);
   }
 }

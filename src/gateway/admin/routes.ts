@@ -113,7 +113,7 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
         if (typeof digest !== "string")
           throw new Failure("usage", 'send { "digest": … } with the "observed" that you reviewed');
         await verifyAgain(server);
-        approve(server, actor, digest, overviews.candidateOf(server));
+        await approve(server, actor, digest, { launcher: servers.launcherFor(server), overviews });
       }),
     )
     .post(

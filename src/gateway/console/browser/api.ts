@@ -7,7 +7,8 @@ export interface Server {
   changes: unknown[];
   approval: "lock" | "first-use" | "local-approval" | null;
   approved_by: string | null;
-  quarantine: { by: "lock" | "local"; reason: string } | null;
+  quarantine: { by: "lock" | "local"; reason: string; at?: string } | null;
+  served: boolean;
   held: boolean;
   mode: string;
   tools: number;

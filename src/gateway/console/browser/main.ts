@@ -1,4 +1,4 @@
-import { type AuditLine, type Overview, read, Refused, request, token } from "./api.js";
+import { type AuditLine, type Overview, read, Refused, request, type Server, token } from "./api.js";
 import { showAudit } from "./audit.js";
 import { button, byId, confirm } from "./dom.js";
 import { type Act, showServers } from "./servers.js";
@@ -14,7 +14,8 @@ const act: Act = (path, question, body = {}) => {
     const answer = await confirm(question);
     if (!answer) return "";
     const response = await request(path, question.asksReason ? answer : body);
-    return `Done, on the replica ${((await response.json()) as Overview).replica}.`;
+    const { replica, name, served } = (await response.json()) as Pick<Overview, "replica"> & Partial<Server>;
+    return `Done, on the replica ${replica}.${name === undefined ? "" : ` ${name} is ${served ? "" : "not "}served.`}`;
   };
   void perform()
     .catch((error: Error) => `Not done: ${error.message}.`)

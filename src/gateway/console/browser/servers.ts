@@ -105,7 +105,14 @@ function actionsOf({ name, observed, changes, quarantine, held }: Server, act: A
   return [
     changes.length > 0 && !quarantine && action("Approve", "approve_schema", approval, { digest: observed }),
     (quarantine ? quarantine.by === "local" : held) &&
-      action("Release", "release", "It is verified again, and served if it matches what was approved."),
+      action(
+        "Release",
+        "release",
+        quarantine && held
+          ? "This lifts the quarantine. It stays closed for its drift."
+          : "It is verified again, and served if it matches what was approved.",
+        quarantine ? { quarantine: quarantine.at } : { hold: observed },
+      ),
     !quarantine &&
       action("Quarantine", "quarantine", "On this replica its process ends at once, and calls in flight fail."),
   ];

@@ -1,0 +1,86 @@
+import { attempt, Failure } from "../../base/failure.js";
+import { shownFrom } from "../../base/paths.js";
+import { count } from "../../base/words.js";
+import { releasesOf, spellTarget } from "../../config/release.js";
+import { type Settings, targetOf } from "../../config/settings.js";
+import { toSelector } from "../../surface/observed.js";
+import { PinnedCode } from "../../surface/pinned-code.js";
+import type { OpenView, ServerStatus } from "./view.js";
+
+const AGE_UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+] as const;
+
+export function headingOf({ runtime, flags, entries, revision, fetched, trial, failure }: OpenView): string[] {
+  const { locks } = runtime;
+  const files = [...new Set(entries.map(({ file }) => shownFrom(process.cwd(), file)))].join(", ");
+  const who = entries.length > 0 ? `Clients of ${files} use ` : "";
+  if (failure) return [`${who}${flags.ref}, whose lock does not load.`];
+  if (trial)
+    return [`${who}${locks.label} until ${trial.until}. To go back to ${flags.ref}: ${locks.suggest("try", "--stop")}`];
+  if (!revision) return who ? [`${who}the lock in the work tree.`] : [];
+  const heading = `${who}${locks.label} (${revision.commit.slice(0, 12)}), committed ${ageOf(Date.parse(revision.date))}.`;
+  if (!fetched) return [heading];
+  const last =
+    fetched.succeededAt === undefined ? "No fetch is on record." : `Last fetched ${ageOf(fetched.succeededAt)}.`;
+  const next =
+    (flags.fetch ?? "off") === "off"
+      ? "Fetch to get later approvals and quarantines."
+      : `A running enforcer fetches every ${flags.fetch}.`;
+  return [heading, `${last} ${next}`];
+}
+
+export function rowsOf(
+  view: OpenView,
+  servers: readonly ServerStatus[],
+  differences: ReadonlyMap<string, string>,
+): string[] {
+  const width = Math.max(...servers.map(({ name }) => name.length));
+  return servers.map((server) => {
+    const difference = differences.get(server.name);
+    const lines = [...detailsOf(server, view), ...(difference ? [`The work tree differs: ${difference}.`] : [])];
+    const indented = lines.join("\n").replaceAll("\n", `\n${" ".repeat(width + 15)}`);
+    return `${server.name.padEnd(width)}  ${server.status.padEnd(11)}  ${indented}`;
+  });
+}
+
+/** The packages that the command line names, each at the version that is pinned, or else as it is written. */
+export function packagesOf(settings: Settings): { package: string; version: string | undefined }[] {
+  const code = settings.code instanceof PinnedCode ? settings.code : undefined;
+  const lines = attempt(() => code?.packages ?? []);
+  const packages = lines instanceof Failure ? [] : lines;
+  return releasesOf(targetOf(settings)).map((release) => {
+    const pinned = packages.filter(({ name }) => `${code?.stored.ecosystem}:${name}` === release.package);
+    return pinned.length === 1 ? { ...release, version: pinned[0]?.version } : release;
+  });
+}
+
+function detailsOf(
+  { name, advice, approved, source, records, drift, settings, entry, doubt }: ServerStatus,
+  { runtime: { state, locks } }: OpenView,
+): string[] {
+  const snapshot = state.pathOf("snapshots", name);
+  const origin = {
+    lock: "",
+    "first-use": `, pinned on this machine at first use (${records.pin?.at})`,
+    "local-approval": `, by a local approval (${records.approval?.actor}, ${records.approval?.at}) that is not in the lock`,
+  };
+  const tools = approved?.filter(toSelector(settings)).ofKind("tool");
+  const served = tools && source ? `${count(tools.length, "tool")}${origin[source]}` : "its first use will be pinned";
+  const packages = packagesOf(settings).map((release) => `${release.package} ${release.version ?? "(any version)"}`);
+  return [
+    advice ?? served,
+    ...(doubt ? [`But ${doubt}.`] : []),
+    ...(drift && snapshot ? [`To review: ${locks.suggest("diff", "--from", snapshot)}`] : []),
+    ...(settings.mode === "audit" ? ["It is in audit mode: only a quarantine is enforced."] : []),
+    ...(entry ? [packages.join(", ") || spellTarget(targetOf(settings))] : []),
+  ];
+}
+
+function ageOf(time: number): string {
+  const age = Date.now() - time;
+  const [unit, size] = AGE_UNITS.find(([, length]) => age >= length) ?? AGE_UNITS[2];
+  return `${count(Math.max(0, Math.floor(age / size)), unit)} ago`;
+}
