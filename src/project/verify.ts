@@ -4,6 +4,7 @@ import { attempt, Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
 import type { Environment } from "../base/variables.js";
 import { listSome, shorten } from "../base/words.js";
+import { APPS, APPS_CLIENT, declaresApps } from "../config/apps.js";
 import type { ServerConfig } from "../config/config.js";
 import { spellTarget } from "../config/release.js";
 import { type Target, targetOf } from "../config/settings.js";
@@ -68,6 +69,7 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
   for (const server of project.config.servers) {
     const { name, settings, checks } = server;
     yield sandboxRemark(server);
+    yield appsRemark(server, project.suggest("update", name));
     const baseline = attempt(() => baselineOf(project, server));
     if (baseline instanceof Failure) yield { problem: baseline.message };
     // Nothing starts a quarantined server, so nothing could mend it. It is verified again when it is released.
@@ -99,6 +101,12 @@ function sandboxRemark({ name, unconfined }: ServerConfig): Remark {
   if (unconfined === undefined) return {};
   const warning = `the sandbox under defaults does not confine it: ${unconfined}, or say "sandbox: false"`;
   return { warning, id: "not-confined", server: name };
+}
+
+function appsRemark({ name, settings, checks }: ServerConfig, update: string): Remark {
+  if (!settings.passthrough.includes(APPS) || checks.clients.some(declaresApps)) return {};
+  const warning = `it admits MCP Apps, but none of its "clients" declares them, so what it shows only to such a client will be drift; add ${APPS_CLIENT} to "clients", and run: ${update}`;
+  return { warning, id: "apps-not-probed", server: name, isAdvice: true };
 }
 
 /** Values are compared, not bytes: line ends, a byte order mark and the indent mean nothing. */

@@ -9,7 +9,9 @@ import { floatingLaunchWarning } from "../../clients/entries/floating-version.js
 import { foldersUpToRoot } from "../../clients/git.js";
 import { type InitPlan, planInit, requiredVariables } from "../../clients/init/plan.js";
 import { checkAction, secretName } from "../../clients/init/workflows.js";
+import { appsSettings } from "../../config/apps.js";
 import { CONFIG_FILE } from "../../config/names.js";
+import { DEFAULT_SETTINGS } from "../../config/settings.js";
 import { applyPlan } from "../../store/file-plan.js";
 import { prepareStateFolder } from "../../store/state.js";
 import { namedClientFiles, projectClientFiles, shown } from "../client-files.js";
@@ -40,6 +42,7 @@ export function main({ from, action, config }: Args<"init">): ExitCode {
   for (const { path } of writes) print(`${existing.has(path) ? "Added to" : "Wrote"} ${shown(path)}`);
   if (writes.length === 0) print("Nothing is new, so no file changed.");
   reportWhatIsLeft(plan);
+  reportApps(plan);
   reportWorkflows(plan, action);
 
   const suggest = suggestWithConfig(config);
@@ -122,6 +125,16 @@ function reportWhatIsLeft({ matches, config }: InitPlan): void {
     note("\nSet these variables here, and as secrets in CI:");
     for (const { line } of uniqueBy(variables, ({ name }) => name)) note(line);
   }
+}
+
+/** Only a server knows whether it has interfaces, and some tell only a client that declares them. */
+function reportApps({ matches }: InitPlan): void {
+  const showing = matches.find(({ isNew, file }) => isNew && file.client.showsApps);
+  if (!showing) return;
+  note(
+    `\nIf a server shows interfaces in ${showing.file.client.name} (MCP Apps), add these lines to its entry to keep them:`,
+  );
+  for (const line of appsSettings(DEFAULT_SETTINGS.passthrough)) note(`  ${line}`);
 }
 
 function reportWorkflows({ keptWorkflows, matches, root }: InitPlan, action: string | undefined): void {

@@ -5,6 +5,7 @@ import { attempt, Failure } from "../../base/failure.js";
 import { type JsonObject, own, toList } from "../../base/json.js";
 import { ancestorsOf, isInside, pathFrom } from "../../base/paths.js";
 import type { Environment } from "../../base/variables.js";
+import { APPS, appsSettings, hasInterface } from "../../config/apps.js";
 import { LOCK_FILE } from "../../config/names.js";
 import type { Project } from "../../store/project.js";
 import type { LaunchSettings } from "../../config/settings.js";
@@ -75,7 +76,8 @@ export function planWrap(files: readonly ClientFile[], context: WrapContext): Wr
 function wrap(match: Match, context: WrapContext): Wrapping {
   const { file, entry, server } = match;
   const { client } = file;
-  const { settings } = servable(match, context);
+  const locked = servable(match, context);
+  const { settings } = locked;
   const isInProject =
     isInside(context.project.root, file.path) || projectWorkspace(file, context.project) !== undefined;
   const isPrivate = !couldBeCommitted(file.path, isInProject);
@@ -99,6 +101,7 @@ function wrap(match: Match, context: WrapContext): Wrapping {
         `its token has left this file: set ${name} wherever ${client.name} starts. If the file was ever committed, replace the token`,
     ),
     ...unpassed.map((name) => `${client.name} cannot refer to variables: it must itself start with ${name} set`),
+    ...appsRemarks(match, locked, context),
     ...(match.differs === "launch" ? [differenceRemark(match.launch, settings)] : []),
     ...(settings.url !== undefined && !settings.oauth && Object.keys(settings.headers).length === 0
       ? [
@@ -115,6 +118,14 @@ function wrap(match: Match, context: WrapContext): Wrapping {
     env_vars: forwarded.length > 0 ? forwarded : undefined,
   };
   return { entry, server, launch, isChanged: true, remarks };
+}
+
+function appsRemarks({ file, server }: Match, { settings, approved }: LockEntry, { project }: WrapContext): string[] {
+  if (!file.client.showsApps || settings.passthrough.includes(APPS) || !approved || !hasInterface(approved)) return [];
+  const lines = appsSettings(settings.passthrough).map((line) => `\n  ${line}`);
+  return [
+    `its tools have interfaces (MCP Apps), which the enforcer does not admit yet. To keep them, add these lines to ${server} in the config, and run: ${project.suggest("update", server)}${lines.join("")}`,
+  ];
 }
 
 function differenceRemark(old: LaunchSettings, settings: LaunchSettings): string {
