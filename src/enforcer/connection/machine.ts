@@ -163,9 +163,12 @@ function judged(state: State, verdict: Verdict, lifetimeMs: number, now: number)
 function failed(state: State, event: Extract<Event, { type: "failed" }>, now: number): Transition {
   const { failure, outstanding, isRemote } = event;
   if (state.doubt === "outdated") return list(state);
-  if (failure.code === "session-expired" && !state.hasRenewedSession)
-    return restart({ ...state, hasRenewedSession: true }, failure);
   const isTimeout = failure.code === "timeout";
+  // A remote server that has forgotten our session can say so in any way, so the next attempt opens a new one.
+  const mayHaveLostSession = isRemote && outstanding === "none" && !isTimeout && !isWrongEra(failure);
+  const wasServed = state.isInService && state.verdict !== undefined;
+  if ((failure.code === "session-expired" || (mayHaveLostSession && wasServed)) && !state.hasRenewedSession)
+    return restart({ ...state, hasRenewedSession: true }, failure);
   // A server that does one thing at a time lists nothing while it works on a call, even on a cancelled one.
   if (isTimeout && outstanding !== "none" && !state.barredAs) {
     const timeouts = state.timeouts + 1;
@@ -175,8 +178,7 @@ function failed(state: State, event: Extract<Event, { type: "failed" }>, now: nu
     return [{ ...next, phase: "overdue" }, { type: "report-overdue" }, ...actions];
   }
   const [next, ...actions] = down(state, failure, now);
-  // A remote server that has forgotten our session can say so in any way, so the next attempt opens a new one.
-  const isStopped = outstanding === "none" && (isTimeout || (isRemote && !isWrongEra(failure)));
+  const isStopped = mayHaveLostSession || (isTimeout && outstanding === "none");
   return isStopped ? [next, { type: "stop", why: failure }, ...actions] : [next, ...actions];
 }
 
