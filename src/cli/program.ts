@@ -3,14 +3,32 @@ import { CLIENT_DIR } from "../launch/environment.js";
 import { EXIT, exit, type ExitCode, guardExit, guardOutput } from "./exit.js";
 import { note } from "./output.js";
 
+/** More than this in a minute means that recovering does not help. */
+const MOST_RECOVERIES = 10;
+
+let recover: ((error: unknown) => void) | undefined;
+let recoveries = 0;
+
+/** From now on, an exception that nothing caught goes to `handler`, and does not end the process. */
+export function recoverWith(handler: (error: unknown) => void): void {
+  recover = handler;
+}
+
 /** Runs `work` as the whole of this process, and ends it. */
 export async function runProgram(work: () => Promise<ExitCode>): Promise<void> {
   guardExit();
   guardOutput();
   process.env[CLIENT_DIR] ||= process.cwd();
   // Node's own exit code for a crash is 1, which here would mean drift.
-  process.on("uncaughtException", (error) => void exit(explain(error)));
+  process.on("uncaughtException", onUncaught);
   await exit(await work().catch(explain));
+}
+
+function onUncaught(error: unknown): void {
+  if (!recover || ++recoveries > MOST_RECOVERIES) return void exit(explain(error));
+  setTimeout(() => recoveries--, 60_000).unref();
+  // A fault in here would otherwise end the process with a code of Node's own.
+  setImmediate(recover, error);
 }
 
 function explain(error: unknown): ExitCode {

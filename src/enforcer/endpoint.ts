@@ -30,4 +30,6 @@ export interface ClientSide {
   judged?(verdict: Verdict): void;
   /** The server ended by itself. Every waiting request has had its error. */
   died?(failure: Failure): void;
+  /** The endpoint threw where no caller could catch it, and must be closed. Without this, the exception goes on. */
+  faulted?: (error: unknown) => void;
 }

@@ -37,6 +37,7 @@ export type EventName =
   | "lock-error"
   | "host-refused"
   | "unconfined"
+  | "fault"
   | "warning"
   | "approve_schema"
   | "quarantine"

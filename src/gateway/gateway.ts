@@ -7,6 +7,7 @@ import type { Runtime } from "../enforcer/runtime.js";
 import { untilIdle } from "../enforcer/streams.js";
 import { Access } from "./access.js";
 import { Overviews } from "./admin/overview.js";
+import { faultEvent } from "./faults.js";
 import { Servers, type ServersOptions } from "./servers.js";
 import { FrontDoor } from "./http/front-door.js";
 import { McpRoutes } from "./http/mcp-routes.js";
@@ -27,6 +28,8 @@ export interface Gateway {
   origin: string;
   /** A viewer's secret for this run, unless the lock has tokens for people. */
   consoleSecret: string | undefined;
+  /** For an exception that belongs to no one connection. Any of them may be in a wrong state, so all start anew. */
+  recover(error: unknown): void;
   /** Lets the calls in flight finish, and ends every server. */
   stop(): Promise<void>;
 }
@@ -95,6 +98,11 @@ export async function startGateway(runtime: Runtime, options: GatewayOptions): P
   return {
     origin,
     consoleSecret: access.usesConsoleSecret ? access.consoleSecret : undefined,
+    recover(error) {
+      runtime.emit("*", faultEvent(error, "every connection"));
+      for (const pool of pools) pool.endWhere(() => true);
+      for (const upstream of unified.upstreams) upstream.reconnect();
+    },
     async stop() {
       door.isStopping = true;
       await untilIdle(door, DRAIN_MS);

@@ -12,6 +12,7 @@ import {
   withIdOf,
   withParam,
 } from "../protocol/message.js";
+import { FAULT } from "./faults.js";
 
 /** Hears what the server says about one request. A response is the last of it. */
 export type MessageHandler = (message: Message) => void;
@@ -34,14 +35,28 @@ const LOGS_LINGER_MS = 10_000;
 
 /** Lets many callers share one connection. Ids and progress tokens are ours on the wire, so no caller hears another's. */
 export class Multiplexer {
-  readonly #endpoint: Endpoint;
+  readonly #connect: (client: ClientSide) => Endpoint;
+  #endpoint: Endpoint;
+  #isClosed = false;
   readonly #askers = new Map<Json | undefined, Asker>();
   readonly #logging = new Set<Asker>();
   #strayLogsUntil = 0;
   #nextId = 1;
 
   constructor(connect: (client: ClientSide) => Endpoint) {
-    this.#endpoint = connect({ send: (message) => this.#route(message) });
+    this.#connect = connect;
+    this.#endpoint = this.#open();
+  }
+
+  /** Fails every open request, and goes on with a new connection. */
+  reconnect(): void {
+    if (this.#isClosed) return;
+    const [old, askers] = [this.#endpoint, [...this.#askers.values()]];
+    this.#askers.clear();
+    this.#logging.clear();
+    this.#endpoint = this.#open();
+    for (const { asked, onMessage } of askers) onMessage(answerTo(asked, FAULT));
+    void old.close();
   }
 
   ask(asked: Request, onMessage: MessageHandler, caller?: Caller): OpenRequest {
@@ -68,7 +83,16 @@ export class Multiplexer {
   }
 
   close(): Promise<void> {
+    this.#isClosed = true;
     return this.#endpoint.close();
+  }
+
+  #open(): Endpoint {
+    const endpoint: Endpoint = this.#connect({
+      send: (message) => this.#route(message),
+      faulted: () => queueMicrotask(() => endpoint === this.#endpoint && this.reconnect()),
+    });
+    return endpoint;
   }
 
   /** A log message names no request. It is passed on only when one caller alone has asked for logs. */

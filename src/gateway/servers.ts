@@ -6,6 +6,7 @@ import { EnforcedServer } from "../enforcer/approval/enforced-server.js";
 import type { Runtime } from "../enforcer/runtime.js";
 import { type Launcher, launcherOf } from "../enforcer/connection/launcher.js";
 import { answerTo, cancelledIn, ERROR, errorAnswer, type Id, type Message } from "../protocol/message.js";
+import { faultEvent } from "./faults.js";
 
 export interface ServersOptions {
   /** None means every server of the lock, also those that a later lock brings. */
@@ -50,8 +51,13 @@ export class Servers {
     const startedAt = new Map<Id | null, number>();
     /** How much has come since the server fell behind, or last gave a result. */
     let unread: number | undefined;
+    const faulted = (error: unknown, caller?: Caller): void => {
+      server.events.emit(faultEvent(error, "one connection", caller));
+      client.faulted?.(error);
+    };
     const filter = new Filter(server, this.launcherFor(server), {
       ...client,
+      faulted,
       congested: (isBehind) => (unread = isBehind ? (unread ?? 0) : undefined),
       send(message, cause) {
         if (unread && message.kind === "response" && message.result !== undefined) unread = 0;
@@ -70,7 +76,11 @@ export class Servers {
         else if (unread !== undefined && message.kind !== "malformed" && (unread += message.text.length) > MOST_UNREAD)
           return turnAway(server, client, message, caller);
         if (message.kind === "request" && message.method === "tools/call") startedAt.set(message.id, performance.now());
-        filter.receive(message, caller);
+        try {
+          filter.receive(message, caller);
+        } catch (error) {
+          faulted(error, caller);
+        }
       },
       abandon: (id) => filter.abandon(id),
       setPaused: (paused) => filter.setPaused(paused),

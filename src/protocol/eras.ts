@@ -1,6 +1,7 @@
 // Legacy connections open with `initialize`. Modern ones have no handshake: each request says who is asking.
 import { isObject, type Json, type JsonObject, pickBy, toObject } from "../base/json.js";
 import { packageVersion } from "../base/package.js";
+import { type Answer, ERROR, errorAnswer } from "./message.js";
 
 export const MODERN_VERSION = "2026-07-28";
 const LEGACY_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"] as const;
@@ -72,6 +73,14 @@ export function eraOf(params: JsonObject): Era {
 
 export function isProtocolVersion(value: Json | undefined): value is string {
   return typeof value === "string" && /^\d{4}-\d\d-\d\d$/.test(value);
+}
+
+export function isLegacyVersion(version: string): boolean {
+  return LEGACY_VERSIONS.some((known) => known === version);
+}
+
+export function unsupportedVersion(requested: Json | undefined, supported: Json = [MODERN_VERSION]): Answer {
+  return errorAnswer(ERROR.unsupportedVersion, "Unsupported protocol version", { supported, requested });
 }
 
 /** The version that a server of our own answers `initialize` with. */

@@ -111,7 +111,7 @@ test("pipelined requests are answered, and none outlives its client", async () =
     return ["POST /mcp HTTP/1.1", ...Object.entries(headers).map((pair) => pair.join(": ")), "", body].join("\r\n");
   };
   const socket = connect(new URL(gateway.origin).port, "127.0.0.1");
-  socket.write(["ping", "tools/call", "tools/call"].map(post).join(""));
+  socket.write(["server/discover", "tools/call", "tools/call"].map(post).join(""));
   expect(String(await once(socket, "data"))).toContain("200 OK");
   await expect.poll(() => workspace.calls()).not.toEqual([]);
   socket.destroy();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CLIENT_KINDS, cliTransport, newClient } from "../support/clients.js";
+import { CLIENT_KINDS, cliTransport, envelope, newClient } from "../support/clients.js";
 import { serve } from "../support/gateway.js";
 import { Guarded } from "../support/guarded.js";
 import { MODERN_SERVER } from "../support/modern-server.js";
@@ -142,7 +142,7 @@ test("names stay distinct and within what clients accept, and an odd tool spoils
 test("arguments and ids keep their text, and a caller's identity does not cross", async () => {
   const workspace = await new Guarded().approve({ s: PLAIN });
   const gateway = await serve(workspace);
-  const meta = '{"io.modelcontextprotocol/protocolVersion":"2026-07-28","trace":"t"}';
+  const meta = JSON.stringify({ ...envelope(), trace: "t" });
   const body = `{"jsonrpc":"2.0","id":98765432109876543210,"method":"tools/call","params":{"arguments":{"n":12345678901234567890},"name":"s__read","_meta":${meta}}}`;
   const { text } = await gateway.http("/mcp", {
     body,

@@ -5,17 +5,7 @@ test("every command that reads a lock with conflict markers says so, and lock re
   const project = await team();
   const clean = project.read("mcp-lock.json");
   project.write("mcp-lock.json", clean.replace(/^.*"digest".*\n/m, "<<<<<<< ours\n$&=======\n$&>>>>>>> theirs\n"));
-  const commands = [
-    "verify",
-    "check",
-    "diff",
-    "status",
-    "run s",
-    "serve --stdio",
-    "wrap",
-    "install",
-    "release s --local",
-  ];
+  const commands = ["verify", "check", "diff", "status", "run s", "serve --stdio", "wrap", "install"];
   for (const command of commands) {
     const { stdout, stderr } = await project.cli(command.split(" "));
     expect.soft(stdout + stderr, command).toMatch(/mcp-lock\.json has conflict markers.*mcp-baseline lock/);

@@ -8,6 +8,7 @@ import { UnifiedSurface } from "../../gateway/unified/unified-surface.js";
 import { UnifiedEndpoint } from "../../gateway/unified/endpoint.js";
 import { EXIT, type ExitCode, stopRequested } from "../exit.js";
 import { note, noteUnlessBehind } from "../output.js";
+import { recoverWith } from "../program.js";
 import { openRuntime, requireAnyServer, requireServer } from "../runtime-flags.js";
 import type { Args } from "../specs.js";
 
@@ -53,6 +54,7 @@ async function serveHttp(runtime: Runtime, args: Args<"serve">): Promise<void> {
     maxConnections: wholeNumber("max-connections", args["max-connections"] ?? "100", 1, 100_000),
     idleMs: toMilliseconds(args["idle-timeout"] ?? "10m"),
   });
+  recoverWith((error) => gateway.recover(error));
   const { origin, consoleSecret } = gateway;
   note(`Agents connect to ${origin}/mcp for every server, or to ${origin}/mcp/<server> for one.`);
   note(`Console: ${origin}/${consoleSecret ? `#token=${consoleSecret}` : ""}`);

@@ -1,9 +1,9 @@
 // What a model reads when it is refused. It quotes nothing unapproved, and names no command: an agent with a shell
 // would approve the drift itself.
 import type { Failure } from "../../base/failure.js";
-import { type Json, toList, toObject } from "../../base/json.js";
+import { toList, toObject } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
-import { eraOf, isProtocolVersion } from "../../protocol/eras.js";
+import { eraOf, envelopeOf, isProtocolVersion, META, unsupportedVersion } from "../../protocol/eras.js";
 import { type Answer, ERROR, errorAnswer, type Request } from "../../protocol/message.js";
 import type { RpcFailure } from "../../protocol/peer.js";
 import type { Status } from "../../surface/status.js";
@@ -121,15 +121,10 @@ export function toAnswer(
 }
 
 /** A server's no to a handshake, with the code that a client needs to try the other era, and none of its words. */
-export function handshakeRejection({ rpcCode, data }: RpcFailure): Answer {
-  const { supported, requested } = toObject(data);
-  const versions: Json = {
-    supported: toList(supported).filter(isProtocolVersion),
-    requested: isProtocolVersion(requested) ? requested : undefined,
-  };
-  return rpcCode === ERROR.unsupportedVersion
-    ? errorAnswer(rpcCode, "Unsupported protocol version", versions)
-    : errorAnswer(rpcCode, "The server turned this request away");
+export function handshakeRejection({ rpcCode, data }: RpcFailure, { params }: Request): Answer {
+  if (rpcCode !== ERROR.unsupportedVersion) return errorAnswer(rpcCode, "The server turned this request away");
+  const requested = envelopeOf(params)?.[META.version] ?? params.protocolVersion;
+  return unsupportedVersion(requested, toList(toObject(data).supported).filter(isProtocolVersion));
 }
 
 /** The refusal's own message is left out: it may quote an argument's value. */

@@ -27,6 +27,6 @@ export async function discoverEra(
           (error: Failure) => error,
         );
   if (!failure || server.approval.isBarred || notReady(failure)) return undefined;
-  if (failure instanceof RpcFailure) return handshakeRejection(failure);
+  if (failure instanceof RpcFailure) return handshakeRejection(failure, request);
   return isTurnedAway(failure) ? errorAnswer(ERROR.methodNotFound, "Method not found") : failure;
 }

@@ -1,3 +1,4 @@
+import { contained } from "../../base/contain.js";
 import { Failure } from "../../base/failure.js";
 import { toObject } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
@@ -18,7 +19,7 @@ import {
 import type { EnforcedServer } from "../approval/enforced-server.js";
 import { type Call, toCall } from "../calls/call.js";
 import { StageContext } from "../calls/context.js";
-import { Pipeline } from "../calls/pipeline.js";
+import { Pipeline, type PipelineEvents } from "../calls/pipeline.js";
 import {
   ID_IN_USE,
   METHOD_NOT_ADMITTED,
@@ -29,7 +30,7 @@ import {
   UNKNOWN_CURSOR,
 } from "../calls/refusals.js";
 import { STAGES } from "../calls/stages.js";
-import { Connection } from "../connection/connection.js";
+import { Connection, type ConnectionEvents } from "../connection/connection.js";
 import type { Launcher } from "../connection/launcher.js";
 import { CLOSED } from "../connection/machine.js";
 import { handshakeVerdict, type Verdict } from "../connection/verdict.js";
@@ -71,7 +72,7 @@ export class Filter implements Endpoint {
     this.#views = new Views(server);
     this.#listeners = new Listeners(send);
     this.#announcer = new Announcer(server, this.#listeners);
-    this.#connection = new Connection(server, launcher, this.#inFlight, {
+    const events: ConnectionEvents = {
       message: (message) => this.#fromServer(message),
       judged: (verdict) => this.#judged(verdict),
       failed: (id, failure) => this.#failed(id, failure),
@@ -79,14 +80,16 @@ export class Filter implements Endpoint {
       congested: (congested) => this.#noteCongestion(congested),
       listChanged: (method) => this.#relay.isOpen && this.#announcer.passOn(method),
       skipped: (text) => server.events.skipped(text),
-    });
+    };
+    this.#connection = new Connection(server, launcher, this.#inFlight, contained(events, client.faulted));
     this.#relay = new Relay(server, this.#connection, this.#inFlight, send);
     this.#waiting = new WaitingRoom(this.#connection, (call) => this.#dispatch(call));
     this.#context = new StageContext(server, this.#connection, this.#relay);
-    this.#pipeline = new Pipeline(stages, this.#context, {
+    const outcomes: PipelineEvents = {
       answered: (response) => client.send(response, this.#connection.verdict?.failure),
       resumed: (call) => this.#wait(call, false),
-    });
+    };
+    this.#pipeline = new Pipeline(stages, this.#context, contained(outcomes, client.faulted));
   }
 
   get isIdle(): boolean {

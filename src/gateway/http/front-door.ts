@@ -2,15 +2,20 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Failure, toFailure } from "../../base/failure.js";
 import { LIMITS, pastLimit } from "../../base/limits.js";
 import { readBody } from "../../protocol/http-client.js";
-import { answerToMalformed, ERROR, parseClientMessage } from "../../protocol/message.js";
+import { answerTo, answerToMalformed, ERROR, parseClientMessage } from "../../protocol/message.js";
 import type { Access } from "../access.js";
+import { FAULT, faultEvent } from "../faults.js";
 import type { Servers } from "../servers.js";
 import { STOPPING } from "../unified/endpoint.js";
 import { type McpRoutes, refuseMethod, type McpExchange } from "./mcp-routes.js";
+import { Quota } from "./quota.js";
 import { Reply } from "./reply.js";
 
 const MOST_OPEN_REQUESTS = 20_000;
 const MOST_OPEN_BYTES = 8 * LIMITS.messageBytes;
+/** Small requests have this much more, so that one client's large ones do not shut the others out. */
+const SMALL = { bytes: 64 * 1024, reserve: LIMITS.messageBytes };
+const MOST_UNREAD_BYTES = 4 * LIMITS.messageBytes;
 
 /** Decides which HTTP requests to the MCP routes are read at all, and keeps count of those that are open. */
 export class FrontDoor {
@@ -20,6 +25,7 @@ export class FrontDoor {
   readonly #routes: McpRoutes;
   /** Each open response, with when it began. */
   readonly #open = new Map<Reply, number>();
+  readonly #unread = new Quota(MOST_UNREAD_BYTES);
   #openBytes = 0;
 
   constructor(access: Access, servers: Servers, routes: McpRoutes) {
@@ -34,23 +40,23 @@ export class FrontDoor {
 
   /** `server` is absent for the unified endpoint. */
   handle(request: IncomingMessage, response: ServerResponse, name: string | undefined): void {
-    const reply = new Reply(response);
     const bearer = this.#access.admit(request.headers.authorization, "agent");
     if ("status" in bearer)
-      return reply.fail(bearer.status, `${bearer.status === 401 ? "Unauthorized" : "Forbidden"}: ${bearer.message}`);
+      return new Reply(response).fail(
+        bearer.status,
+        `${bearer.status === 401 ? "Unauthorized" : "Forbidden"}: ${bearer.message}`,
+      );
+    const onCutOff = (): void =>
+      this.#servers.runtime.emit(name ?? "*", { event: "refused", reason: "unread", actor: bearer.name });
+    const reply = new Reply(response, { quota: this.#unread, onCutOff });
     const server = name === undefined ? undefined : this.#servers.named(name);
     if (name !== undefined && !server)
       return reply.fail(404, "Not found: no server of this name is behind this gateway");
-    if (this.#open.size >= MOST_OPEN_REQUESTS || this.#openBytes > MOST_OPEN_BYTES)
-      return reply.fail(503, "Too many open requests; try again", ERROR.internal);
+    if (this.#isFullFor(request)) return reply.fail(503, "Too many open requests; try again", ERROR.internal);
 
     const exchange = { request, reply, bearer, server };
     reply.onClose(() => this.#open.delete(reply));
-    if (request.method === "POST") return void this.#post(exchange);
-    this.#open.set(reply, performance.now());
-    if (request.method === "GET") this.#routes.get(exchange);
-    else if (request.method === "DELETE") this.#routes.delete(exchange);
-    else refuseMethod(reply);
+    this.#route(exchange).catch((error: unknown) => this.#contain(exchange, error));
   }
 
   keepAlive(silentMs: number): void {
@@ -60,6 +66,29 @@ export class FrontDoor {
       reply.keepAlive();
       this.#open.set(reply, now);
     }
+  }
+
+  #isFullFor({ headers }: IncomingMessage): boolean {
+    const isSmall = !headers["transfer-encoding"] && Number(headers["content-length"] ?? 0) <= SMALL.bytes;
+    return this.#open.size >= MOST_OPEN_REQUESTS || this.#openBytes > MOST_OPEN_BYTES + (isSmall ? SMALL.reserve : 0);
+  }
+
+  async #route(exchange: McpExchange): Promise<void> {
+    const { request, reply } = exchange;
+    if (request.method === "POST") return this.#post(exchange);
+    this.#open.set(reply, performance.now());
+    if (request.method === "GET") this.#routes.get(exchange);
+    else if (request.method === "DELETE") this.#routes.delete(exchange);
+    else refuseMethod(reply);
+  }
+
+  #contain(exchange: McpExchange, error: unknown): void {
+    const { server, bearer, reply } = exchange;
+    const event = faultEvent(error, "one connection", bearer);
+    if (server) server.events.emit(event);
+    else this.#servers.runtime.emit("*", event);
+    reply.sendJson(500, answerTo({ id: null }, FAULT).text);
+    this.#routes.endSession(exchange);
   }
 
   async #post(exchange: McpExchange): Promise<void> {

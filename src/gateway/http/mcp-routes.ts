@@ -2,19 +2,22 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { type Json, toObject } from "../../base/json.js";
+import { LIMITS } from "../../base/limits.js";
 import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { envelopeKey, envelopeOf } from "../../protocol/eras.js";
-import { ERROR, type Message, type Request } from "../../protocol/message.js";
+import { type Answer, ERROR, type Message, type Request } from "../../protocol/message.js";
 import type { Bearer } from "../access.js";
 import type { Servers } from "../servers.js";
 import type { UnifiedSurface } from "../unified/unified-surface.js";
 import { UnifiedEndpoint } from "../unified/endpoint.js";
 import { mismatchedHeader } from "./mirrored.js";
 import { Pool } from "./pool.js";
+import { Quota } from "./quota.js";
 import type { Reply } from "./reply.js";
-import { Session } from "./session.js";
+import { type Abandoned, Session } from "./session.js";
 import { SharedConnection } from "./shared-connection.js";
+import { modernFault } from "./versions.js";
 
 /** One HTTP request to `/mcp`, or to `/mcp/<server>` if there is a `server`. */
 export interface McpExchange {
@@ -26,12 +29,14 @@ export interface McpExchange {
 
 /** These start no process, so they cost a few hundred bytes each. */
 const MOST_UNIFIED_CONNECTIONS = 10_000;
+const MOST_ABANDONED_BYTES = LIMITS.messageBytes;
 
 export class McpRoutes {
   readonly unified = new Pool<Session | SharedConnection>(MOST_UNIFIED_CONNECTIONS);
   readonly direct: Pool<Session | SharedConnection>;
   readonly #servers: Servers;
   readonly #unified: UnifiedSurface;
+  readonly #abandoned = new Quota(MOST_ABANDONED_BYTES);
 
   constructor(servers: Servers, unified: UnifiedSurface, maxConnections: number) {
     this.#servers = servers;
@@ -47,11 +52,7 @@ export class McpRoutes {
 
     const header = mismatchedHeader(request.headers, message, this.#inputSchemaOf(exchange, message));
     if (header) {
-      this.#servers.runtime.emit(exchange.server?.name ?? "*", {
-        event: "refused",
-        reason: "header-mismatch",
-        actor: exchange.bearer.name,
-      });
+      this.#noteRefusal(exchange, "header-mismatch");
       return reply.fail(
         400,
         `Header mismatch: ${header} must say what the body says`,
@@ -59,6 +60,8 @@ export class McpRoutes {
         message.id,
       );
     }
+    const fault = modernFault(request.headers, message);
+    if (fault) return this.#refuse(exchange, message, fault);
     reply.isEndless = message.method === "subscriptions/listen";
     if (envelope) this.#sharedFor(exchange, envelopeKey(envelope))?.ask(message, reply);
     else if (message.method === "initialize") this.#newSession(exchange)?.post(message, reply);
@@ -73,15 +76,30 @@ export class McpRoutes {
 
   delete(exchange: McpExchange): void {
     if (!this.#sessionOf(exchange)) return;
-    this.#poolOf(exchange).end(keyOf(exchange, "session", exchange.request.headers["mcp-session-id"]));
+    this.endSession(exchange);
     exchange.reply.accept(200);
   }
 
+  endSession(exchange: McpExchange): void {
+    this.#poolOf(exchange).end(keyOf(exchange, "session", exchange.request.headers["mcp-session-id"]));
+  }
+
+  #refuse(exchange: McpExchange, asked: Request, answer: Answer): void {
+    this.#noteRefusal(exchange, "protocol-version");
+    exchange.reply.refuse(asked, answer);
+  }
+
+  #noteRefusal({ server, bearer }: Pick<McpExchange, "server" | "bearer">, reason: string): void {
+    this.#servers.runtime.emit(server?.name ?? "*", { event: "refused", reason, actor: bearer.name });
+  }
+
   #sessionOf(exchange: McpExchange): Session | undefined {
-    const id = exchange.request.headers["mcp-session-id"];
+    const { "mcp-session-id": id, "mcp-protocol-version": version } = exchange.request.headers;
     const session = this.#poolOf(exchange).get(keyOf(exchange, "session", id));
-    if (session instanceof Session) return session;
-    if (id === undefined)
+    if (session instanceof Session && session.speaks(version?.toString())) return session;
+    if (session)
+      exchange.reply.fail(400, "Bad request: MCP-Protocol-Version must be the version that initialize agreed on");
+    else if (id === undefined)
       exchange.reply.fail(400, "Bad request: begin with initialize, and send the Mcp-Session-Id that it gives");
     else exchange.reply.fail(404, "Session not found: it has ended, or is with another replica; send initialize again");
     return undefined;
@@ -89,7 +107,12 @@ export class McpRoutes {
 
   #newSession(exchange: McpExchange): Session | undefined {
     const id = randomUUID();
-    const session = this.#open(exchange, keyOf(exchange, "session", id), Session);
+    const abandoned = this.#abandonedBy(exchange);
+    const session = this.#open(
+      exchange,
+      keyOf(exchange, "session", id),
+      (connect) => new Session(exchange.bearer, connect, abandoned),
+    );
     if (session) exchange.reply.headers["mcp-session-id"] = id;
     return session;
   }
@@ -97,21 +120,28 @@ export class McpRoutes {
   #sharedFor(exchange: McpExchange, envelope: string): SharedConnection | undefined {
     const key = keyOf(exchange, "shared", exchange.server && envelope);
     const shared = this.#poolOf(exchange).get(key);
-    return shared instanceof SharedConnection ? shared : this.#open(exchange, key, SharedConnection);
+    return shared instanceof SharedConnection
+      ? shared
+      : this.#open(exchange, key, (connect) => new SharedConnection(exchange.bearer, connect));
+  }
+
+  #abandonedBy({ server, bearer }: McpExchange): Abandoned {
+    return { quota: this.#abandoned, onCancel: () => this.#noteRefusal({ server, bearer }, "abandoned") };
   }
 
   #open<C extends Session | SharedConnection>(
     exchange: McpExchange,
     key: string,
-    Kind: new (owner: Bearer, connect: (client: ClientSide) => Endpoint) => C,
+    create: (connect: (client: ClientSide) => Endpoint) => C,
   ): C | undefined {
-    const { server, bearer, reply } = exchange;
+    const { server, reply } = exchange;
     const pool = this.#poolOf(exchange);
+    const end = (): void => queueMicrotask(() => pool.end(key));
     const connect = (client: ClientSide): Endpoint =>
       server
-        ? this.#servers.connect(server, { ...client, died: () => queueMicrotask(() => pool.end(key)) })
+        ? this.#servers.connect(server, { faulted: end, ...client, died: end })
         : new UnifiedEndpoint(this.#unified, this.#servers.runtime, client);
-    const connection = pool.open(key, () => new Kind(bearer, connect));
+    const connection = pool.open(key, () => create(connect));
     if (!connection)
       reply.fail(503, "Too many connections: all are in use; try again, or have the limit raised", ERROR.internal);
     return connection;

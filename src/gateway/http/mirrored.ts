@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Json } from "../../base/json.js";
-import { eraOf, MODERN_VERSION } from "../../protocol/eras.js";
+import { eraOf } from "../../protocol/eras.js";
 import { decodeHeader, isMirrorable, mirroredValues } from "../../protocol/http-headers.js";
 import type { Request } from "../../protocol/message.js";
 
@@ -15,9 +15,7 @@ export function mismatchedHeader(
     const header = headers[name]?.toString();
     if (header === undefined) {
       if (isModern && isMirrorable(value)) return name;
-    } else if (name === "mcp-protocol-version" && !isModern) {
-      if (header >= MODERN_VERSION && asked.method !== "initialize") return name;
-    } else if (!says(decodeHeader(header), value)) {
+    } else if ((isModern || name !== "mcp-protocol-version") && !says(decodeHeader(header), value)) {
       return name;
     }
   }

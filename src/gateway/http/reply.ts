@@ -1,7 +1,16 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { toObject } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { answerTo, ERROR, errorAnswer, type Id, type Message } from "../../protocol/message.js";
+import {
+  type Answer,
+  answerTo,
+  ERROR,
+  errorAnswer,
+  type Id,
+  type Message,
+  type Request,
+} from "../../protocol/message.js";
+import type { Quota } from "./quota.js";
 
 /** Servers may be shared, so a client that does not read is dropped rather than waited for. */
 const MOST_UNREAD = 2 * LIMITS.messageBytes;
@@ -14,6 +23,12 @@ const MODERN_STATUS = new Map<unknown, number>([
   [ERROR.unsupportedVersion, 400],
 ]);
 
+/** What all clients together have not read. */
+export interface Unread {
+  quota: Quota;
+  onCutOff(): void;
+}
+
 /** The HTTP response to one MCP request. It is plain JSON, unless something has to be said before the answer. */
 export class Reply {
   readonly headers: OutgoingHttpHeaders = {};
@@ -21,9 +36,12 @@ export class Reply {
   /** Whether it stays open for as long as the client likes, so that a stop does not wait for it. */
   isEndless = false;
   readonly #response: ServerResponse;
+  readonly #unread: Unread | undefined;
+  #cutOff: (() => void) | undefined;
 
-  constructor(response: ServerResponse) {
+  constructor(response: ServerResponse, unread?: Unread) {
     this.#response = response;
+    this.#unread = unread;
   }
 
   get isOpen(): boolean {
@@ -62,17 +80,25 @@ export class Reply {
     this.sendJson(status, answerTo({ id }, errorAnswer(code, message)).text);
   }
 
+  /** For a modern request that no server is asked about. */
+  refuse(asked: Request, answer: Answer): void {
+    const { text, error } = answerTo(asked, answer);
+    this.sendJson(MODERN_STATUS.get(toObject(error).code) ?? 400, text);
+  }
+
   end(): void {
     if (!this.#response.headersSent) this.keepAlive();
     if (this.isOpen) this.#response.end();
   }
 
   sendJson(status: number, text: string): void {
+    if (this.#response.headersSent) return this.end();
     if (!this.isOpen) return;
     const body = Buffer.from(text);
     this.#response
       .writeHead(status, { ...this.headers, "content-type": "application/json", "content-length": body.length })
       .end(body);
+    this.#countUnread();
   }
 
   #write(text: string): void {
@@ -86,7 +112,21 @@ export class Reply {
         "x-accel-buffering": "no",
       });
     }
-    if (response.writableLength > MOST_UNREAD) response.destroy();
-    else response.write(text);
+    if (response.writableLength > MOST_UNREAD) return void response.destroy();
+    response.write(text);
+    this.#countUnread();
+  }
+
+  #countUnread(): void {
+    const [response, unread] = [this.#response, this.#unread];
+    if (!unread || response.writableLength <= response.writableHighWaterMark) return;
+    if (!this.#cutOff) {
+      const cutOff = (this.#cutOff = (): void => {
+        response.destroy();
+        unread.onCutOff();
+      });
+      for (const event of ["drain", "close"]) response.on(event, () => unread.quota.release(cutOff));
+    }
+    unread.quota.hold(this.#cutOff, response.writableLength);
   }
 }

@@ -12,6 +12,7 @@ import {
   MODERN_VERSION,
   ownIdentity,
   ownResult,
+  unsupportedVersion,
 } from "../../protocol/eras.js";
 import {
   type Answer,
@@ -92,15 +93,8 @@ export class UnifiedEndpoint implements Endpoint {
     const requested = envelopeOf(params)?.[META.version];
     if (this.#open.has(id) || this.#listeners.has(id)) return this.#refuse(asked, caller, ID_IN_USE);
     if (this.isStopping) return this.#answer(asked, errorAnswer(ERROR.internal, STOPPING));
-    if (requested !== undefined && requested !== MODERN_VERSION) {
-      return this.#answer(
-        asked,
-        errorAnswer(ERROR.unsupportedVersion, "Unsupported protocol version", {
-          supported: [MODERN_VERSION],
-          requested,
-        }),
-      );
-    }
+    if (requested !== undefined && requested !== MODERN_VERSION)
+      return this.#answer(asked, unsupportedVersion(requested));
     switch (method) {
       case "initialize":
         this.#listeners.hasLegacyClient = true;

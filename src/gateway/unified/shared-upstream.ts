@@ -77,6 +77,10 @@ export class SharedUpstream {
     this.#connection.setPaused(paused);
   }
 
+  reconnect(): void {
+    this.#connection.reconnect();
+  }
+
   close(): Promise<void> {
     this.#isClosed = true;
     clearTimeout(this.#timer);

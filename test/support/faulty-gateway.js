@@ -1,0 +1,21 @@
+// Loaded into `serve` with --import. It plants faults, each set off by a message that holds its word.
+import { Filter } from "../../dist/enforcer/filter/filter.js";
+import { Pipeline } from "../../dist/enforcer/calls/pipeline.js";
+import { McpRoutes } from "../../dist/gateway/http/mcp-routes.js";
+
+function plant(Class, method, word, fault) {
+  const original = Class.prototype[method];
+  Class.prototype[method] = function (...args) {
+    if (args.some((argument) => argument?.text?.includes(word))) fault();
+    return original.apply(this, args);
+  };
+}
+
+function fail() {
+  throw new TypeError("planted");
+}
+
+plant(McpRoutes, "post", "in-routing", fail);
+plant(Filter, "receive", "in-request", fail);
+plant(Pipeline, "complete", "in-result", fail);
+plant(McpRoutes, "post", "in-timer", () => setImmediate(fail));
