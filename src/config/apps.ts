@@ -12,7 +12,7 @@ export const APPS_CLIENT = `{ name: apps, extensions: { ${APPS}: { mimeTypes: ["
 export function appsSettings(passthrough: readonly string[]): string[] {
   return [
     `passthrough: [${[...new Set([...passthrough, "resources", APPS])].join(", ")}]`,
-    `clients: [{ name: mcp-baseline }, ${APPS_CLIENT}]`,
+    `clients: [{ name: plain }, ${APPS_CLIENT}]`,
   ];
 }
 
