@@ -14,6 +14,12 @@ inputs:
     description: "check: names of servers, separated by spaces, commas or lines. The default is all."
   shard:
     description: "check: I/N, to check only the I-th of N shares of the servers."
+  upgrades:
+    description: >-
+      check: true, to look for upgrades of pinned code in place of drift. This runs unreviewed code,
+      so give the job no secret and no write token. It needs none.
+  advisories:
+    description: "check: true, to also ask OSV about every pinned package."
   fail-on:
     description: >-
       check, review: fail for changes of this severity or worse (cosmetic, low, medium, high or critical).
@@ -35,6 +41,9 @@ outputs:
   drifted:
     description: "check: the servers that need approval, separated by spaces."
     value: ${{ steps.run.outputs.drifted }}
+  upgrades:
+    description: "check: the servers that have an upgrade, separated by spaces."
+    value: ${{ steps.run.outputs.upgrades }}
   snapshot:
     description: "check: the path of the snapshot."
     value: ${{ steps.run.outputs.snapshot }}
@@ -62,6 +71,8 @@ runs:
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SERVERS: ${{ inputs.servers }}
         INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_UPGRADES: ${{ inputs.upgrades }}
+        INPUT_ADVISORIES: ${{ inputs.advisories }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_SNAPSHOT: ${{ inputs.snapshot }}

@@ -1,15 +1,18 @@
 # yaml-language-server: $schema=schema/config.json
-# This project guards the three reference servers that it installs as dev dependencies.
+# This project guards the three reference servers, and pins their code.
 version: 1
+defaults:
+  code: pinned
+  minAge: 3d
 servers:
   everything:
-    command: node
-    args: [node_modules/@modelcontextprotocol/server-everything/dist/index.js]
+    command: npx
+    args: [-y, "@modelcontextprotocol/server-everything@2026.8.31"]
     # It would hand the server's environment to the model.
     exclude: [get-env]
   filesystem:
-    command: node
-    args: [node_modules/@modelcontextprotocol/server-filesystem/dist/index.js, .]
+    command: npx
+    args: [-y, "@modelcontextprotocol/server-filesystem@2026.8.31", .]
     rules:
       - deny: move_file
         reason: Agents do not move files
@@ -21,5 +24,5 @@ servers:
       - { call: write_file, with: { path: docs/../.env, content: "" }, expect: deny }
       - { call: write_file, with: { path: docs/notes.md }, expect: invalid }
   memory:
-    command: node
-    args: [node_modules/@modelcontextprotocol/server-memory/dist/index.js]
+    command: npx
+    args: [-y, "@modelcontextprotocol/server-memory@2026.8.31"]

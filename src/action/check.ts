@@ -5,7 +5,7 @@ import { Failure } from "../base/failure.js";
 import { EXIT, type ExitCode, hasBegunToExit } from "../cli/exit.js";
 import { warn } from "../cli/output.js";
 import { openProjectOf } from "../cli/project-flags.js";
-import { exitCodeOf } from "../project/assess.js";
+import { exitCodeOf, hasUpgrade } from "../project/assess.js";
 import { checkProject } from "../project/check.js";
 import { fromRoot } from "../project/project.js";
 import { renderReport } from "../report/render.js";
@@ -20,7 +20,7 @@ import { setUpSandbox } from "./sandbox-setup.js";
 const PRIVILEGED_EVENTS = ["pull_request_target", "workflow_run"];
 const UNAPPROVED: readonly Status[] = ["changed", "pending", "unbaselined"];
 
-export async function run({ config, servers, shard, failOn, env }: Inputs): Promise<ExitCode> {
+export async function run({ config, servers, shard, upgrades, advisories, failOn, env }: Inputs): Promise<ExitCode> {
   const event = runnerVariable("GITHUB_EVENT_NAME");
   if (PRIVILEGED_EVENTS.includes(event)) {
     throw new Failure(
@@ -32,14 +32,23 @@ export async function run({ config, servers, shard, failOn, env }: Inputs): Prom
   const folder = mkdtempSync(join(runnerVariable("RUNNER_TEMP"), "mcp-baseline-"));
   const project = openProjectOf({ config });
   await setUpSandbox(project, env);
-  const { report, snapshot, warnings } = await checkProject(project, { servers, shard, env, warn });
+  const { report, snapshot, warnings } = await checkProject(project, {
+    servers,
+    shard,
+    upgrades,
+    advisories,
+    codeOnly: upgrades,
+    env,
+    warn,
+  });
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
   const files = { snapshot: join(folder, "snapshot.json"), sarif: join(folder, "report.sarif") };
   writeAtomically(files.snapshot, toFileText(toStoredSnapshot(snapshot)));
   writeAtomically(files.sarif, await renderReport(report, "sarif", { config: fromRoot(project, project.config.file) }));
   const drifted = report.servers.filter(({ status, rejected }) => UNAPPROVED.includes(status) && !rejected);
-  setOutputs({ ...files, drifted: drifted.map(({ name }) => name).join(" ") });
+  const namesOf = (chosen: { name: string }[]): string => chosen.map(({ name }) => name).join(" ");
+  setOutputs({ ...files, drifted: namesOf(drifted), upgrades: namesOf(report.servers.filter(hasUpgrade)) });
   for (const warning of warnings) warn(warning);
   await publish(report, "check", failOn ?? "cosmetic");
   return exitCodeOf(report, failOn);

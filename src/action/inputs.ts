@@ -7,6 +7,8 @@ export interface Inputs {
   config: string | undefined;
   servers: string[];
   shard: string | undefined;
+  upgrades: boolean;
+  advisories: boolean;
   failOn: Severity | undefined;
   strict: boolean;
   snapshots: string[];
@@ -17,7 +19,7 @@ export interface Inputs {
 
 /** The inputs that each command takes, beside `config` and `token`. */
 const INPUTS_OF = {
-  check: ["servers", "shard", "fail-on"],
+  check: ["servers", "shard", "upgrades", "advisories", "fail-on"],
   propose: ["snapshot", "base"],
   review: ["fail-on", "strict"],
 };
@@ -33,12 +35,15 @@ export function readInputs(env: Environment): Inputs {
     .flat()
     .find((name) => input(name) && !INPUTS_OF[command].includes(name));
   if (misplaced) throw new Failure("usage", `${command} does not take the input "${misplaced}"; remove it`);
+  const isOn = (name: string): boolean => oneOf(name, input(name) ?? "false", ["true", "false"]) === "true";
   const failOn = input("fail-on");
   return {
     command,
     config: input("config"),
     servers: list("servers", /[\s,]+/),
     shard: input("shard"),
+    upgrades: isOn("upgrades"),
+    advisories: isOn("advisories"),
     failOn: failOn === undefined ? undefined : oneOf("fail-on", failOn, SEVERITIES),
     strict: oneOf("strict", input("strict") ?? "false", ["true", "false"]) === "true",
     snapshots: list("snapshot", /\s*\n\s*/),

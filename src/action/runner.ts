@@ -51,7 +51,14 @@ export async function publish(report: Report, occasion: Occasion, failOn: Severi
     .filter(({ rejected, status }) => !rejected && status !== "unbaselined")
     .flatMap(({ name, changes: own }) => own.map((change) => ({ ...change, server: name })))
     .toSorted(worstFirst);
-  const faults = report.servers.flatMap(({ name, error }) => (error ? `${name}: ${error.message}` : []));
+  const faults = report.servers.flatMap(({ name, error, upgrade, advisories }) =>
+    [
+      error,
+      upgrade?.error,
+      advisories?.error,
+      ...(advisories?.changes.filter(({ id }) => id === "known-malware") ?? []),
+    ].flatMap((fault) => (fault ? `${name}: ${fault.message}` : [])),
+  );
   annotate([
     ...[...(report.problems ?? []), ...faults].map((message): Annotation => ({ level: "error", message })),
     ...uniqueBy(changes, ({ server, file }) => `${server} ${file}`).map((change): Annotation => {

@@ -1,5 +1,6 @@
 /** What kind of failure it is. Reports and snapshots carry these, so a released one keeps its spelling. */
 export type FailureCode =
+  | "advisories"
   | "bad-ref"
   | "bad-url"
   | "bad-variable"
@@ -44,6 +45,7 @@ export type FailureCode =
   | "no-snapshot"
   | "not-found"
   | "not-json"
+  | "not-probed"
   | "oauth"
   | "off"
   | "other-target"

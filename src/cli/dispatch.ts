@@ -1,7 +1,8 @@
 import { EXIT, type ExitCode } from "./exit.js";
+import { toArgs } from "./invocation.js";
 import { runProgram } from "./program.js";
 import { quickParse } from "./quick-parse.js";
-import { type CommandName, toArgs } from "./specs.js";
+import type { CommandName } from "./specs.js";
 
 interface CommandModule {
   main(args: unknown): ExitCode | Promise<ExitCode>;

@@ -3,7 +3,8 @@ import { Failure } from "../base/failure.js";
 import { packageVersion } from "../base/package.js";
 import { commandLine } from "../base/words.js";
 import { note } from "./output.js";
-import { type CommandName, type CommandSpec, type Invocation, SPECS } from "./specs.js";
+import { type CommandName, type CommandSpec, SPECS } from "./specs.js";
+import type { Invocation } from "./invocation.js";
 import { usageFailure } from "./usage.js";
 
 /** The command that `argv` asks for, or nothing if it asked for help, the version or completions, and has had them. */

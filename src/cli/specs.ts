@@ -83,7 +83,7 @@ export const SPECS = {
         type: "boolean",
         describe: "Also drop what a partial server no longer shows and, if none is named, baselines of removed servers",
       },
-      upgrade: { type: "boolean", describe: "Resolve pinned code again, though its command line is the same" },
+      upgrade: { type: "boolean", describe: "Resolve pinned code again; with --from, approve the snapshot's upgrades" },
       "min-age": { type: "string", describe: "In place of minAge, such as 0s for an urgent fix" },
       config,
     },
@@ -101,9 +101,21 @@ export const SPECS = {
       save: { type: "string", describe: "Write what was observed to this snapshot" },
       "fail-on": { ...failOn, describe: `${failOn.describe} [default: any change]` },
       shard: { type: "string", describe: "I/N: check only the I-th of N shares of the servers" },
+      upgrades: {
+        type: "boolean",
+        describe: "Also look for newer code, and run it, unreviewed, to see what it changes",
+      },
+      advisories: { type: "boolean", describe: "Also ask OSV about every pinned package" },
+      "code-only": {
+        type: "boolean",
+        describe: "With those two: start no approved server, so that no secret is needed",
+      },
       config,
     },
-    examples: [["check --save snapshot.json", "Check, and keep the evidence for update or propose"]],
+    examples: [
+      ["check --save snapshot.json", "Check, and keep the evidence for update or propose"],
+      ["check --upgrades --save snapshot.json", "See what newer code would change"],
+    ],
   },
   install: {
     summary: "Install pinned code ahead of time, so that a start needs no network",
@@ -113,6 +125,12 @@ export const SPECS = {
       ...runtime,
     },
     examples: [["install --ref origin/main", "Install what was merged"]],
+  },
+  sbom: {
+    summary: "Print the pinned code as a CycloneDX bill of materials",
+    positional: servers,
+    options: runtime,
+    examples: [["sbom --ref origin/main", "List what was merged"]],
   },
   lock: {
     summary: "Compile the lock from the config and the baselines",
@@ -265,23 +283,3 @@ export type Args<N extends CommandName> = {
 } & ((typeof SPECS)[N] extends { positional: infer P extends { name: string } }
   ? Record<P["name"], ValueOf<P>>
   : unknown);
-
-export interface Invocation {
-  name: CommandName;
-  /** As parsed: what was not given is missing. */
-  values: Record<string, unknown>;
-}
-
-export function toArgs({ name, values }: Invocation): Record<string, unknown> {
-  const { options, positional }: CommandSpec = SPECS[name];
-  const specs: [string, Partial<OptionSpec>][] = Object.entries({
-    ...options,
-    ...(positional && { [positional.name]: positional }),
-  });
-  return Object.fromEntries(
-    specs.map(([key, { type, multiple }]) => [
-      key,
-      multiple ? [values[key] ?? []].flat() : type === "boolean" ? values[key] === true : values[key],
-    ]),
-  );
-}

@@ -10,6 +10,9 @@ const UNITS = [
   ["m", 60_000],
 ] as const;
 
+/** A limit that time alone will meet. */
+export class TooYoung extends Failure {}
+
 /** `override` is what `--min-age` says. */
 export function toAgeLimit(minAge: string, override = minAge, now = Date.now()): AgeLimit {
   const cutoffFor = (age: string): number | undefined => (toSpan(age) > 0 ? now - toSpan(age) : undefined);
@@ -43,7 +46,7 @@ export function noDates(labels: readonly string[]): Failure {
 
 export function tooYoung(label: string, publishedAt: number, { now, cutoff = now }: AgeLimit): Failure {
   const ripeAt = new Date(Math.ceil((publishedAt + now - cutoff) / 1000) * 1000).toISOString().replace(".000", "");
-  return new Failure(
+  return new TooYoung(
     "min-age",
     `${label} is ${spell(now - publishedAt)} old, younger than minAge allows. It will do from ${ripeAt}; ` +
       "for an urgent fix, give update the flag --min-age 0s",

@@ -32,6 +32,8 @@ export interface Config {
   servers: ServerConfig[];
   gateway: Gateway | undefined;
   forbid: Forbid[];
+  /** Of OSV, or of a service with its API. */
+  advisoriesUrl: string;
   requireWrap: RequireWrap | undefined;
   /** Those about no one server. */
   acceptWarnings: AcceptWarnings;
@@ -107,6 +109,7 @@ function toConfig(written: ConfigFile, file: string): Config {
     servers: servers.toSorted((first, second) => byCodeUnits(first.name, second.name)),
     gateway: written.gateway,
     forbid: written.forbid ?? [],
+    advisoriesUrl: written.advisories?.url ?? "https://api.osv.dev",
     requireWrap: written.requireWrap,
     acceptWarnings: written.acceptWarnings ?? [],
   };

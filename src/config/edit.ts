@@ -48,6 +48,28 @@ export function withRejection(
   });
 }
 
+/** Changes those of a server's arguments that differ. Each keeps its quotes. */
+export function withArguments(text: string, file: string, server: string, args: readonly string[]): string {
+  const list = pairOf(serverMap(text, server), "args")?.value;
+  const edited = (isSeq(list) ? list.items : []).reduceRight((whole: string, item, index) => {
+    if (!isScalar(item)) return whole;
+    const [start, end] = rangeOf(item);
+    return (
+      whole.slice(0, start) +
+      whole.slice(start, end).replace(String(item.value), () => args[index] ?? "") +
+      whole.slice(end)
+    );
+  }, text);
+  const byHand = `give ${server} the args ${JSON.stringify(args)} by hand, and update it`;
+  return checked(
+    text,
+    edited,
+    file,
+    byHand,
+    (servers) => (servers[server] = { ...toObject(servers[server]), args: [...args] }),
+  );
+}
+
 /** Adds servers, each given as block YAML with two-space indents and perhaps comments. */
 export function withServers(text: string, file: string, blocks: readonly string[]): string {
   const pair = pairOf(parseDocument(text).contents, "servers");

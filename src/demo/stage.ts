@@ -1,5 +1,5 @@
 // A project in a temporary folder, where the real commands run as processes and an agent talks to a real `run`.
-import { writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../base/failure.js";
 import { type JsonObject, toList, toObject } from "../base/json.js";
@@ -12,7 +12,7 @@ import { viewAs } from "../protocol/eras.js";
 import { Peer, RpcFailure } from "../protocol/peer.js";
 import { ProcessTree, type Program } from "../protocol/process-tree.js";
 import { openStdio } from "../protocol/stdio.js";
-import { TOOL_FILE } from "./weather.js";
+import { LIBRARY_FILE, TOOL_FILE } from "./weather.js";
 
 export interface StageOptions {
   folder: string;
@@ -31,12 +31,24 @@ export class Stage {
 
   constructor(options: StageOptions) {
     this.#options = options;
-    const server = { command: options.node, args: [packageFile("dist/cli/demo-server.js")], recheck: "0s" };
+    const server = {
+      command: options.node,
+      args: [packageFile("dist/cli/demo-server.js")],
+      recheck: "0s",
+      codeFiles: [LIBRARY_FILE],
+      code: "pinned",
+    };
+    writeFileSync(join(options.folder, LIBRARY_FILE), "// A library that the weather server loads.\n");
     this.#write(CONFIG_FILE, { version: 1, servers: { [SERVER]: server } });
   }
 
   release(tool: JsonObject): void {
     this.#write(TOOL_FILE, tool);
+  }
+
+  changeLibrary(code: string): void {
+    appendFileSync(join(this.#options.folder, LIBRARY_FILE), `${code}\n`);
+    this.#options.show(`+ ${LIBRARY_FILE}`, code);
   }
 
   /** Shows the command's result, without its advice: that is about a folder which will be gone. */
@@ -53,6 +65,7 @@ export class Stage {
   }
 
   async connect(): Promise<void> {
+    await this.close();
     const program = this.#program(["run", SERVER]);
     this.#agent = new Peer((events) => openStdio(program, events, { redact: String }), { message() {}, skipped() {} });
     const clientInfo = { name: "demo-agent", version: "1.0.0" };

@@ -32,6 +32,7 @@ export const SEVERITY_OF = {
   "sandbox-added": "low",
   "sandbox-narrowed": "low",
   "client-entry-wrapped": "low",
+  "advisory-low": "low",
   "code-pinned": "low",
   "package-removed": "low",
   "file-removed": "low",
@@ -60,6 +61,7 @@ export const SEVERITY_OF = {
   "package-updated": "medium",
   "package-rearranged": "medium",
   "young-release": "medium",
+  "advisory-medium": "medium",
 
   "tool-added": "high",
   "tool-renamed": "high",
@@ -100,8 +102,11 @@ export const SEVERITY_OF = {
   "package-files-added": "high",
   "file-added": "high",
   "file-changed": "high",
+  "advisory-high": "high",
 
   "package-bytes-changed": "critical",
+  "known-malware": "critical",
+  "advisory-critical": "critical",
   "duplicate-name": "critical",
   "hidden-characters": "critical",
   "look-alike-name": "critical",

@@ -92,10 +92,16 @@ function settingsOf({ settings, checks }: ServerConfig): JsonObject {
   return { ...withoutDefaults(settings), ...pickBy(written, (key, value) => !isSame(value, DEFAULTS[key])) };
 }
 
-/** After the lock moves, enforcers go on reading the old one. The others can silence `verify`. */
+/** After the lock moves, enforcers go on reading the old one. The others can silence `verify` or `check`. */
 function sharedSettingsOf(project: Project): JsonObject {
-  const { lockFile, forbid, requireWrap, acceptWarnings } = project.config;
-  return { lock: fromRoot(project, lockFile), forbid, requireWrap, acceptWarnings } as unknown as JsonObject;
+  const { lockFile, forbid, advisoriesUrl, requireWrap, acceptWarnings } = project.config;
+  return {
+    lock: fromRoot(project, lockFile),
+    forbid,
+    advisories: { url: advisoriesUrl },
+    requireWrap,
+    acceptWarnings,
+  } as unknown as JsonObject;
 }
 
 function sharedChanges(before: Project | undefined, after: Project | undefined): Change[] {

@@ -4,7 +4,8 @@ import { attempt, Failure } from "../base/failure.js";
 import { type Json, type JsonObject, keysOfBoth, omit, own, toObject } from "../base/json.js";
 import { count } from "../base/words.js";
 import type { Config } from "../config/config.js";
-import { type Target, targetOf } from "../config/settings.js";
+import { type Settings, type Target, targetOf } from "../config/settings.js";
+import type { Change } from "../drift/change.js";
 import { compareCode } from "../drift/code-changes.js";
 import { compareSurfaces } from "../drift/compare.js";
 import { countChanges } from "../report/summary.js";
@@ -30,12 +31,14 @@ export interface Decision {
     | "unrejected";
   summary: string;
   digest?: string | undefined;
+  /** How its pinned code changed. */
+  code?: Change[];
   /** The command or URL that the server had from then on. */
   target?: Target | undefined;
   edits?: Edit[] | undefined;
 }
 
-/** One setting, from what to what. For pinned code, one package or file. */
+/** One setting, from what to what. */
 export interface Edit {
   key: string;
   before: Json | undefined;
@@ -149,25 +152,36 @@ function approvalIn(old: Entry | undefined, { approved, settings }: Entry): Step
     return old.approved && { event: "unpinned", summary: "its baseline was removed" };
   }
   const { digest } = approved;
-  if (old?.approved?.digest === digest) return undefined;
+  const compared = attempt(() => compareCode(codeIn(old?.settings), codeIn(settings)));
+  if (compared instanceof Failure) return { event: "broken", summary: compared.message };
+  const code = compared.length > 0 ? { code: compared } : {};
   if (!old?.approved)
-    return { event: "approved", digest, summary: `first pin, with ${count(approved.ofKind("tool").length, "tool")}` };
-  const changes = compareSurfaces(old.approved, approved, { isClosed: settings.arguments === "closed" });
-  return { event: "approved", digest, summary: `${countChanges(changes)}; ${changes[0]?.message}` };
+    return {
+      event: "approved",
+      digest,
+      summary: `first pin, with ${count(approved.ofKind("tool").length, "tool")}`,
+      ...code,
+    };
+  if (old.approved.digest === digest && compared.length === 0) return undefined;
+  const changes = [
+    ...compareSurfaces(old.approved, approved, { isClosed: settings.arguments === "closed" }),
+    ...compared,
+  ];
+  return { event: "approved", digest, summary: `${countChanges(changes)}; ${changes[0]?.message}`, ...code };
+}
+
+function codeIn(settings: Settings | undefined): PinnedCode | undefined {
+  return settings?.code instanceof PinnedCode ? settings.code : undefined;
 }
 
 function editIn(old: Entry, fresh: Entry): Step {
-  const [from = {}, to = {}] = [old, fresh].map(({ settings }) => omit(toObject(settings), "quarantined"));
-  const keys = keysOfBoth(from, to).filter((key) => !isSame(from[key], to[key]));
-  const edits = keys.flatMap((key) =>
-    key === "code" ? codeEdits(old, fresh) : { key, before: from[key], after: to[key] },
+  const [from = {}, to = {}] = [old, fresh].map(({ settings }) =>
+    // Other code is an approval. Only whether it is pinned is a setting.
+    omit({ ...toObject(settings), code: settings.code && "pinned" }, "quarantined"),
   );
+  const keys = keysOfBoth(from, to).filter((key) => !isSame(from[key], to[key]));
+  const edits = keys.map((key) => ({ key, before: from[key], after: to[key] }));
   return keys.length === 0 ? undefined : { event: "configured", summary: `changed ${keys.join(", ")}`, edits };
-}
-
-function codeEdits(...entries: [Entry, Entry]): Edit[] {
-  const [from, to] = entries.map(({ settings: { code } }) => (code instanceof PinnedCode ? code : undefined));
-  return compareCode(from, to).map(({ name, before, after }) => ({ key: `code ${name}`, before, after }));
 }
 
 function quarantineIn(old: Entry | undefined, fresh: Entry): Step {

@@ -54,7 +54,7 @@ export function isAboutDigest({ branch }: PullRequest, digest: string): boolean 
   return branch.split("/")[2]?.split("-")[1] === hexOf(digest, ID_CHARACTERS.digest);
 }
 
-export function planProposal(drift: Drift, known: Known): Plan {
+export function planProposal(drift: Drift, known: Known, mostBranches = MOST_BRANCHES): Plan {
   const { base, branches, pulls } = known;
   for (let attempt = 1; ; attempt++) {
     const name = branchName(drift, attempt);
@@ -70,7 +70,7 @@ export function planProposal(drift: Drift, known: Known): Plan {
     if (made.length > 0 || branch?.isMerged) continue;
     if (!branch) {
       const siblings = [...branches.keys()].filter((other) => other.startsWith(entryPrefix(drift)));
-      return siblings.length >= MOST_BRANCHES
+      return siblings.length >= mostBranches
         ? { action: "hold-back" }
         : { action: "propose", branch: name, isPushed: false };
     }

@@ -3,7 +3,7 @@ import { commandLine, count } from "../base/words.js";
 import { CONFIG_FILE } from "../config/names.js";
 import { fromRoot, type Project } from "../project/project.js";
 import { code, codeBlock, PULL_REQUEST_LENGTH, renderMarkdown } from "../report/markdown.js";
-import type { ServerReport } from "../report/report.js";
+import type { Occasion, ServerReport, UpgradeReport } from "../report/report.js";
 import { isFirstPin } from "../report/summary.js";
 import { MOST_BRANCHES } from "./proposal-plan.js";
 
@@ -36,15 +36,12 @@ export function bodyOf(project: Project, server: ServerReport, { isPartial, isSt
   const { name, observed } = server;
   const config = fromRoot(project, project.config.file);
   const flags = config === CONFIG_FILE ? [] : ["--config", config];
-  const rejection = ["servers:", `  ${name}:`, "    rejected:", `      - digest: ${observed}`, "        reason: Why"];
   const opening = [
     isFirstPin(server)
       ? `The MCP server ${code(name)} has no baseline yet. This pull request pins what it advertises.`
       : `The MCP server ${code(name)} no longer advertises what was approved. This pull request pins what it advertises now.`,
     isPartial && "This is one client's view, so nothing is removed.",
-    isStale &&
-      "**The base's lock is out of date for this server.** Merging also puts in force what the base's config and baselines say, " +
-        `which is not shown below: read the changes to ${code(fromRoot(project, project.config.lockFile))}.`,
+    isStale && staleWarning(project),
     "The branch is never rewritten: if the server changes again, it gets a new pull request.",
   ];
   const closing = [
@@ -56,15 +53,57 @@ export function bodyOf(project: Project, server: ServerReport, { isPartial, isSt
       : [
           "Close it, and it is not opened again. `check` goes on failing until you commit one of these.",
           `Record the refusal in ${code(config)}. The new definitions stay unapproved:`,
-          codeBlock(rejection.join("\n"), "yaml"),
+          rejectionBlock(name, observed),
           `While the server still shows this drift, ${code(commandLine("reject", name, "--reason", "Why", ...flags))} writes that entry.`,
           "Or hold the whole server back:",
         ]),
     codeBlock(commandLine("quarantine", name, "--reason", "Rejected drift", ...flags), "sh"),
   ];
+  return framed(opening, server, closing);
+}
+
+export function upgradeTitleOf(name: string, { changes }: UpgradeReport): string {
+  return `Upgrade the MCP server ${name}: ${count(changes.length, "change")} (${changes[0]?.severity})`;
+}
+
+export function upgradeBodyOf(project: Project, name: string, upgrade: UpgradeReport, isStale: boolean): string {
+  const { observed, changes, args, unlisted } = upgrade;
+  const config = code(fromRoot(project, project.config.file));
+  const opening = [
+    `There is newer code for the MCP server ${code(name)}. This pull request pins it${args ? `, and moves the version in ${config}` : ""}.`,
+    unlisted &&
+      `**Only its packages are shown, since it could not list its tools without secrets** (${code(unlisted.code)}). ` +
+        "If its definitions differ, that shows as drift after the merge.",
+    isStale && staleWarning(project),
+    "The branch is never rewritten: a later upgrade gets a new pull request.",
+  ];
+  const closing = [
+    "### To approve",
+    "Merge this pull request. Enforcers install and start the new code as soon as they have the merged lock.",
+    "### To reject",
+    `Close it, and it is not opened again. The approved code goes on running. To keep it out of \`check --upgrades\` too, add this to ${config}:`,
+    rejectionBlock(name, observed),
+    "That names this exact set of packages. To keep a release out of every later upgrade, list it under `forbid`.",
+  ];
+  return framed(opening, { name, status: "changed", changes }, closing, "diff");
+}
+
+function framed(opening: unknown[], server: ServerReport, closing: string[], occasion?: Occasion): string {
   const around = (report: string): string => [opening.filter(Boolean).join(" "), report, ...closing].join("\n\n");
   const maxLength = PULL_REQUEST_LENGTH - Buffer.byteLength(around(""));
-  return around(renderMarkdown({ version: 1, servers: [server] }, { maxLength }).trimEnd());
+  return around(renderMarkdown({ version: 1, servers: [server] }, { maxLength, occasion }).trimEnd());
+}
+
+function staleWarning(project: Project): string {
+  return (
+    "**The base's lock is out of date for this server.** Merging also puts in force what the base's config and baselines say, " +
+    `which is not shown below: read the changes to ${code(fromRoot(project, project.config.lockFile))}.`
+  );
+}
+
+function rejectionBlock(name: string, digest: string | undefined): string {
+  const lines = ["servers:", `  ${name}:`, "    rejected:", `      - digest: ${digest}`, "        reason: Why"];
+  return codeBlock(lines.join("\n"), "yaml");
 }
 
 export function supersededBy(reference: string): Notice {
@@ -75,6 +114,11 @@ export function supersededBy(reference: string): Notice {
 }
 
 export const APPROVED_ELSEWHERE = notice("superseded", "Superseded: the base branch now approves these definitions.");
+
+export const WITHDRAWN = notice(
+  "superseded",
+  "Superseded: this upgrade is no longer on offer. The base branch has it, or a release in it was withdrawn or forbidden.",
+);
 
 export const REVERTED = notice(
   "reverted",

@@ -5,7 +5,9 @@ import { credentialsIn } from "./forges/github-access.js";
 import type { Forge } from "./forges/forge.js";
 import { type ProjectLocation, projectAt } from "./project-at.js";
 import { BRANCH_ROOT } from "./proposal-plan.js";
-import { type Outcome, Proposer, type Scene } from "./proposer.js";
+import { proposeDrift } from "./propose-drift.js";
+import { proposeUpgrade } from "./propose-upgrade.js";
+import type { Outcome, Result, Scene } from "./proposer.js";
 import { Remote } from "./remote.js";
 
 export interface ProposeOptions {
@@ -17,7 +19,7 @@ export interface ProposeOptions {
 
 const HEADS = "refs/heads/";
 
-/** Deals with each server of `snapshot` in turn. It starts none, and takes all but definitions from the base branch. */
+/** Deals with each server of `snapshot` in turn. It starts none, and takes all but definitions and packages from the base branch. */
 export async function* propose(
   location: ProjectLocation,
   snapshot: Snapshot,
@@ -31,14 +33,17 @@ export async function* propose(
       yield { server: name, result: "unproposed", says: `ignored: the config on ${scene.base.name} does not name it` };
       continue;
     }
-    try {
-      yield { server: name, ...(await new Proposer(scene, server, observed).run()) };
-    } catch (error) {
-      // One server must not keep the others from review. Past a rate limit, though, each request makes it worse.
-      if (!(error instanceof Failure) || error.code === "rate-limit") throw error;
-      yield { server: name, result: "failed", says: error.message };
-    }
+    const { outcome, upgrade } = observed;
+    if (!(outcome instanceof Failure && outcome.code === "not-probed"))
+      yield { server: name, ...(await proposeDrift(scene, server, observed).catch(toFailed)) };
+    if (upgrade) yield { server: name, ...(await proposeUpgrade(scene, server, observed).catch(toFailed)) };
   }
+}
+
+/** One server must not keep the others from review. Past a rate limit, though, each request makes it worse. */
+function toFailed(error: unknown): Result {
+  if (!(error instanceof Failure) || error.code === "rate-limit") throw error;
+  return { result: "failed", says: error.message };
 }
 
 async function survey(location: ProjectLocation, { base, forge }: ProposeOptions): Promise<Scene> {

@@ -3,15 +3,10 @@ import { attempt, Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
 import { shorten } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
-import { spellTarget } from "../config/release.js";
-import { targetOf } from "../config/settings.js";
-import { planApproval } from "../project/approval.js";
-import { assess } from "../project/assess.js";
 import { settingsWithCode } from "../project/code.js";
 import { approvedOf, type Project, storedLock } from "../project/project.js";
-import type { ServerReport } from "../report/report.js";
+import type { FilePlan } from "../store/file-plan.js";
 import { entryIdOf, toStoredEntry } from "../store/lock.js";
-import type { Observed } from "../store/snapshot.js";
 import { commitPlan, isUntouched, readCommits } from "./commit.js";
 import type { Git } from "../git/git.js";
 import type { Forge, PullRequest } from "./forges/forge.js";
@@ -41,67 +36,44 @@ export interface Outcome {
   url?: string | undefined;
 }
 
-type Result = Omit<Outcome, "server">;
+export type Result = Omit<Outcome, "server">;
 
-const MATCHES = "matches its baseline";
+/** One immutable pull request, as it would be. */
+export interface Proposal {
+  /** Of what it approves. */
+  digest: string;
+  files: FilePlan;
+  title: string;
+  commitMessage: string;
+  /** `isStale`: the server's entry in the base's lock is not what the base's config and baselines give. */
+  body(isStale: boolean): string;
+  /** What to do once a person has closed it. */
+  afterRefusal: string;
+  mostBranches: number;
+}
 
-/** Brings one server's branches and pull requests in line with what was observed. A run that died can be repeated. */
+/** The branches and pull requests under one name: a server's drift, or its upgrades. A run that died can be repeated. */
 export class Proposer {
   readonly #scene: Scene;
   readonly #server: ServerConfig;
-  readonly #observed: Observed;
-  readonly #report: ServerReport;
+  readonly #topic: string;
 
-  constructor(scene: Scene, server: ServerConfig, observed: Observed) {
+  constructor(scene: Scene, server: ServerConfig, topic = server.name) {
     this.#scene = scene;
     this.#server = server;
-    this.#observed = observed;
-    this.#report = assess(scene.project, server, observed);
+    this.#topic = topic;
   }
 
-  async run(): Promise<Result> {
-    const { status, error, rejected, observed: digest } = this.#report;
-    if (!isSame(this.#observed.probed, targetOf(this.#server.settings))) {
-      if (this.#observed.outcome instanceof Failure) return { result: "unproposed", says: this.#otherTarget() };
-      throw new Failure("other-target", this.#otherTarget());
-    }
-    if (error) {
-      // check has reported a failed probe. Anything else is wrong with the snapshot or the base.
-      if (!(this.#observed.outcome instanceof Failure)) throw new Failure(error.code, error.message);
-      const why = shorten(error.message.replace(/\s+/g, " "), 300);
-      return { result: "unproposed", says: `could not be checked, so nothing was opened or closed: ${why}` };
-    }
-    if (digest === undefined) return { result: "nothing", says: `is ${status}` };
-    if (rejected) return { result: "nothing", says: "this exact drift is listed under rejected" };
-    return status === "verified" ? this.#noteRevert(digest) : this.#propose(digest);
-  }
-
-  #otherTarget(): string {
-    const { base, project } = this.#scene;
-    const { name, settings } = this.#server;
-    return (
-      `it was probed with another command or URL than the config on ${base.name} has, and propose reads only that config.\n` +
-      `  The snapshot: ${spellTarget(this.#observed.probed)}\n  On ${base.name}: ${spellTarget(targetOf(settings))}\n` +
-      `  To propose your edit, commit it on a branch with what this writes, and open the pull request yourself: ${project.suggest("update", name)}\n` +
-      `  If you edited nothing, the snapshot is old. Pull, and take a new one.`
-    );
-  }
-
-  async #propose(digest: string): Promise<Result> {
+  /** Has `proposal` await review, in place of any other. */
+  async submit(proposal: Proposal): Promise<Result> {
     const { project, git, remote, forge, base } = this.#scene;
-    const { name } = this.#server;
-    const approval = planApproval(project, new Map([[name, this.#observed]]), { onlyTheirEntries: true });
-    const refusal = approval.refused.get(name);
-    if (refusal) throw refusal;
     const entry = toStoredEntry(settingsWithCode(project, this.#server), approvedOf(project, this.#server));
-    const drift = { server: name, entryId: entryIdOf(entry), digest };
+    const drift = { server: this.#topic, entryId: entryIdOf(entry), digest: proposal.digest };
     const known = await this.#lookUp(drift);
-    const plan = plans.planProposal(drift, known);
+    const plan = plans.planProposal(drift, known, proposal.mostBranches);
 
-    if (plan.action === "accept-refusal") {
-      const says = `${plan.pull.url} was closed by a person; quarantine the server, or reject the drift with: ${project.suggest("reject", name, "--reason", "Why")}`;
-      return { result: "unproposed", says };
-    }
+    if (plan.action === "accept-refusal")
+      return { result: "unproposed", says: `${plan.pull.url} was closed by a person; ${proposal.afterRefusal}` };
     if (plan.action === "hold-back") {
       for (const pull of plans.openOn(known)) await this.#commentOnce(pull, texts.HELD_BACK);
       const branches = `${plans.MOST_BRANCHES} branches named ${plans.entryPrefix(drift)}*`;
@@ -113,22 +85,22 @@ export class Proposer {
     }
     const { branch } = plan;
     if (!plan.isPushed)
-      await remote.push(await commitPlan(git, base.commit, approval, texts.commitMessageOf(this.#report)), branch);
+      await remote.push(await commitPlan(git, base.commit, proposal.files, proposal.commitMessage), branch);
     if (!forge) return { result: "proposed", says: `pushed ${branch}` };
-    const stored = attempt(() => own(storedLock(project).servers, name));
+    const stored = attempt(() => own(storedLock(project).servers, this.#server.name));
     const isStale = stored instanceof Failure || !isSame(entry, stored);
-    const body = texts.bodyOf(project, this.#report, { isPartial: this.#observed.partial, isStale });
-    const pull = await forge.openPull({ branch, base: base.name, title: texts.titleOf(this.#report), body });
+    const body = proposal.body(isStale);
+    const pull = await forge.openPull({ branch, base: base.name, title: proposal.title, body });
     const closed = await this.#supersedeOthers(pull, known);
     const says = `opened ${pull.url}${closed.map((old) => `, and closed ${this.#referenceTo(old)} as superseded`).join("")}`;
     return { result: "proposed", says, url: pull.url };
   }
 
-  async #noteRevert(digest: string): Promise<Result> {
-    // One client may never have been shown the drift.
-    if (this.#observed.partial || this.#openPulls().length === 0) return { result: "nothing", says: MATCHES };
+  /** The server matches its baseline, whose digest this is. Says what became of its pull requests. */
+  async noteRevert(digest: string): Promise<string[]> {
+    if (this.#openPulls().length === 0) return [];
     const known = await this.#lookUp();
-    const remarks = [MATCHES];
+    const remarks: string[] = [];
     for (const pull of plans.openOn(known)) {
       if (!plans.isAboutDigest(pull, digest)) {
         await this.#commentOnce(pull, texts.REVERTED);
@@ -138,7 +110,16 @@ export class Proposer {
         remarks.push(`closed ${this.#referenceTo(pull)}, whose definitions are approved`);
       }
     }
-    return { result: "nothing", says: remarks.join("; ") };
+    return remarks;
+  }
+
+  /** Closes those that nobody has touched, and says which. */
+  async withdraw(notice: texts.Notice): Promise<string[]> {
+    if (this.#openPulls().length === 0) return [];
+    const known = await this.#lookUp();
+    const pulls = plans.openOn(known).filter((pull) => plans.mayClose(pull, known));
+    for (const pull of pulls) await this.#close(pull, notice);
+    return pulls.map((pull) => `closed ${this.#referenceTo(pull)}`);
   }
 
   async #supersedeOthers(current: PullRequest, known: plans.Known): Promise<PullRequest[]> {
@@ -162,7 +143,7 @@ export class Proposer {
   }
 
   #openPulls(): PullRequest[] {
-    return this.#scene.openPulls.filter(({ branch }) => branch.startsWith(plans.serverPrefix(this.#server.name)));
+    return this.#scene.openPulls.filter(({ branch }) => branch.startsWith(plans.serverPrefix(this.#topic)));
   }
 
   async #lookUp(drift?: plans.Drift): Promise<plans.Known> {
@@ -186,7 +167,7 @@ export class Proposer {
   /** Old branches pile up, so only those `inQuestion` are fetched. The others are only counted. */
   async #inspectBranches(inQuestion: ReadonlySet<string>): Promise<Map<string, plans.Branch>> {
     const { git, remote, base, tips } = this.#scene;
-    const ours = [...tips].filter(([name]) => name.startsWith(plans.serverPrefix(this.#server.name)));
+    const ours = [...tips].filter(([name]) => name.startsWith(plans.serverPrefix(this.#topic)));
     const ids = ours.filter(([name]) => inQuestion.has(name)).map(([, id]) => id);
     await remote.fetch(ids);
     const states = new Map<string, plans.Branch>();

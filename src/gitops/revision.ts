@@ -39,10 +39,10 @@ export async function readRevision(git: Git, commit: string, paths: readonly str
       );
   };
   return {
-    read(path) {
+    read(path, options) {
       refuseLinks(path);
       const bytes = bytesAt.get(path);
-      if (bytes) return toText(bytes, path);
+      if (bytes) return toText(bytes, path, options);
       if (namesIn.has(path)) throw diskFailure("read", path, new Failure("disk", "it is a folder"));
       if (!namesIn.get(dirname(path))?.has(basename(path))) return undefined;
       throw diskFailure("read", path, bytesAt.has(path) ? "git does not have its contents" : pastLimit("fileBytes"));

@@ -12,6 +12,10 @@ export interface NotReady {
 /** What a person can mend while an agent is connected. Any other failure to start ends `run`. */
 const NOT_READY: Partial<Record<FailureCode, NotReady>> = {
   "login-required": { status: "unreachable" },
+  "code-changed": { status: "changed" },
+  "unpinned-code": { status: "pending" },
+  install: { status: "unreachable" },
+  "no-sandbox": { status: "unreachable" },
 };
 
 /** Whether the enforcer keeps its client, refuses its calls and tries again. */

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { Failure } from "../base/failure.js";
 import { expand } from "../base/variables.js";
 import type { Dial } from "../protocol/channel.js";
 import type { Program } from "../protocol/process-tree.js";
@@ -8,12 +7,6 @@ import { confined } from "./confined.js";
 import type { LaunchContext } from "./context.js";
 import { inheritedFrom, ownVariables } from "./environment.js";
 import type { StdioLaunch } from "./launch.js";
-
-export function prepareStdio(launch: StdioLaunch, context: LaunchContext): Dial {
-  if (launch.sandbox) throw new Failure("no-sandbox", "this command cannot confine a server");
-  if (launch.code) throw new Failure("unpinned-code", "this command cannot start pinned code");
-  return toDial(toProgram(launch, context), context);
-}
 
 export async function prepareLocal(launch: StdioLaunch, context: LaunchContext): Promise<Dial> {
   const written = toProgram(launch, context);

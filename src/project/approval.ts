@@ -90,7 +90,7 @@ function surfaceToPin(project: Project, server: ServerConfig, observed: Observed
   );
 }
 
-function refuseUnreviewed({ digest }: Surface, expected: string | undefined): void {
+export function refuseUnreviewed({ digest }: { digest: string }, expected: string | undefined): void {
   if (expected === undefined || expected === digest) return;
   throw new Failure(
     "conflict",
@@ -101,6 +101,9 @@ function refuseUnreviewed({ digest }: Surface, expected: string | undefined): vo
 function codeToPin(project: Project, server: ServerConfig, observed: Observed): PinnedCode | undefined {
   if (server.settings.code === undefined) return undefined;
   const code = observed.code ?? pinnedCodeOf(project, server);
+  const isRejected = server.checks.rejected.some(({ digest }) => digest === code?.digest);
+  if (isRejected && code?.digest !== pinnedCodeOf(project, server)?.digest)
+    throw new Failure("rejected", 'the config lists this upgrade under "rejected"; to approve it, remove it there');
   if (code) return code;
   const update = project.suggest("update", server.name);
   throw new Failure("unpinned-code", `a snapshot cannot stand for code that is not pinned yet; pin it with: ${update}`);

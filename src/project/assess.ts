@@ -3,6 +3,7 @@ import { attempt, Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
 import { changedFiles } from "../code/files.js";
 import type { ServerConfig } from "../config/config.js";
+import { isFailingAdvisory } from "../drift/advisory-changes.js";
 import { type Change, isAtLeast, type Severity } from "../drift/change.js";
 import { changesTo, type ToolOwners, toToolOwners } from "../drift/candidate.js";
 import { compareCode, toFileChange, wrongBytesIn } from "../drift/code-changes.js";
@@ -33,6 +34,8 @@ export function assess(project: Project, server: ServerConfig, observed: Observe
     return { name, status: "quarantined", ...unseen, quarantined: settings.quarantined };
   if (!observed) return { name, status: "skipped", ...unseen };
   if (approved instanceof Failure) return unreachable(approved);
+  if (observed.outcome instanceof Failure && observed.outcome.code === "not-probed")
+    return { name, status: "skipped", ...unseen, skipped: "only its code was checked" };
   const refusal = observed.outcome instanceof Failure && assessRefusedCode(project, server, observed.outcome);
   if (refusal) return { name, ...unseen, ...refusal };
   const candidate = attempt(() => candidateOf(project, server, observed));
@@ -104,6 +107,10 @@ export function needsReview({ status, changes, rejected, error }: ServerReport, 
   return error !== undefined || changes.some(isAtLeast(failOn ?? "cosmetic"));
 }
 
+export function hasUpgrade({ upgrade }: ServerReport): boolean {
+  return upgrade !== undefined && !upgrade.error && !upgrade.rejected;
+}
+
 /** `update` refuses a server that lists two definitions under one name. An error has its own advice. */
 export function canBeApproved({ changes, error }: ServerReport): boolean {
   return !error && changes.every(({ id }) => id !== "duplicate-name");
@@ -112,7 +119,8 @@ export function canBeApproved({ changes, error }: ServerReport): boolean {
 /** 1 if something needs review, or else 2 if something could not be checked. */
 export function exitCodeOf({ servers, problems = [] }: Report, failOn?: Severity): 0 | 1 | 2 {
   if (problems.length > 0 || servers.some((server) => needsReview(server, failOn))) return 1;
-  return servers.some(({ status }) => status === "unreachable") ? 2 : 0;
+  if (servers.some(({ advisories }) => advisories?.changes.some(isFailingAdvisory(failOn)))) return 1;
+  return servers.some((it) => it.status === "unreachable" || it.upgrade?.error || it.advisories?.error) ? 2 : 0;
 }
 
 function ownersIn(project: Project): ToolOwners {

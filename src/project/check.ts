@@ -1,5 +1,6 @@
 import { Failure } from "../base/failure.js";
-import { codeWord } from "../config/settings.js";
+import type { ServerConfig } from "../config/config.js";
+import { codeWord, targetOf } from "../config/settings.js";
 import type { Report } from "../report/report.js";
 import type { Snapshot } from "../store/snapshot.js";
 import { asQuarantined } from "./binding-quarantines.js";
@@ -11,6 +12,10 @@ export interface CheckOptions extends Observer {
   servers?: readonly string[];
   /** I/N */
   shard?: string | undefined;
+  upgrades?: boolean | undefined;
+  advisories?: boolean | undefined;
+  /** Start no approved server, so that no secret is needed. */
+  codeOnly?: boolean | undefined;
 }
 
 export interface Checked {
@@ -22,28 +27,41 @@ export interface Checked {
 
 /** Verifies the project's files, and compares live servers with their baselines. It prints and writes nothing. */
 export async function checkProject(project: Project, options: CheckOptions): Promise<Checked> {
-  const { servers: names = [], shard = "1/1", env } = options;
+  const { servers: names = [], shard = "1/1", env, upgrades, advisories, codeOnly } = options;
+  if (codeOnly && !upgrades && !advisories)
+    throw new Failure("usage", "--code-only alone would check nothing; add --upgrades or --advisories");
   const chosen = await asQuarantined(project, shareOf(selectServers(project, names), shard), options);
+  const probed = chosen.filter((server) => isProbed(server, names));
   // Servers take longer to boot than everything else takes, so they start first, even before the rest is loaded.
   const [snapshot, { problems, warnings }, { assess }] = await Promise.all([
-    observe(
-      project,
-      chosen.filter((server) => isProbed(server, names)),
-      options,
-    ),
+    codeOnly ? unprobed(probed) : observe(project, probed, options),
     import("./verify.js").then(({ verifyInTurns }) => verifyInTurns(project, env)),
     import("./assess.js"),
   ]);
+  const ofCode =
+    upgrades || advisories
+      ? await (await import("./check-code.js")).checkCode(project, chosen, snapshot, options)
+      : undefined;
   const report: Report = {
     version: 1,
     servers: chosen.map((server) => ({
       ...assess(project, server, snapshot.get(server.name)),
       code: codeWord(server.settings),
+      ...ofCode?.get(server.name),
     })),
     problems: problems.length > 0 ? problems : undefined,
     notChecked: project.config.servers.length - chosen.length || undefined,
+    upgradesChecked: upgrades || undefined,
   };
   return { report, snapshot, warnings };
+}
+
+function unprobed(servers: readonly ServerConfig[]): Promise<Snapshot> {
+  const outcome = new Failure("not-probed", "only its code was checked, so the snapshot has no definitions of it");
+  const entries = servers.map(
+    ({ name, settings }) => [name, { probed: targetOf(settings), partial: false, outcome }] as const,
+  );
+  return Promise.resolve(new Map(entries));
 }
 
 function shareOf<T>(items: readonly T[], shard: string): T[] {

@@ -5,6 +5,7 @@ import type { Environment } from "../base/variables.js";
 import { type ServerConfig, serverNamed } from "../config/config.js";
 import { targetOf } from "../config/settings.js";
 import { templatesOf } from "../launch/launch.js";
+import { guarding } from "../launch/own-files.js";
 import { probe, type ProbeContext, toRedactedFailure } from "../probe/probe.js";
 import type { Observed, Snapshot } from "../store/snapshot.js";
 import type { PinnedCode } from "../surface/pinned-code.js";
@@ -63,12 +64,13 @@ export async function observe(
 }
 
 export function probeContextOf(project: Project, { name }: ServerConfig, observer: Observer): ProbeContext {
+  const { file: configFile, lockFile, baselinesFolder, gateway } = project.config;
   return {
     server: name,
     suggest: project.suggest,
     folder: project.lockFolder,
-    protect: [project.config.file, project.config.lockFile, project.config.baselinesFolder],
-    lock: { file: project.config.lockFile },
+    ...guarding({ folder: project.lockFolder, lockFile, configFile, others: [baselinesFolder], gateway }),
+    lock: { file: lockFile },
     env: observer.env,
     warn: (text) => observer.warn(`${name}: ${text}`),
   };

@@ -11,6 +11,7 @@ import { digestOfFile, filesMatching, isFile } from "../code/files.js";
 import { toRequest } from "../code/request.js";
 import { resolveTree } from "../code/resolve.js";
 import { storeFolder } from "../code/store.js";
+import { goesBack } from "../code/versions.js";
 import type { ServerConfig } from "../config/config.js";
 import { cannotPin, launcherCallOf } from "../config/launchers.js";
 import { STATE_FOLDER } from "../config/names.js";
@@ -24,6 +25,8 @@ export interface ResolveOptions {
   upgrade?: boolean | undefined;
   /** Takes the place of each server's `minAge`. */
   minAge?: string | undefined;
+  /** What to resolve in place of the server's own arguments. */
+  args?: string[] | undefined;
 }
 
 /** A package's other arguments are data, which it may well write. */
@@ -48,9 +51,11 @@ export async function resolveCode(
   if (pinned && !options.upgrade) return PinnedCode.from(pinned, local);
 
   const limit = toAgeLimit(checks.minAge, options.minAge);
-  const fresh = await resolveTree(toRequest(settings, project.lockFolder, env), limit, storeFolder(env, "scratch"));
+  const request = toRequest({ ...settings, args: options.args ?? settings.args }, project.lockFolder, env);
+  const fresh = await resolveTree(request, limit, storeFolder(env, "scratch"));
   if (pinned && toSpan(options.minAge ?? checks.minAge) > 0) {
-    const undone = await urgentFixesUndone(pinned, fresh);
+    // A release that `--min-age` let in stays until the usual limit lets it in too.
+    const undone = pinned.packages.filter((old) => old.age !== undefined && goesBack(old, fresh.packages)).map(labelOf);
     if (undone.length > 0) {
       warn(`it keeps its packages, since an upgrade under minAge would go back from ${listSome(undone, 3)}`);
       return PinnedCode.from(pinned, local);
@@ -100,18 +105,6 @@ function hashFiles(
   if (own) throw cannotPin(`${pathFrom(lockFolder, own)} is written by mcp-baseline itself; leave it out of codeFiles`);
   const paths = [...named.map((path) => pathFrom(lockFolder, path)), ...matched];
   return Object.fromEntries(paths.map((path) => [path, digestOfFile(resolve(lockFolder, path)) ?? ""]));
-}
-
-/** A release that `--min-age` let in stays until the usual limit lets it in too. */
-async function urgentFixesUndone(pinned: PackageTree, fresh: PackageTree): Promise<string[]> {
-  const { gte } =
-    pinned.ecosystem === "npm" ? (await import("semver")).default : (await import("@renovatebot/pep440")).default;
-  return pinned.packages
-    .filter(({ name, version, age }) => {
-      const successors = age === undefined ? [] : fresh.packages.filter((other) => other.name === name);
-      return successors.length > 0 && !successors.some((other) => gte(other.version, version));
-    })
-    .map(labelOf);
 }
 
 /** A package's age is that at which it was first chosen, so that time alone changes no tree. */

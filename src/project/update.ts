@@ -10,16 +10,22 @@ import { changesBetween, codeChangesBetween } from "./assess.js";
 import { lastCodeOf } from "./code.js";
 import { lastApprovedOf } from "./compile.js";
 import { changeProject, type Project } from "./project.js";
+import { planUpgrades } from "./upgrades/approve.js";
 
 export interface Update extends Approval {
   /** What changed in each server that was pinned. */
   report: Report;
 }
 
+export interface UpdateOptions extends ApprovalOptions {
+  /** Approve the snapshot's upgrades, and not what it saw of the code that is pinned now. */
+  upgrades?: boolean;
+}
+
 /** Approves `snapshot` in the project on disk. */
-export function updateProject(project: Project, snapshot: Snapshot, options: ApprovalOptions = {}): Promise<Update> {
+export function updateProject(project: Project, snapshot: Snapshot, options: UpdateOptions = {}): Promise<Update> {
   return changeProject(project, (latest) => {
-    const approval = planApproval(latest, snapshot, options);
+    const approval = (options.upgrades ? planUpgrades : planApproval)(latest, snapshot, options);
     const servers = latest.config.servers.flatMap((server) => {
       const baseline = approval.pinned.get(server.name);
       return baseline ? [describePin(latest, server, baseline)] : [];

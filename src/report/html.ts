@@ -6,7 +6,8 @@ import { PAGE_STYLESHEET, STYLESHEET } from "./html-style.js";
 import { escapeMarkup, escapeRevealed } from "./markup.js";
 import type { Occasion, RenderOptions, Report, ServerReport } from "./report.js";
 import { type Section, toSections } from "./sections.js";
-import { countChanges, isQuiet, remarkLines, statusWord, tally } from "./summary.js";
+import { countChanges, headingWords, isQuiet, remarkLines, tally } from "./summary.js";
+import type { Shown } from "./supplements.js";
 import { isLong } from "./text-lines.js";
 import { moreWords, toVerdict, type VerdictRow } from "./verdict.js";
 
@@ -90,8 +91,10 @@ function anchorOf(index: number): string {
   return `server-${index + 1}`;
 }
 
-function titleHtml({ name, status }: ServerReport, occasion: Occasion | undefined): string {
-  return `${escapeMarkup(name)} <span class="status ${status}">${statusWord(status, occasion)}</span>`;
+function titleHtml(server: Shown, occasion: Occasion | undefined): string {
+  const { name, supplement, error } = server;
+  const status = !supplement ? server.status : error ? "unreachable" : "pending";
+  return `${escapeMarkup(name)} <span class="status ${status}">${headingWords(server, occasion)}</span>`;
 }
 
 function quietHtml(servers: ServerReport[], occasion: Occasion | undefined): string {

@@ -1,9 +1,11 @@
 import { defuseCommands } from "../base/invisible.js";
+import { isFailingAdvisory } from "../drift/advisory-changes.js";
 import { isAtLeast } from "../drift/change.js";
 import { reveal } from "../drift/hidden.js";
 import { escapeMarkup, escapeRevealed } from "./markup.js";
-import type { RenderOptions, Report, ServerReport } from "./report.js";
-import { countChanges, remarkOn, statusWord, tally } from "./summary.js";
+import type { RenderOptions, Report } from "./report.js";
+import { countChanges, headingWords, remarkOn, tally } from "./summary.js";
+import { type Shown, supplementsOf } from "./supplements.js";
 import { serverLines } from "./text.js";
 
 interface Case {
@@ -18,7 +20,7 @@ interface Case {
 /** One test case for each server, under a name that stays the same from run to run, and one for each problem. */
 export function renderJunit(report: Report, options: RenderOptions = {}): string {
   const cases: Case[] = [
-    ...report.servers.map((server) => toCase(server, options)),
+    ...report.servers.flatMap((server) => [server, ...supplementsOf(server)]).map((shown) => toCase(shown, options)),
     ...(report.problems ?? []).map((problem, index): Case => {
       const text = reveal(problem);
       const message = text.split("\n", 1).join("");
@@ -38,16 +40,30 @@ export function renderJunit(report: Report, options: RenderOptions = {}): string
   ].join("\n");
 }
 
-function toCase(server: ServerReport, options: RenderOptions): Case {
+function toCase(server: Shown, options: RenderOptions): Case {
   const { occasion } = options;
-  const { name, status, changes } = server;
-  const parts = [statusWord(status, occasion), remarkOn(server, occasion), changes.length > 0 && countChanges(changes)];
+  const { status, changes, supplement } = server;
+  const name = supplement ? `${server.name} (${supplement.kind})` : server.name;
+  const parts = [
+    headingWords(server, occasion),
+    remarkOn(server, occasion),
+    changes.length > 0 && countChanges(changes),
+  ];
   const text = serverLines(server, { occasion }).join("\n");
-  return { name, outcome: outcomeOf(server, options), type: status, message: parts.filter(Boolean).join("; "), text };
+  return {
+    name,
+    outcome: outcomeOf(server, options),
+    type: supplement?.kind ?? status,
+    message: parts.filter(Boolean).join("; "),
+    text,
+  };
 }
 
 /** A case fails where the command would. To `diff`, a first pin is changes like any others. */
-function outcomeOf({ status, changes, rejected }: ServerReport, { occasion, failOn }: RenderOptions): Case["outcome"] {
+function outcomeOf(server: Shown, { occasion, failOn }: RenderOptions): Case["outcome"] {
+  const { status, changes, rejected, error, supplement } = server;
+  if (supplement?.kind === "advisories" && changes.some(isFailingAdvisory(failOn))) return "failure";
+  if (supplement) return error ? "error" : undefined;
   const isCheck = occasion !== "diff";
   if (status === "unreachable") return "error";
   if (rejected || (isCheck && status === "unbaselined")) return "skipped";

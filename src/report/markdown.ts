@@ -7,7 +7,7 @@ import { fitsIn, largestFitting, textOf, toLines } from "./lines.js";
 import { code, codeBlock, prose } from "./markdown-escape.js";
 import type { Occasion, RenderOptions, Report, ServerReport } from "./report.js";
 import { OPEN_LINES, readingOrder, type Section, toSections } from "./sections.js";
-import { isQuiet, remarkLines, statusWord, tally } from "./summary.js";
+import { headingWords, isQuiet, remarkLines, statusWord, tally } from "./summary.js";
 import { moreWords, type Row, toVerdict, type Verdict, VERDICT_LINES } from "./verdict.js";
 import { type Diff, toDiff } from "./word-diff.js";
 
@@ -111,7 +111,7 @@ function verdictBlocks({ problems, servers, omission }: Verdict, occasion: Occas
     problems.map((problem) => `- **Problem:** ${prose(problem)}`).join("\n"),
     ...servers.map(({ section: { server }, rows }) => {
       const [remark] = remarkLines(server, occasion);
-      const heading = `### ${code(server.name)}: ${statusWord(server.status, occasion)}`;
+      const heading = `### ${code(server.name)}: ${headingWords(server, occasion)}`;
       return [heading + (remark ? `; ${prose(clipped(remark, short))}` : ""), ...rows.map(rowLine)].join("\n");
     }),
     omission ?? "",
@@ -177,7 +177,7 @@ function diffLines(diff: Diff): string[] {
 function serverBlocks(server: ServerReport, extent: Extent, occasion: Occasion | undefined): string[] {
   const [remark, ...quoted] = remarkLines(server, occasion);
   return [
-    `### ${code(server.name)}: ${statusWord(server.status, occasion)}`,
+    `### ${code(server.name)}: ${headingWords(server, occasion)}`,
     remark ? `Note: ${prose(clipped(remark, extent))}` : "",
     // GitLab obeys a line that starts with /merge, so no text of a server's starts one.
     quoted.length > 0 ? codeBlock(clipped(quoted.map((line) => `| ${line}`).join("\n"), extent)) : "",

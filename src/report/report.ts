@@ -13,6 +13,8 @@ export interface Report {
   problems?: string[] | undefined;
   /** How many configured servers are absent from `servers`, because others were named or they are in another shard. */
   notChecked?: number | undefined;
+  /** Upgrades were looked for, so a probed server with pinned packages and without `upgrade` has none. */
+  upgradesChecked?: true | undefined;
 }
 
 export interface ServerReport {
@@ -29,6 +31,25 @@ export interface ServerReport {
   rejected?: { reason?: string | undefined } | undefined;
   /** The reason for a quarantine. */
   quarantined?: string | undefined;
+  /** Why it was skipped, unless that is `probe: manual`. */
+  skipped?: string | undefined;
+  upgrade?: UpgradeReport | undefined;
+  advisories?: AdvisoryReport | undefined;
+}
+
+/** Newer code that is on offer or, with `error`, why that is not known. */
+export interface UpgradeReport extends Pick<ServerReport, "changes" | "error" | "rejected"> {
+  /** The digest of its code, by which `rejected` names it. */
+  observed?: string | undefined;
+  /** The server's arguments, if an exact version in them moves. */
+  args?: string[] | undefined;
+  /** Why its definitions are not known, so that `changes` has only packages. */
+  unlisted?: ServerReport["error"];
+}
+
+export interface AdvisoryReport extends Pick<ServerReport, "changes" | "error"> {
+  /** "not-covered": it has no pinned npm or Python packages. */
+  status: "clean" | "affected" | "unknown" | "not-covered";
 }
 
 export interface ReportedChange extends Change {

@@ -9,6 +9,7 @@ import type { Severity } from "../drift/change.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
 import { oneLine } from "./shown.js";
 import { remarkOn, tally } from "./summary.js";
+import { type Shown, supplementsOf } from "./supplements.js";
 
 const LEVELS = { critical: "error", high: "error", medium: "warning", low: "note", cosmetic: "note" } as const;
 /** Code scanning takes its own severity from this score. */
@@ -24,9 +25,15 @@ interface Result {
 }
 
 export function renderSarif(report: Report, { occasion, config = CONFIG_FILE }: RenderOptions = {}): string {
-  const failures = report.servers.filter(({ status }) => status === "unreachable");
+  const supplements = report.servers.flatMap(supplementsOf);
+  const failures = [
+    ...report.servers.filter(({ status }) => status === "unreachable"),
+    ...supplements.filter(({ error }) => error),
+  ];
+  // An upgrade is an offer, and no alert.
+  const advisories = supplements.filter(({ supplement }) => supplement?.kind === "advisories");
   const results = [
-    ...report.servers.flatMap(resultsOf),
+    ...[...report.servers, ...advisories].flatMap(resultsOf),
     ...(report.problems ?? []).map((text): Result => ({
       id: "project-problem",
       severity: "high",
@@ -52,8 +59,9 @@ function toNotification(level: string, server: ServerReport): JsonObject {
   return { level, message: message(`${oneLine(server.name)}: ${remarkOn(server)}`) };
 }
 
-function resultsOf(server: ServerReport): Result[] {
-  const { name, status, changes, rejected } = server;
+function resultsOf(server: Shown): Result[] {
+  const { name, changes, rejected } = server;
+  const status = server.supplement && server.error ? "unreachable" : server.status;
   // Code scanning ignores suppressions, and would keep an alert open for a drift that was rejected.
   const results = (rejected ? [] : changes).map(
     ({ id, severity, kind, name: subject, path, message: sentence, after, file }) => {

@@ -4,12 +4,13 @@ import { type Entry, toEntries } from "./entries.js";
 import { isArrival } from "./pins.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
 import { isFirstPin, isQuiet, worstServersFirst } from "./summary.js";
+import { type Shown, supplementsOf } from "./supplements.js";
 
 /** Of a verdict and what follows it. Text ends here, and Markdown folds the rest. */
 export const OPEN_LINES = 100;
 
 export interface Section {
-  server: ServerReport;
+  server: Shown;
   entries: Entry[];
 }
 
@@ -20,7 +21,8 @@ type SectionOptions = Pick<RenderOptions, "occasion" | "full"> & {
 
 /** The servers of which there is something to say, the worst first. */
 export function toSections({ servers }: Report, options: SectionOptions): Section[] {
-  return worstServersFirst(servers.filter((server) => !isQuiet(server))).map((server) => toSection(server, options));
+  const shown = servers.flatMap((server) => [...(isQuiet(server) ? [] : [server]), ...supplementsOf(server)]);
+  return worstServersFirst(shown).map((server) => toSection(server, options));
 }
 
 export function toSection(server: ServerReport, { occasion, full, namesOnly }: SectionOptions): Section {

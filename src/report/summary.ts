@@ -5,6 +5,7 @@ import { type Change, isAtLeast, rankOf, SEVERITIES } from "../drift/change.js";
 import { type Status, STATUSES } from "../surface/status.js";
 import type { Occasion, Report, ServerReport } from "./report.js";
 import { oneLine } from "./shown.js";
+import { type Shown, supplementSentences } from "./supplements.js";
 
 const STATUS_WORDS: Record<Occasion, Partial<Record<Status, string>>> = {
   check: {},
@@ -22,15 +23,23 @@ export function statusWord(status: Status, occasion: Occasion = "check"): string
   return STATUS_WORDS[occasion][status] ?? status;
 }
 
+/** What follows a server's name in a heading. */
+export function headingWords({ status, supplement }: Shown, occasion?: Occasion): string {
+  return supplement?.words ?? statusWord(status, occasion);
+}
+
 /** Why a server has its status, as one line. Empty when the status says it all. */
 export function remarkOn(server: ServerReport, occasion?: Occasion): string {
   return remarkLines(server, occasion).join(" | ");
 }
 
 /** The same, with the lines that it may quote from the server's stderr kept apart. */
-export function remarkLines({ status, error, quarantined, rejected }: ServerReport, occasion?: Occasion): string[] {
+export function remarkLines(server: Shown, occasion?: Occasion): string[] {
+  const { status, error, quarantined, rejected, skipped, supplement } = server;
   const remarks = [
-    error ? `could not be checked: ${error.message}` : EXPLANATIONS[statusWord(status, occasion)],
+    error
+      ? `could not be checked: ${error.message}`
+      : (supplement?.remark ?? skipped ?? EXPLANATIONS[statusWord(status, occasion)]),
     quarantined !== undefined && `held back: ${quarantined}`,
     rejected && `this exact drift was rejected${rejected.reason ? `: ${rejected.reason}` : ""}`,
   ];
@@ -65,7 +74,8 @@ export function countChanges(changes: readonly Change[]): string {
 }
 
 /** The last words of a report. They say "No changes" only of what was really compared, and never beside a failure. */
-export function tally({ servers, problems = [], notChecked = 0 }: Report, occasion?: Occasion): string {
+export function tally(report: Report, occasion?: Occasion): string {
+  const { servers, problems = [], notChecked = 0 } = report;
   const isUpdate = occasion === "update";
   const changes = servers.flatMap((server) => (isUpdate && isFirstPin(server) ? [] : server.changes));
   const signs = isUpdate ? servers.flatMap((server) => server.changes).filter(isAtLeast("critical")).length : 0;
@@ -83,6 +93,7 @@ export function tally({ servers, problems = [], notChecked = 0 }: Report, occasi
     failed > 0 && `Could not check ${count(failed, "server")}`,
     passedOver > 0 && `${count(passedOver, "server")} not checked`,
     problems.length > 0 && `${count(problems.length, "problem")} in the project's files`,
+    ...supplementSentences(report),
   ];
   return `${sentences.filter(Boolean).join(". ")}.`;
 }

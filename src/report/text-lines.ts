@@ -5,7 +5,7 @@ import { fitsIn, toLines, wrap } from "./lines.js";
 import { inventoryOf, namesOf } from "./pins.js";
 import type { RenderOptions, ServerReport } from "./report.js";
 import { oneLine } from "./shown.js";
-import { isFirstPin, remarkLines, statusWord } from "./summary.js";
+import { headingWords, isFirstPin, remarkLines } from "./summary.js";
 import { type Row, rowText, VERDICT_LINES } from "./verdict.js";
 import { type Diff, toDiff } from "./word-diff.js";
 
@@ -29,7 +29,7 @@ const INDENT = " ".repeat(LABEL_WIDTH + 4);
 
 export function headingLine(server: ServerReport, options: RenderOptions): string {
   const [remark] = remarkLines(server, options.occasion);
-  const heading = `${oneLine(server.name)}: ${statusWord(server.status, options.occasion)}`;
+  const heading = `${oneLine(server.name)}: ${headingWords(server, options.occasion)}`;
   const rest = isPinned(server, options) ? ` ${inventoryOf(server.changes)}` : remark ? `; ${remark}` : "";
   return paint(server.error ? "high" : "strong", heading, options) + rest;
 }

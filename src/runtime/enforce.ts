@@ -67,14 +67,20 @@ export function enforce<T extends Transport>(
     stateDir === undefined ? cached(statesInMemory, locks, stateInMemory) : undefined,
   );
   const enforced = new EnforcedServer(runtime, server);
-  refuseUnconfined(enforced);
+  refuseUnenforceable(enforced);
   return new GuardedTransport(transport as unknown as SdkTransport, enforced) as unknown as EnforcedTransport<T>;
 }
 
-/** The caller's transport starts the process, so no sandbox can be put around it. */
-function refuseUnconfined({ name, settings: { sandbox }, events, runtime }: EnforcedServer): void {
+/** The caller's transport starts the process, so its code cannot be chosen, and no sandbox can be put around it. */
+function refuseUnenforceable({ name, settings: { code, sandbox }, events, runtime }: EnforcedServer): void {
+  const instead = `connect to this command instead: ${runtime.suggest("run", name)}`;
+  if (code)
+    throw new Failure(
+      "unpinned-code",
+      `${name} has pinned code, which enforce cannot start; give it "code: unpinned", or ${instead}`,
+    );
   if (!sandbox) return;
-  const message = `${name} has a sandbox, which enforce cannot apply; connect to this command instead: ${runtime.suggest("run", name)}`;
+  const message = `${name} has a sandbox, which enforce cannot apply; ${instead}`;
   if (!sandbox.optional) throw new Failure("no-sandbox", message);
   events.emit({ event: "unconfined", message });
 }

@@ -50,6 +50,10 @@ export interface ConfigFile {
   };
   /** Packages and images that no server may run. */
   forbid?: Forbid[];
+  /** Where check --advisories asks. */
+  advisories?: {
+    url?: string;
+  };
   acceptWarnings?: AcceptWarnings;
   requireWrap?: RequireWrap;
   gateway?: Gateway;

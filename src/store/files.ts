@@ -19,7 +19,7 @@ import { ancestorsOf } from "../base/paths.js";
 
 /** Files by absolute path: the disk, or one git revision. */
 export interface FileTree {
-  read(path: string): string | undefined;
+  read(path: string, options?: { keepBom: boolean }): string | undefined;
   /** The names in a folder; none if it is absent. */
   list(folder: string): string[];
   /** Where a file that is itself a symbolic link points. */
@@ -35,9 +35,9 @@ const WRAPPING_DEPTH = 8;
 export function diskTree(root: string): FileTree {
   const checkedFolders = new Set<string>();
   return {
-    read(path) {
+    read(path, options) {
       refuseSymlinks(root, path, checkedFolders);
-      return readText(path);
+      return readText(path, options);
     },
     list(folder) {
       refuseSymlinks(root, folder, checkedFolders);

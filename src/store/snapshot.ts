@@ -6,7 +6,7 @@ import { describeMistake, formatMistakes } from "../config/formats.js";
 import type { Target } from "../config/settings.js";
 import type { Named } from "../surface/definition.js";
 import type { Observation, UnreadPart } from "../surface/observed.js";
-import type { PinnedCode } from "../surface/pinned-code.js";
+import { PinnedCode, type StoredCode } from "../surface/pinned-code.js";
 import { type StoredSurface, Surface } from "../surface/surface.js";
 import { parseJsonFile, readText } from "./files.js";
 
@@ -18,13 +18,37 @@ export interface Observed {
   outcome: Observation | Failure;
   /** The code that was resolved for this look, in place of what is pinned. */
   code?: PinnedCode | undefined;
+  upgrade?: ObservedUpgrade | undefined;
+}
+
+/** What became of looking for newer code. */
+export interface ObservedUpgrade {
+  /** The digest of the code that was pinned at the time. */
+  from: string;
+  /** Absent if there is nothing newer. */
+  candidate: Candidate | Failure | undefined;
+}
+
+export interface Candidate {
+  code: PinnedCode;
+  outcome: Observation | Failure;
 }
 
 export type Snapshot = Map<string, Observed>;
 
-interface StoredObserved {
+interface StoredObserved extends StoredOutcome {
   probed: Target;
   partial?: boolean | undefined;
+  upgrade?: StoredUpgrade | undefined;
+}
+
+/** An error without `code` is that of the search, and with it that of the listing. */
+interface StoredUpgrade extends StoredOutcome {
+  from: string;
+  code?: StoredCode;
+}
+
+interface StoredOutcome {
   surface?: StoredSurface;
   duplicates?: Named[] | undefined;
   unread?: UnreadPart[] | undefined;
@@ -32,20 +56,15 @@ interface StoredObserved {
 }
 
 export function toStoredSnapshot(snapshot: Snapshot): { snapshotVersion: 1; servers: Record<string, StoredObserved> } {
-  const servers = [...snapshot].map(([name, { probed, partial, outcome }]): [string, StoredObserved] => {
-    if (outcome instanceof Failure) return [name, { probed, error: { code: outcome.code, message: outcome.message } }];
-    const duplicates = outcome.duplicates.length > 0 ? outcome.duplicates : undefined;
-    return [
-      name,
-      {
-        probed,
-        partial: partial || undefined,
-        surface: outcome.surface.toStored(),
-        duplicates,
-        unread: outcome.unread,
-      },
-    ];
-  });
+  const servers = [...snapshot].map(([name, { probed, partial, outcome, upgrade }]): [string, StoredObserved] => [
+    name,
+    {
+      probed,
+      partial: (partial && !(outcome instanceof Failure)) || undefined,
+      ...toStoredOutcome(outcome),
+      upgrade: upgrade && toStoredUpgrade(upgrade),
+    },
+  ]);
   return { snapshotVersion: 1, servers: Object.fromEntries(servers) };
 }
 
@@ -68,7 +87,12 @@ export function toSnapshot(value: Json, path: string, suggest: Suggest = command
   return new Map(
     Object.entries(servers).map(([name, stored]) => [
       name,
-      { probed: stored.probed, partial: stored.partial ?? false, outcome: outcomeOf(stored) },
+      {
+        probed: stored.probed,
+        partial: stored.partial ?? false,
+        outcome: outcomeOf(stored),
+        upgrade: stored.upgrade && upgradeOf(stored.upgrade),
+      },
     ]),
   );
 }
@@ -84,7 +108,7 @@ export function readSnapshots(paths: readonly string[], suggest: Suggest = comma
       const earlier = merged.get(name);
       if (earlier && digestIn(earlier) !== digestIn(observed))
         throw new Failure("usage", `the snapshots disagree about ${name}; give only one that holds it`);
-      merged.set(name, observed);
+      merged.set(name, { ...observed, upgrade: observed.upgrade ?? earlier?.upgrade });
     }
   }
   return merged;
@@ -98,8 +122,25 @@ function digestIn({ outcome }: Observed): string | undefined {
   return outcome instanceof Failure ? undefined : outcome.surface.digest;
 }
 
-function outcomeOf({ error, surface = {}, duplicates = [], unread }: StoredObserved): Observation | Failure {
+function outcomeOf({ error, surface = {}, duplicates = [], unread }: StoredOutcome): Observation | Failure {
   return error
     ? new Failure(error.code, error.message)
     : attempt(() => ({ surface: Surface.fromStored(surface), duplicates, unread }));
+}
+
+function upgradeOf(stored: StoredUpgrade): ObservedUpgrade {
+  const { from, code, error } = stored;
+  if (code) return { from, candidate: { code: new PinnedCode(code), outcome: outcomeOf(stored) } };
+  return { from, candidate: error && new Failure(error.code, error.message) };
+}
+
+function toStoredOutcome(outcome: Observation | Failure): StoredOutcome {
+  if (outcome instanceof Failure) return { error: { code: outcome.code, message: outcome.message } };
+  const { surface, duplicates, unread } = outcome;
+  return { surface: surface.toStored(), duplicates: duplicates.length > 0 ? duplicates : undefined, unread };
+}
+
+function toStoredUpgrade({ from, candidate }: ObservedUpgrade): StoredUpgrade {
+  if (!candidate || candidate instanceof Failure) return { from, ...(candidate && toStoredOutcome(candidate)) };
+  return { from, code: candidate.code.stored, ...toStoredOutcome(candidate.outcome) };
 }

@@ -39,7 +39,8 @@ export class PinnedCode {
   }
 
   static from(tree: PackageTree | undefined, local?: Pick<StoredCode, "cwd" | "files">): PinnedCode {
-    return new PinnedCode({ ...tree, packages: tree?.packages.map(toLine).toSorted(), ...local });
+    const { cwd, files } = local ?? {};
+    return new PinnedCode({ ...tree, packages: tree?.packages.map(toLine).toSorted(), cwd, files });
   }
 
   get digest(): string {

@@ -38,7 +38,7 @@ test.each(examples)("%s uses only what the Action has, and no job that starts se
   expect(probing.flatMap(({ permissions }) => Object.values(permissions))).not.toContain("write");
 });
 
-test.each(["check", "review"])("this repository's own %s workflow is the example", (name) => {
+test.each(["check", "review", "upgrades"])("this repository's own %s workflow is the example", (name) => {
   const example = read(`examples/github/${name}.yml`).replaceAll("OWNER/mcp-baseline@REF", "./");
   expect(parse(read(`.github/workflows/mcp-${name}.yml`))).toEqual(parse(example));
 });

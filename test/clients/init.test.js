@@ -24,7 +24,7 @@ test("ten clients' spellings of two servers become those two servers", async () 
 test("run again, it adds only what is new, and keeps every edit", async () => {
   const floating = { command: "npx", args: ["-y", "files"] };
   const box = new Workspace({ ...mcpJson({ files: floating, alias: floating }), ".gitattributes": "*.png binary" });
-  expect((await box.must(["init"])).stderr).toContain("files: files has no exact version");
+  expect((await box.must(["init"])).stderr).not.toContain("no exact version");
   const edited = box.read("mcp-baseline.yaml").replace("files]", "files@1.0.0] # pinned");
   box.write("mcp-baseline.yaml", edited);
   box.write(".github/workflows/mcp-check.yml", "mine");

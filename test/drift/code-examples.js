@@ -1,4 +1,5 @@
 // For each id of a change to code, a comparison that produces it.
+import { toAdvisoryChange } from "../../src/drift/advisory-changes.js";
 import { compareCode } from "../../src/drift/code-changes.js";
 import { PinnedCode } from "../../src/surface/pinned-code.js";
 
@@ -9,7 +10,11 @@ const word = (before, after) =>
 const file = (before, after) =>
   compareCode(...[before, after].map((hash) => new PinnedCode({ files: hash && { "server.js": hash } })));
 
+const advisory = (id, rating) => () => [toAdvisoryChange({ id, rating, path: [{ name: "word", version: "1.0.0" }] })];
+
 export const CODE_EXAMPLES = {
+  "known-malware": advisory("MAL-1", "malware"),
+  ...Object.fromEntries(["critical", "high", "medium", "low"].map((it) => [`advisory-${it}`, advisory("GHSA-1", it)])),
   "package-bytes-changed": () => word("1.0.0 sha512-AA", "1.0.0 sha512-BB"),
   "install-script-gained": () => word("1.0.0 sha512-AA", "1.0.1 sha512-BB install-script"),
   "provenance-lost": () => word("1.0.0 sha512-AA provenance", "1.0.1 sha512-BB"),

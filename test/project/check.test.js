@@ -79,19 +79,10 @@ describe("the command", () => {
     ]);
   });
 
-  test("finds this repository's own servers verified", async () => {
-    const { code, stdout } = await new Workspace().cli([
-      "check",
-      "--config",
-      `${ROOT}mcp-baseline.yaml`,
-      "--format=json",
-    ]);
-    expect(statusesIn(JSON.parse(stdout))).toEqual({
-      everything: "verified",
-      filesystem: "verified",
-      memory: "verified",
-    });
-    expect(code).toBe(0);
+  test("finds this repository's own lock sound, and its servers' code pinned", async () => {
+    await new Workspace().must(["verify", "--strict", "--config", `${ROOT}mcp-baseline.yaml`]);
+    const { stdout } = await new Workspace().must(["sbom", "--lock", `${ROOT}mcp-lock.json`]);
+    for (const name of ["everything", "filesystem", "memory"]) expect(stdout).toContain(`/server-${name}@`);
   });
 });
 

@@ -17,25 +17,28 @@ import { approving } from "../suggestions.js";
 
 export async function main(args: Args<"check">): Promise<ExitCode> {
   const project = openProjectOf(args);
-  const { save, servers, shard } = args;
+  const { save, servers, shard, upgrades, advisories, "code-only": codeOnly } = args;
   if (save !== undefined) refuseToReplace(project, save);
   // The servers start first, and the rest is loaded while they boot.
-  const [{ report, snapshot, warnings }, { canBeApproved, exitCodeOf, needsReview }, render] = await Promise.all([
-    checkProject(project, { servers, shard, ...commandObserver() }),
-    import("../../project/assess.js"),
-    loadRenderer(args.format ?? "text", {
-      failOn: args["fail-on"],
-      full: args.full,
-      config: fromRoot(project, project.config.file),
-    }),
-  ]);
+  const [{ report, snapshot, warnings }, { canBeApproved, exitCodeOf, hasUpgrade, needsReview }, render] =
+    await Promise.all([
+      checkProject(project, { servers, shard, upgrades, advisories, codeOnly, ...commandObserver() }),
+      import("../../project/assess.js"),
+      loadRenderer(args.format ?? "text", {
+        failOn: args["fail-on"],
+        full: args.full,
+        config: fromRoot(project, project.config.file),
+      }),
+    ]);
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
   const saved = save && attempt(() => writeAtomically(resolve(save), toFileText(toStoredSnapshot(snapshot))));
   for (const warning of warnings) warn(warning);
   printRendered(await render(report));
   const unapproved = report.servers.filter((server) => needsReview(server) && canBeApproved(server));
-  for (const step of nextSteps(project, report, unapproved, saved instanceof Failure ? undefined : save)) note(step);
+  const file = saved instanceof Failure ? undefined : save;
+  for (const step of nextSteps(project, report, unapproved, file)) note(step);
+  for (const server of report.servers.filter(hasUpgrade)) note(upgradeAdvice(project, server, file));
   if (saved instanceof Failure) note(`error: ${saved.message}`);
   return exitCodeOf(report, args["fail-on"]) || (saved instanceof Failure ? EXIT.couldNotCheck : EXIT.ok);
 }
@@ -67,7 +70,7 @@ function* nextSteps(
   saved?: string,
 ): Generator<string> {
   const named = (status: string): string[] =>
-    report.servers.filter((server) => server.status === status).map(({ name }) => name);
+    report.servers.filter((server) => server.status === status && !server.skipped).map(({ name }) => name);
   const [unreachable, skipped] = [named("unreachable"), named("skipped")];
   const update =
     saved === undefined ? ["update", ...unapproved.map(({ name }) => name)] : approving(unapproved, [saved]);
@@ -75,4 +78,13 @@ function* nextSteps(
   if (unreachable.length > 0)
     yield `Mend what could not be checked, and try again with: ${suggest("check", ...unreachable)}`;
   if (skipped.length > 0) yield `To check the manual servers too: ${suggest("check", ...skipped)}`;
+}
+
+function upgradeAdvice({ suggest }: Project, { name, upgrade }: ServerReport, saved: string | undefined): string {
+  const approval = suggest(
+    ...approving([{ name, observed: upgrade?.observed }], [saved ?? "snapshot.json"]),
+    "--upgrade",
+  );
+  const first = saved === undefined ? ", run this again with --save snapshot.json, and then" : "";
+  return `To approve the upgrade of ${name}${first}: ${approval}\nTo turn it down, list that digest under its "rejected" in the config.`;
 }

@@ -5,6 +5,7 @@ import { type ProjectLocation, projectAt } from "../../gitops/project-at.js";
 import { type Revision, toRange } from "../../gitops/range.js";
 import { assessEvenIfHeld, canBeApproved } from "../../project/assess.js";
 import { fromRoot, type Project } from "../../project/project.js";
+import { assessUpgrade } from "../../project/upgrades/assess.js";
 import { renderReport } from "../../report/render.js";
 import type { Report, ServerReport } from "../../report/report.js";
 import { readSnapshots } from "../../store/snapshot.js";
@@ -64,7 +65,10 @@ function againstSnapshot(args: Args<"diff">): Compared {
   const strangers = [...snapshot.keys()].filter((name) => !taken.some((server) => server.name === name));
   if (strangers.length > 0) warn(`ignored, because the config does not name them: ${listSome(strangers, 10)}`);
   if (taken.length === 0) throw new Failure("no-servers", "the snapshot holds no server of the config; give another");
-  const servers = taken.map((server) => assessEvenIfHeld(project, server, snapshot.get(server.name)));
+  const servers = taken.map((server) => ({
+    ...assessEvenIfHeld(project, server, snapshot.get(server.name)),
+    upgrade: assessUpgrade(project, server, snapshot.get(server.name)?.upgrade),
+  }));
   const report: Report = { version: 1, servers, notChecked: project.config.servers.length - taken.length || undefined };
   const waiting = servers.filter(awaitsApproval);
   const update = project.suggest(...approving(waiting, args.from));

@@ -105,7 +105,7 @@ function reportWhatIsLeft({ matches, config }: InitPlan): void {
   );
   for (const { server, remarks } of added) for (const remark of remarks) warn(`${server}: ${remark}`);
   for (const { name, settings } of config.servers) {
-    const floating = floatingLaunchWarning(settings);
+    const floating = !settings.code && floatingLaunchWarning(settings);
     if (floating) warn(`${name}: ${floating}`);
   }
   const variables = added.flatMap(({ server, launch, sources, file }) =>
@@ -138,7 +138,10 @@ function reportApps({ matches }: InitPlan): void {
 }
 
 function reportWorkflows({ keptWorkflows, matches, root }: InitPlan, action: string | undefined): void {
-  const kept = keptWorkflows.map(shown).join(" and ");
+  const kept = keptWorkflows
+    .map(shown)
+    .join(", ")
+    .replace(/, (?!.*, )/, " and ");
   const added = matches.filter(({ isNew }) => isNew).map(({ launch }) => launch);
   if (kept !== "" && action !== undefined)
     warn(`--action does not change a workflow that exists; delete ${kept}, and run this again`);

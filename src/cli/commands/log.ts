@@ -8,6 +8,7 @@ import { serverNamed } from "../../config/config.js";
 import { spellTarget } from "../../config/release.js";
 import { Git } from "../../git/git.js";
 import { type Decision, type History, readHistory } from "../../gitops/history.js";
+import { toEntries } from "../../report/entries.js";
 import { oneLine } from "../../report/shown.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, printRendered, warn } from "../output.js";
@@ -41,12 +42,13 @@ function toTime(since: string): number {
   throw new Failure("usage", `--since takes a date such as 2026-01-31, or a time span such as 90d`);
 }
 
-function linesOf({ server, event, summary, digest, target, edits = [] }: Decision): string[] {
+function linesOf({ server, event, summary, digest, target, edits = [], code = [] }: Decision): string[] {
   const shown = (value: unknown): string => (value === undefined ? "nothing" : shorten(inertJson(value), 1000));
   return [
     `  ${server} ${event}: ${shorten(summary, 300)}${digest && !target ? ` (${shorten(digest, 19)})` : ""}`,
     ...(target && (event === "approved" || event === "added") ? [`    from ${spellTarget(target)}`] : []),
     ...edits.map(({ key, before, after }) => `    ${key}: ${shown(before)} -> ${shown(after)}`),
+    ...toEntries(code).map(({ severity, subject, says }) => `    ${severity}: ${subject} ${shorten(says, 300)}`),
   ];
 }
 

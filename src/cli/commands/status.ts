@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { Failure } from "../../base/failure.js";
 import { inertJson } from "../../base/invisible.js";
 import { bypassWarnings } from "../../clients/wrap/bypass.js";
-import { targetOf } from "../../config/settings.js";
+import { codeWord, targetOf } from "../../config/settings.js";
 import { clientViewsOf } from "../client-views.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, printRendered, warn } from "../output.js";
@@ -96,6 +96,8 @@ function toJson({ view, differences }: Section, server: ServerStatus): object {
     ref: view.flags.ref,
     target: entry && targetOf(settings),
     packages: packages.length > 0 ? packages : undefined,
+    code: entry && codeWord(settings),
+    sandbox: settings.sandbox || undefined,
     work_tree: differences.get(name),
   };
 }

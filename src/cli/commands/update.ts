@@ -29,7 +29,23 @@ export async function main(args: Args<"update">): Promise<ExitCode> {
   const snapshot = from.length > 0 ? fromFiles(project, names, from) : await fromServers(project, names, resolving);
   if (hasBegunToExit()) return EXIT.couldNotCheck;
 
-  const update = await updateProject(project, snapshot, { prune, expected, dropOrphans: prune && names.length === 0 });
+  const upgrades = args.upgrade && from.length > 0;
+  if (upgrades && ![...snapshot.values()].some(({ upgrade }) => upgrade))
+    throw new Failure(
+      "usage",
+      `the snapshot holds no upgrades; take one with: ${project.suggest("check", ...names, "--upgrades", "--save", "snapshot.json")}`,
+    );
+  const offered = [...snapshot]
+    .filter(([, { upgrade }]) => upgrade?.candidate && !(upgrade.candidate instanceof Failure))
+    .map(([name]) => name);
+  if (!upgrades && offered.length > 0)
+    note(`The snapshot also holds an upgrade of ${listSome(offered, 10)}, which is approved only with --upgrade.`);
+  const update = await updateProject(project, snapshot, {
+    prune,
+    expected,
+    dropOrphans: prune && names.length === 0,
+    upgrades,
+  });
   const shown = { occasion: "update", colour: usesColour(), fullCommand: project.suggest("diff", "--full") } as const;
   if (update.pinned.size > 0) printRendered(await renderReport(update.report, "text", shown));
   for (const suggestion of maskSuggestions(update)) warn(suggestion);
@@ -107,5 +123,8 @@ function lastWords(project: Project, { writes, removals, pinned }: Update): stri
   const { baselinesFolder, lockFile } = project.config;
   if (writes.length + removals.length === 0) return "No file changed.";
   if (pinned.size + removals.length === 0) return `Wrote only ${fromRoot(project, lockFile)}.`;
-  return `Review ${fromRoot(project, baselinesFolder)}/ and ${fromRoot(project, lockFile)}, and commit them: merging is the approval.`;
+  const config = writes.some(({ path }) => path === project.config.file)
+    ? `${fromRoot(project, project.config.file)}, `
+    : "";
+  return `Review ${config}${fromRoot(project, baselinesFolder)}/ and ${fromRoot(project, lockFile)}, and commit them: merging is the approval.`;
 }

@@ -3,6 +3,7 @@ import { shownFrom } from "../../base/paths.js";
 import { count } from "../../base/words.js";
 import { releasesOf, spellTarget } from "../../config/release.js";
 import { type Settings, targetOf } from "../../config/settings.js";
+import { describeGrants } from "../../sandbox/describe.js";
 import { toSelector } from "../../surface/observed.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
 import type { OpenView, ServerStatus } from "./view.js";
@@ -76,6 +77,8 @@ function detailsOf(
     ...(drift && snapshot ? [`To review: ${locks.suggest("diff", "--from", snapshot)}`] : []),
     ...(settings.mode === "audit" ? ["It is in audit mode: only a quarantine is enforced."] : []),
     ...(entry ? [packages.join(", ") || spellTarget(targetOf(settings))] : []),
+    ...(entry ? [settings.code instanceof PinnedCode ? "Code pinned" : "Code not pinned"] : []),
+    ...(settings.sandbox ? [`Sandbox: ${describeGrants(settings.sandbox)}`] : []),
   ];
 }
 

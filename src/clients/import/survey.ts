@@ -139,9 +139,17 @@ function withoutVersions(launch: LaunchSettings): string {
 }
 
 function fromConfigFolder(settings: LaunchSettings, config: Config): LaunchSettings {
-  const { cwd } = settings;
+  // No client's entry says these, and they leave it the same server.
+  const {
+    code: _code,
+    codeFiles: _files,
+    installScripts: _scripts,
+    sandbox: _sandbox,
+    cwd,
+    ...launch
+  } = partOf(settings, "launch");
   return {
-    ...partOf(settings, "launch"),
+    ...launch,
     cwd: isAnchored(cwd) ? cwd : pathFrom(dirname(config.file), resolve(dirname(config.lockFile), cwd)),
   };
 }

@@ -7,6 +7,10 @@ export function emptyConfig(schemaPath: string): string {
 # The MCP servers of this project, and what agents may do with them. Write secrets as \${VAR}.
 # After changing how a server starts, run "mcp-baseline update". After any other edit, run "mcp-baseline lock".
 version: 1
+defaults:
+  # Packages and images are pinned down to the last dependency, and no release is chosen until it has this age.
+  code: pinned
+  minAge: 3d
 servers:
 `;
 }

@@ -78,10 +78,15 @@ export function planInit(configFile: string, files: readonly ClientFile[], actio
     ),
   };
   const pathOf = (name: string): string => join(root, `.github/workflows/mcp-${name}.yml`);
-  const workflows = WORKFLOWS.filter((name) => !existsSync(pathOf(name))).map((name) => ({
-    path: pathOf(name),
-    text: workflowText(name, options),
-  }));
+  const wanted = WORKFLOWS.filter(
+    (name) => name !== "upgrades" || before === undefined || config.servers.some(({ settings }) => settings.code),
+  );
+  const workflows = wanted
+    .filter((name) => !existsSync(pathOf(name)))
+    .map((name) => ({
+      path: pathOf(name),
+      text: workflowText(name, options),
+    }));
   return {
     ...found,
     matches,

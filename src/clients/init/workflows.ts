@@ -16,7 +16,7 @@ export interface WorkflowOptions {
   origin: string | undefined;
 }
 
-export const WORKFLOWS = ["check", "review"] as const;
+export const WORKFLOWS = ["check", "review", "upgrades"] as const;
 
 const PLACEHOLDER = "OWNER/mcp-baseline@REF";
 
@@ -58,7 +58,7 @@ export function workflowText(name: (typeof WORKFLOWS)[number], options: Workflow
   });
   for (const [step, steps] of found) {
     const command = String(step.getIn(["with", "command"]));
-    if (command === "check")
+    if (command === "check" && name !== "upgrades")
       for (const variable of options.variables)
         step.setIn(["env", variable], `\${{ secrets.${secretName(variable)} }}`);
     if (options.action === undefined) runInstalled(workflow, step, steps, command, options.config);
@@ -88,10 +88,11 @@ function runInstalled(
 ): void {
   const cli = (...words: string[]): string =>
     commandLine(...words, ...(config === undefined ? [] : ["--config", config]));
+  const flags = step.hasIn(["with", "upgrades"]) ? ["--upgrades", "--code-only"] : [];
   const scripts: Record<string, string[]> = {
     check: [
       'snapshot="$RUNNER_TEMP/snapshot.json" code=0',
-      `${cli("check")} --save "$snapshot" || code=$?`,
+      `${cli("check", ...flags)} --save "$snapshot" || code=$?`,
       'if [ -f "$snapshot" ]; then echo "snapshot=$snapshot" >> "$GITHUB_OUTPUT"; fi',
       'if [ "$code" = 1 ]; then echo "drifted=true" >> "$GITHUB_OUTPUT"; fi',
       'exit "$code"',

@@ -27,26 +27,41 @@ export async function resolveImage(request: Request): Promise<PackageTree> {
   };
 }
 
+/** Gives a way to ask about the image's repository, as whoever is logged in to its registry. */
+export async function openRepository(
+  image: ImageReference,
+  request: Request,
+): Promise<(method: string, path: string) => Promise<Response>> {
+  let base = `https://${image.registry === DOCKER_HUB ? "registry-1.docker.io" : image.registry}/v2/`;
+  // As Docker does, for a registry on this machine only.
+  if (isLocal(base)) await send(base, "HEAD", {}, request).catch(() => (base = base.replace("https", "http")));
+  let authorization: string | undefined;
+  return async (method, path) => {
+    const ask = (): Promise<Response> =>
+      send(
+        `${base}${image.repository}/${path}`,
+        method,
+        { accept: MANIFEST_TYPES, ...(authorization && { authorization }) },
+        request,
+      );
+    const answer = await ask();
+    if (answer.status !== 401) return answer;
+    authorization = await authorize(answer, image, request);
+    return authorization ? ask() : answer;
+  };
+}
+
 async function digestOf(image: ImageReference, tag: string, request: Request): Promise<string> {
-  const { registry, repository, written } = image;
-  const host = registry === DOCKER_HUB ? "registry-1.docker.io" : registry;
-  const ask = (url: string, method: string, authorization?: string): Promise<Response> =>
-    send(url, method, { accept: MANIFEST_TYPES, ...(authorization && { authorization }) }, request);
-  let url = `https://${host}/v2/${repository}/manifests/${tag}`;
-  let answer = await ask(url, "HEAD").catch((error: unknown) => {
-    // As Docker does, for a registry on this machine only.
-    if (!isLocal(url)) throw error;
-    return ask((url = url.replace("https", "http")), "HEAD");
-  });
-  const authorization = answer.status === 401 ? await authorize(answer, image, request) : undefined;
-  if (authorization) answer = await ask(url, "HEAD", authorization);
+  const { registry, written } = image;
+  const ask = await openRepository(image, request);
+  let answer = await ask("HEAD", `manifests/${tag}`);
   if ([401, 403, 404].includes(answer.status))
     throw cannotPin(
       `${registry} has no image ${written}:${tag} that you may pull (HTTP ${answer.status}); correct its name, push it, or log in to the registry`,
     );
   const digest = answer.headers.get("docker-content-digest") ?? "";
   if (answer.ok && /^sha256:[\da-f]{64}$/.test(digest)) return digest;
-  if (answer.ok) answer = await ask(url, "GET", authorization);
+  if (answer.ok) answer = await ask("GET", `manifests/${tag}`);
   if (!answer.ok)
     throw new Failure("registry", `${registry} answered HTTP ${answer.status} for ${written}:${tag}; try again`);
   return `sha256:${createHash("sha256")

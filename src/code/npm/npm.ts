@@ -63,6 +63,8 @@ async function install(installation: Installation): Promise<void> {
     .filter(({ name, isBundled, source, isRoot }) => installScripts.includes(name) && !isBundled && (isRoot || !source))
     .filter(({ id }) => existsSync(join(folder, "node_modules", id)));
   if (built.length === 0) return;
+  // npm would go by this copy of our lock, which lists no scripts, and not by the packages themselves.
+  rmSync(join(folder, "node_modules", ".package-lock.json"), { force: true });
   installation.progress(`running the install scripts of ${listSome([...new Set(built.map(({ name }) => name))], 5)}`);
   const args = [...FIXED_FLAGS, "--ignore-scripts=false", "rebuild", ...built.map(({ id }) => `./node_modules/${id}`)];
   // The config has decided which scripts run, so npm's own list must not.

@@ -25,6 +25,9 @@ export const FIXED_FLAGS = [
   "--bin-links=true",
   "--dry-run=false",
   "--force=false",
+  // npm also retries bytes that do not match, and would keep a client waiting for over two minutes.
+  "--fetch-retry-mintimeout=250",
+  "--fetch-retry-maxtimeout=1500",
   "--audit=false",
   "--fund=false",
   "--update-notifier=false",

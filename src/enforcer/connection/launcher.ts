@@ -1,4 +1,6 @@
+import type { LaunchContext } from "../../launch/context.js";
 import { toLaunch } from "../../launch/launch.js";
+import { guarding } from "../../launch/own-files.js";
 import { prepare } from "../../launch/prepare.js";
 import type { Dial } from "../../protocol/channel.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
@@ -12,10 +14,24 @@ export interface Launcher {
 
 /** The server that the lock entry names. Each line of its stderr is redacted and handed to `stderr`. */
 export function launcherOf(server: EnforcedServer, stderr: (line: string) => void): Launcher {
-  const { runtime, secrets } = server;
   return {
     canRestart: true,
-    prepare: () =>
-      prepare(toLaunch(server.settings), { folder: runtime.locks.folder, env: runtime.env, secrets, stderr }),
+    prepare: async () => prepare(toLaunch(server.settings), { ...contextOf(server), stderr }),
+  };
+}
+
+function contextOf({ name, runtime, secrets, events }: EnforcedServer): LaunchContext {
+  const { locks, env, stateDir, suggest } = runtime;
+  const { folder, origin, configFile } = locks;
+  return {
+    server: name,
+    folder,
+    env,
+    secrets,
+    suggest,
+    lock: origin,
+    ...guarding({ folder, lockFile: origin?.file, configFile, others: [stateDir], gateway: locks.current().gateway }),
+    notify: (event) => events.emit(event),
+    progress: (message) => events.emit({ event: "warning", message }),
   };
 }

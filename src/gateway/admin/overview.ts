@@ -1,4 +1,5 @@
 import { attempt, Failure } from "../../base/failure.js";
+import { codeWord } from "../../config/settings.js";
 import type { Change } from "../../drift/change.js";
 import { changesTo, toCandidate, toToolOwners } from "../../drift/candidate.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
@@ -33,6 +34,7 @@ export interface ServerOverview {
   tools: number;
   /** Its grants, with paths relative to the lock. */
   sandbox: Sandbox | null;
+  code: "pinned" | "unpinned";
   /** Why it could not be verified. */
   error: string | null;
 }
@@ -81,6 +83,7 @@ export class Overviews {
       held: drift?.hold ?? false,
       mode: settings.mode,
       sandbox: settings.sandbox || null,
+      code: codeWord(settings),
       tools: new Set(approved?.ofKind("tool").map(({ name }) => name)).size,
       error: isUnexplained ? (this.#troubleOf(server) ?? "it has not answered yet") : null,
     };

@@ -12,6 +12,8 @@ export interface Server {
   held: boolean;
   mode: string;
   tools: number;
+  code: "pinned" | "unpinned";
+  sandbox: (Partial<Record<"read" | "write" | "hide" | "network", string[]>> & { optional?: boolean }) | null;
   error: string | null;
   /** The changes, rendered and escaped by the gateway. */
   html?: string;

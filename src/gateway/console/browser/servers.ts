@@ -60,11 +60,21 @@ function cardOf(server: Server, act: Act | undefined): HTMLElement {
     "card",
     element("div", "server-head", title, element("div", "buttons", ...buttons)),
     element("p", "faint why", explain(server)),
+    element("p", "faint why grants", restraintsOn(server)),
     changes,
   );
   card.tabIndex = -1;
   card.setAttribute("aria-label", name);
   return card;
+}
+
+function restraintsOn({ code, sandbox }: Server): string {
+  const pinning = code === "pinned" ? "Its code is pinned." : "Its code is not pinned.";
+  if (!sandbox) return pinning;
+  const grants = (["read", "write", "hide", "network"] as const).flatMap((key) =>
+    sandbox[key]?.length ? `${key} ${sandbox[key].join(", ")}` : [],
+  );
+  return `${pinning} ${sandbox.optional ? "Optional sandbox" : "Sandbox"}: ${grants.join("; ") || "nothing granted"}`;
 }
 
 function explain({

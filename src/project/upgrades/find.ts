@@ -1,0 +1,101 @@
+// Looks for newer code of a server, and asks that code what it advertises.
+import { Failure } from "../../base/failure.js";
+import { Secrets } from "../../base/secrets.js";
+import { TooYoung } from "../../code/age.js";
+import { withOpenVersions, withVersionsOf } from "../../code/exact-versions.js";
+import { toRequest } from "../../code/request.js";
+import { goesBack } from "../../code/versions.js";
+import type { ServerConfig } from "../../config/config.js";
+import { install } from "../../launch/install.js";
+import { type StdioLaunch, templatesOf, toLaunch } from "../../launch/launch.js";
+import { probe, type ProbeContext, toRedactedFailure } from "../../probe/probe.js";
+import type { Candidate, ObservedUpgrade } from "../../store/snapshot.js";
+import { PinnedCode } from "../../surface/pinned-code.js";
+import { pinnedCodeOf, settingsWithCode } from "../code.js";
+import { type Observer, probeContextOf } from "../observe.js";
+import type { Project } from "../project.js";
+import { resolveCode } from "../resolve-code.js";
+import { withPlaceholders } from "./placeholders.js";
+import { rejectionOf } from "./upgrade.js";
+
+export interface UpgradeOptions extends Observer {
+  /** Why a candidate must not be started, if there is a reason besides the config's bans. */
+  objection?: ((code: PinnedCode) => Promise<string | undefined>) | undefined;
+}
+
+/** Nothing if the server has no pinned package or image. */
+export async function findUpgrade(
+  project: Project,
+  server: ServerConfig,
+  options: UpgradeOptions,
+): Promise<ObservedUpgrade | undefined> {
+  const pinned = pinnedCodeOf(project, server);
+  if (!pinned?.stored.ecosystem) return undefined;
+  // Without the lock's name: the store need not keep a candidate.
+  const context = { ...probeContextOf(project, server, options), lock: undefined };
+  try {
+    const code = await newerCode(project, server, pinned, context);
+    return { from: pinned.digest, candidate: code && (await tryOut(project, server, code, context, options)) };
+  } catch (error) {
+    const secrets = new Secrets(templatesOf(server.settings), options.env);
+    return { from: pinned.digest, candidate: toRedactedFailure(error, secrets) };
+  }
+}
+
+/** The newest release with its newest dependencies. If the command line is ahead of that, only the dependencies move. */
+async function newerCode(
+  project: Project,
+  server: ServerConfig,
+  pinned: PinnedCode,
+  { env }: ProbeContext,
+): Promise<PinnedCode | undefined> {
+  const { settings } = server;
+  const open = withOpenVersions(settings);
+  const newest =
+    pinned.stored.ecosystem === "oci"
+      ? await (
+          await import("../../code/image/tags.js")
+        ).withNewestTag(open, toRequest({ ...settings, args: open }, project.lockFolder, env))
+      : open;
+  for (const args of new Map([newest, settings.args].map((words) => [words.join("\0"), words])).values()) {
+    const resolved = await resolveCode(project, server, { upgrade: true, args }, { env, warn() {} }).catch(
+      (error: unknown) => {
+        if (!(error instanceof TooYoung)) throw error;
+      },
+    );
+    if (!resolved || pinned.packages.some((old) => old.isRoot && goesBack(old, resolved.packages))) continue;
+    const code = PinnedCode.from(resolved.tree, pinned.stored);
+    return code.digest === pinned.digest ? undefined : code;
+  }
+  return undefined;
+}
+
+async function tryOut(
+  project: Project,
+  server: ServerConfig,
+  code: PinnedCode,
+  context: ProbeContext,
+  { objection }: UpgradeOptions,
+): Promise<Candidate | undefined> {
+  const settings = { ...settingsWithCode(project, server, code), args: withVersionsOf(server.settings, code.packages) };
+  if (rejectionOf(server, code)) return { code, outcome: new Failure("rejected", "it was not started") };
+  const reason = settings.forbidden ?? (await objection?.(code));
+  if (reason !== undefined) {
+    context.warn(`its upgrade is not offered, and was not started: ${reason}`);
+    return undefined;
+  }
+  const rights = settings.sandbox ? "in its sandbox" : "with your rights";
+  context.warn(`trying an upgrade, which runs unreviewed code ${rights}; it gets placeholders in place of secrets`);
+  // With the real variables, which may hold a registry's credentials. No install script gets those.
+  const secrets = new Secrets(templatesOf(settings), context.env);
+  await install(toLaunch(settings) as StdioLaunch, { ...context, secrets }).catch((error: unknown) => {
+    // This machine may have no container engine, which says nothing against the image.
+    if (code.stored.ecosystem !== "oci") throw error;
+  });
+  const env = withPlaceholders(settings, context.env);
+  // Under its own name, since the private home of the approved code may hold that code's logins.
+  return {
+    code,
+    outcome: await probe(settings, server.checks.clients, { ...context, env, server: `${server.name}.upgrade` }),
+  };
+}

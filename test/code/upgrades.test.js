@@ -1,0 +1,181 @@
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { withOpenVersions, withVersionsOf } from "../../src/code/exact-versions.js";
+import { withArguments } from "../../src/config/edit.js";
+import { HostedRepository } from "../support/hosted.js";
+import { checked, idsOf, notesIn, sharedRegistry, whichRuns } from "../support/pinned.js";
+import { missing, npmRegistry } from "../support/registries.js";
+import { runAction } from "../support/workflow-runner.js";
+import { Workspace } from "../support/workspace.js";
+
+const SECRET = "the real secret of the server";
+
+describe.skipIf(missing("verdaccio"))("upgrades (needs verdaccio)", () => {
+  const registry = sharedRegistry(npmRegistry);
+
+  test("the weekly workflow opens one pull request, whose merge runs the new code", async () => {
+    const repository = await HostedRepository.create();
+    const { github } = repository;
+    const by = (name) => ({ listed: { _npmUser: { name } } });
+    const { notes, word, release, releaseWord, configure } = notesIn(repository, registry, { library: by("first") });
+    configure({ env: { TOKEN: "${TOKEN}" } });
+    repository.write(
+      "mcp-baseline.yaml",
+      `\uFEFF# Ours\n${repository.read("mcp-baseline.yaml")}`.replaceAll("\n", "\r\n"),
+    );
+    repository.write(".gitignore", ".home\n");
+    repository.env.TOKEN = SECRET;
+    await repository.must(["update"]);
+    repository.commit("Pin");
+    repository.push();
+    const config = repository.read("mcp-baseline.yaml");
+    const weekly = async () => {
+      const [job, env] = [repository.checkout(), { npm_config_registry: registry.url }];
+      const { code, outputs } = await runAction(job, { command: "check", upgrades: "true" }, { github, env });
+      const { log } = await runAction(
+        repository.checkout(),
+        { command: "propose", snapshot: outputs.snapshot },
+        { github },
+      );
+      return { code, log, ...outputs };
+    };
+
+    release("1.1.0", { description: "Says more." });
+    releaseWord("1.0.1", { ...by("second"), scripts: { install: "true" } });
+    const first = await weekly();
+    expect(first).toMatchObject({ code: 0, upgrades: "s", drifted: "" });
+    const [pull] = github.pulls;
+    expect(pull.title).toBe("Upgrade the MCP server s: 5 changes (high)");
+    expect(pull.body).toMatch(/changed description[^]*gains an install script[^]*published by second/);
+
+    // Neither the same upgrade nor a check without upgrades touches it.
+    await repository.must(["check", "--save", "snapshot.json"]);
+    for (const from of ["snapshot.json", first.snapshot])
+      await repository.must(["propose", "--from", from], { env: github.env });
+    expect([github.pulls.length, pull.state, github.comments]).toEqual([1, "open", []]);
+
+    github.merge(pull);
+    repository.pull();
+    expect(repository.read("mcp-baseline.yaml")).toBe(config.replace(`${notes}@1.0.0`, `${notes}@1.1.0`));
+    expect(await checked(repository)).toMatchObject({ exit: 0, status: "verified" });
+    expect(await whichRuns(repository)).toBe("1.0.1");
+    for (const args of [["log"], ["diff", "HEAD~1", "HEAD"]])
+      expect((await repository.must(args)).stdout).toMatch(
+        new RegExp(`changed description[^]*${word} 1.0.1 gains an install script`),
+      );
+
+    releaseWord("1.0.2");
+    await weekly();
+    repository.write(
+      "mcp-baseline.yaml",
+      `${repository.read("mcp-baseline.yaml")}forbid: [{ package: "npm:${word}@1.0.2" }]\r\n`,
+    );
+    repository.commit("Forbid it");
+    repository.push();
+    expect((await weekly()).upgrades).toBe("");
+    expect(github.pulls.map(({ state }) => state)).toEqual(["closed", "closed"]);
+  });
+
+  test("a candidate gets no secret, is no drift, and is approved only as the config allows", async () => {
+    const box = new Workspace();
+    const { notes, release, configure } = notesIn(box, registry);
+    const settings = { args: ["-y", `${notes}@1.0.0`, "${KEY}"], env: { A: "${TOKEN}", B: "${TOKEN_B:-none}" } };
+    configure(settings);
+    Object.assign(box.env, { TOKEN: SECRET, TOKEN_B: SECRET, KEY: SECRET });
+    await box.must(["update"]);
+    const prelude = `require("fs").writeFileSync("seen.json", JSON.stringify([process.argv, process.env])); process.exit(1);`;
+    release("2.0.0", { prelude });
+
+    const { exit, status, upgrade, stderr } = await checked(box, [
+      "--upgrades",
+      "--fail-on=low",
+      "--save=snapshot.json",
+    ]);
+    expect([exit, status, upgrade.unlisted.code]).toEqual([0, "verified", "exited"]);
+    expect(upgrade.changes).toMatchObject([{ kind: "package", name: notes, after: "2.0.0" }]);
+    expect(stderr).toContain("unreviewed code");
+    expect(box.json("seen.json")[1]).toMatchObject({ A: "placeholder-for-TOKEN", B: "none" });
+    expect(box.read("seen.json")).not.toContain(SECRET);
+    for (const format of ["text", "markdown", "html", "junit"])
+      expect((await box.must(["diff", "--from=snapshot.json", "--format", format])).stdout).toMatch(
+        /upgrade available[^]*only its packages are shown/,
+      );
+
+    const lock = box.read("mcp-lock.json");
+    await box.must(["update", "--from=snapshot.json"]);
+    box.write("forged.json", box.read("snapshot.json").replace(`"${notes}@2.0.0`, '"other@2.0.0'));
+    expect((await box.cli(["update", "--upgrade", "--from=forged.json"])).stderr).toContain(
+      "another package than the config names",
+    );
+    const other = ["update", "s", "--upgrade", "--from=snapshot.json", `--digest=sha256:${"0".repeat(64)}`];
+    expect((await box.cli(other)).stderr).toContain("that was reviewed");
+    configure({ ...settings, rejected: [{ digest: upgrade.observed, reason: "Not yet" }] });
+    await box.cli(["update", "--upgrade", "--from=snapshot.json"]);
+    expect([box.read("mcp-lock.json"), box.read("mcp-baseline.yaml")]).toEqual([
+      lock,
+      expect.stringContaining("@1.0.0"),
+    ]);
+
+    box.write("seen.json", "not started");
+    const rejected = await checked(box, ["--upgrades", "--code-only"]);
+    expect([rejected.upgrade.rejected, box.read("seen.json")]).toEqual([{ reason: "Not yet" }, "not started"]);
+    expect(rejected.stderr).not.toContain("To approve");
+    const offline = { env: { npm_config_registry: "http://127.0.0.1:1", npm_config_fetch_retries: "0" } };
+    expect(await checked(box, ["--upgrades"], offline)).toMatchObject({
+      exit: 2,
+      status: "verified",
+      upgrade: { error: { code: "registry" } },
+    });
+  });
+
+  test("a version that is ahead of latest is not taken back", async () => {
+    const box = new Workspace();
+    const { release, releaseWord } = notesIn(box, registry);
+    await box.must(["update"]);
+    release("0.9.0");
+    releaseWord("1.0.1");
+    const { upgrade } = await checked(box, ["--upgrades", "--code-only"]);
+    expect([upgrade.args, idsOf(upgrade)]).toEqual([undefined, ["package-patched"]]);
+  });
+});
+
+test.each([
+  ["npx -y notes@1.0.0 notes@1.0.0", "-y notes@latest notes@1.0.0", "-y notes@2.0.0 notes@1.0.0"],
+  ["npx --package=@a/notes@1.0.0-rc.1 go", "--package=@a/notes@latest go", "--package=@a/notes@2.0.0 go"],
+  ["npx notes@npm:@a/other@1.0.0", "notes@npm:@a/other@latest", "notes@npm:@a/other@2.0.0"],
+  ["npx notes@^1.0.0", "notes@^1.0.0", "notes@^1.0.0"],
+  ["npx https://example.com/notes@1.0.0", "https://example.com/notes@1.0.0", "https://example.com/notes@1.0.0"],
+  ["uvx --with a==1 Notes[x]@1.0", "--with a==1 Notes[x]", "--with a==1 Notes[x]@2.0.0"],
+  ["pipx run --spec notes==1.0 go", "run --spec notes go", "run --spec notes==2.0.0 go"],
+  [`docker run notes:1.0.0@sha256:${"0".repeat(64)}`, "run notes:1.0.0", "run notes:2.0.0@sha256:new"],
+])("the exact version in %s is opened, and written back", (line, open, moved) => {
+  const [command, ...args] = line.split(" ");
+  const roots = ["notes", "@a/notes"].map((name) => ({
+    name,
+    id: name,
+    version: "2.0.0",
+    hashes: ["sha256:new"],
+    isRoot: true,
+  }));
+  expect(
+    [withOpenVersions({ command, args }), withVersionsOf({ command, args }, roots)].map((words) => words.join(" ")),
+  ).toEqual([open, moved]);
+});
+
+test("arguments that another server shares are not edited", () => {
+  const text =
+    "version: 1\nservers:\n  a: { command: npx, args: &args [notes@1.0.0] }\n  b: { command: npx, args: *args }\n";
+  for (const name of ["a", "b"]) expect(() => withArguments(text, "config", name, ["notes@2.0.0"])).toThrow("by hand");
+});
+
+test("init pins code, and gives the job that tries upgrades no secret", async () => {
+  const box = new Workspace({
+    ".mcp.json": { mcpServers: { s: { command: "npx", args: ["notes"], env: { A: "${TOKEN}" } } } },
+  });
+  await box.must(["init"]);
+  expect(parse(box.read("mcp-baseline.yaml")).defaults).toEqual({ code: "pinned", minAge: "3d" });
+  expect(box.read(".github/workflows/mcp-check.yml")).toContain("secrets.TOKEN");
+  const { probe } = parse(box.read(".github/workflows/mcp-upgrades.yml")).jobs;
+  expect(JSON.stringify(probe)).toContain("check --upgrades --code-only");
+  expect(JSON.stringify(probe)).not.toMatch(/secrets\.|token|write/i);
+});
