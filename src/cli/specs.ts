@@ -69,6 +69,7 @@ export const SPECS = {
     options: {
       from: { type: "string", multiple: true, describe: "Import this client config too; repeat the flag for several" },
       action: { type: "string", describe: "OWNER/REPO@REF of the Action [default: workflows run the installed CLI]" },
+      forge,
       config,
     },
     examples: [["init", "Import .mcp.json, .vscode/mcp.json and the like"]],

@@ -1,3 +1,6 @@
+import { readFileSync } from "node:fs";
+import { parseArgsStringToArgv } from "string-argv";
+import { parse } from "yaml";
 import { describe, expect, test } from "vitest";
 import { Git } from "../../src/git/git.js";
 import { detectForge, openForge, toAccess } from "../../src/gitops/forges/choose.js";
@@ -6,7 +9,7 @@ import { toSnapshot } from "../../src/store/snapshot.js";
 import { FakeGitLab } from "../support/fake-gitlab.js";
 import { lacksGitea, RealGitea } from "../support/gitea.js";
 import { Repository, snapshotOf } from "../support/hosted.js";
-import { tool } from "../support/workspace.js";
+import { ROOT, tool } from "../support/workspace.js";
 
 const APPROVED = [tool("read")];
 const withTool = (name, fields) => ({ files: [...APPROVED, tool(name, fields)] });
@@ -159,4 +162,29 @@ test("a token goes only to its own forge", () => {
     "no repository on",
   );
   expect(toAccess("gitea", { GITHUB_TOKEN: "t", GITEA_ACTIONS: "true" }, url).token).toBe("t");
+});
+
+test("the GitLab example proposes with its own token, whatever the runner has set up for the job's", async () => {
+  const host = await FakeGitLab.start();
+  const { job, states } = await hostedOn(host, { files: APPROVED });
+  job.git("config", `url.${host.cloneUrl.replace("//", "//gitlab-ci-token:job-token@")}.insteadOf`, host.cloneUrl);
+  job.git("config", "credential.helper", "!echo password=job-token; :");
+  job.write("mcp-snapshot.json", snapshotOf(withTool("write")));
+  const [line] = parse(readFileSync(`${ROOT}examples/gitlab-ci.yml`, "utf8"))["mcp-propose"].script;
+  const args = parseArgsStringToArgv(line.replace(/.* mcp-baseline /, "").replace("$CI_COMMIT_BRANCH", "main"));
+  await job.must(args, { env: host.env });
+  expect(await states()).toHaveLength(1);
+});
+
+test.each([
+  ["git@gitlab.example.com:a/b.git", {}, ".gitlab-ci.yml"],
+  ["git@gitlab.example.com:a/b.git", { ".gitlab-ci.yml": "build: { script: [make] }" }, ".gitlab/mcp-baseline.yml"],
+  ["https://gitea.example.com/a/b", {}, ".gitea/workflows/mcp-review.yml"],
+  ["https://codeberg.org/a/b", { ".github/workflows/own.yml": "" }, ".github/workflows/mcp-review.yml"],
+])("for %s, beside %j, init writes %s", async (origin, files, written) => {
+  const repository = new Repository(files);
+  repository.git("remote", "add", "origin", origin);
+  await repository.must(["init", "--config", "tools.yaml"]);
+  expect(repository.read(written)).toContain("npx --no -- mcp-baseline verify --config tools.yaml --strict");
+  for (const [path, text] of Object.entries(files)) expect(repository.read(path)).toBe(text);
 });

@@ -7,6 +7,7 @@ import { ancestorsOf, isInside } from "../../base/paths.js";
 import { type Suggest } from "../../base/words.js";
 import { floatingLaunchWarning } from "../../clients/entries/floating-version.js";
 import { foldersUpToRoot } from "../../clients/git.js";
+import { GITLAB_INCLUDE, GITLAB_PIPELINE } from "../../clients/init/ci-files.js";
 import { type InitPlan, planInit, requiredVariables } from "../../clients/init/plan.js";
 import { checkAction, secretName } from "../../clients/init/workflows.js";
 import { appsSettings } from "../../config/apps.js";
@@ -20,7 +21,7 @@ import { note, print, warn } from "../output.js";
 import type { Args } from "../specs.js";
 import { suggestWithConfig } from "../suggestions.js";
 
-export function main({ from, action, config }: Args<"init">): ExitCode {
+export function main({ from, action, forge, config }: Args<"init">): ExitCode {
   checkAction(action);
   const configFile = config === undefined ? repositoryConfig() : namedConfig(config);
   const named = namedClientFiles(from, configFile);
@@ -29,7 +30,7 @@ export function main({ from, action, config }: Args<"init">): ExitCode {
   const found = projectClientFiles(configFile);
   const files = uniqueBy([...found.files, ...named], ({ path }) => realpathSync(path));
 
-  const plan = planInit(configFile, files, action);
+  const plan = planInit(configFile, files, action, forge);
   const { schema, writes, root } = plan;
   const existing = new Set(writes.map(({ path }) => path).filter((path) => existsSync(path)));
   applyPlan(root, { writes, removals: [] });
@@ -137,13 +138,20 @@ function reportApps({ matches }: InitPlan): void {
   for (const line of appsSettings(DEFAULT_SETTINGS.passthrough)) note(`  ${line}`);
 }
 
-function reportWorkflows({ keptWorkflows, matches, root }: InitPlan, action: string | undefined): void {
+function reportWorkflows({ keptWorkflows, matches, root, forge, writes }: InitPlan, action: string | undefined): void {
   const kept = keptWorkflows
     .map(shown)
     .join(", ")
     .replace(/, (?!.*, )/, " and ");
   const added = matches.filter(({ isNew }) => isNew).map(({ launch }) => launch);
-  if (kept !== "" && action !== undefined)
+  if (writes.some(({ path }) => path === join(root, GITLAB_INCLUDE)))
+    note(`Add this to ${GITLAB_PIPELINE}, which is kept as it is: include: [{ local: ${GITLAB_INCLUDE} }]`);
+  if (forge !== "github") {
+    if (kept === "")
+      note(
+        `\nCI needs mcp-baseline among the npm dependencies, and a token: ${packageFile("docs/forges.md")}#ci-files`,
+      );
+  } else if (kept !== "" && action !== undefined)
     warn(`--action does not change a workflow that exists; delete ${kept}, and run this again`);
   else if (kept !== "" && requiredVariables(added).length > 0)
     note("The workflows are kept as they are: give their check step these secrets under env.");

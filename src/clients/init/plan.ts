@@ -11,6 +11,7 @@ import { type Config, parseConfig } from "../../config/config.js";
 import { withServers } from "../../config/edit.js";
 import { CONFIG_FILE, STATE_FOLDER } from "../../config/names.js";
 import type { LaunchSettings } from "../../config/settings.js";
+import type { ForgeName } from "../../git/remote-url.js";
 import { CLIENT_DIR, isInherited } from "../../launch/environment.js";
 import { templatesOf } from "../../launch/launch.js";
 import type { FilePlan } from "../../store/file-plan.js";
@@ -19,12 +20,13 @@ import type { ClientFile } from "../files/client-file.js";
 import { originUrl } from "../git.js";
 import { emptyConfig, EXAMPLE_SERVER, serverBlock } from "./config-text.js";
 import { type Match, type Survey, survey } from "../import/survey.js";
-import { WORKFLOWS, workflowText } from "./workflows.js";
+import { ciFilesFor, forgeForInit } from "./ci-files.js";
 
 export interface InitPlan extends Survey {
   /** The repository's root, or else the config's folder. */
   root: string;
   config: Config;
+  forge: ForgeName;
   writes: FilePlan["writes"];
   /** The workflows that were there already. */
   keptWorkflows: string[];
@@ -32,7 +34,12 @@ export interface InitPlan extends Survey {
   schema: FilePlan["writes"][number] | undefined;
 }
 
-export function planInit(configFile: string, files: readonly ClientFile[], action: string | undefined): InitPlan {
+export function planInit(
+  configFile: string,
+  files: readonly ClientFile[],
+  action: string | undefined,
+  named?: ForgeName,
+): InitPlan {
   const folder = dirname(configFile);
   const root = rootAround(folder);
   const shipped = packageFile("schema/config.json");
@@ -77,23 +84,18 @@ export function planInit(configFile: string, files: readonly ClientFile[], actio
       config.servers.filter(({ checks }) => checks.probe === "auto").map(({ settings }) => settings),
     ),
   };
-  const pathOf = (name: string): string => join(root, `.github/workflows/mcp-${name}.yml`);
-  const wanted = WORKFLOWS.filter(
-    (name) => name !== "upgrades" || before === undefined || config.servers.some(({ settings }) => settings.code),
-  );
-  const workflows = wanted
-    .filter((name) => !existsSync(pathOf(name)))
-    .map((name) => ({
-      path: pathOf(name),
-      text: workflowText(name, options),
-    }));
+  const forge = forgeForInit(named, options);
+  const ciFiles = ciFilesFor(forge, root, options);
+  const pinsCode = before === undefined || config.servers.some(({ settings }) => settings.code);
+  const workflows = ciFiles.filter(({ path }) => !existsSync(path) && (pinsCode || !path.endsWith("upgrades.yml")));
   return {
     ...found,
     matches,
     root,
     config,
+    forge,
     writes: [...(text === before ? [] : [{ path: configFile, text }]), ...attributeWrites(config), ...workflows],
-    keptWorkflows: WORKFLOWS.map(pathOf).filter((path) => existsSync(path)),
+    keptWorkflows: ciFiles.map(({ path }) => path).filter((path) => existsSync(path)),
     schema: isInProject ? undefined : { path: schemaFile, text: readText(shipped) ?? "" },
   };
 }
