@@ -65,6 +65,8 @@ createInterface({ input: process.stdin }).on("line", (line) => {
         JSON.stringify(id),
       ),
     );
+  // `blocks` plays a server that does one thing at a time: it reads nothing more until the script has `released`.
+  while (override.blocks && !readScript().released) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
   if (override.exitCode !== undefined) process.exit(override.exitCode);
   if (id === undefined || method === undefined || override.silent || method === "subscriptions/listen") return;
 
