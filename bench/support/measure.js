@@ -9,6 +9,12 @@ export async function timed(work) {
   return performance.now() - start;
 }
 
+export async function repeat(times, work) {
+  const results = [];
+  while (results.length < times) results.push(await work());
+  return results;
+}
+
 /** Each side's samples. They take turns, and turns at going first, so that what else the machine does hits both alike. */
 export async function inTurns(rounds, ours, floor) {
   const samples = { ours: [], floor: [] };

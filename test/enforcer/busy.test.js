@@ -48,7 +48,7 @@ test("a server that hangs on a call whose client has gone is shown as unreachabl
   leaving.destroy();
   const waiting = call("s__read");
 
-  const shown = async () => (await gateway.view("servers")).servers[0].status;
+  const shown = async () => (await gateway.view("servers")).servers[0].schema_status;
   await expect.poll(shown, PATIENT).toBe("unreachable");
   expect(await statusOf(workspace)).toBe("unreachable");
   expect(workspace.audit().map(({ status }) => status)).toContain("unreachable");
