@@ -1,13 +1,13 @@
 // Between a call and the policy, which knows nothing of connections.
 import type { CheckedCall } from "../../policy/checks/check.js";
-import type { Ruling } from "../../policy/policy.js";
+import type { Circumstances, Ruling } from "../../policy/policy.js";
 import type { Call } from "./call.js";
 import type { StageContext } from "./context.js";
 import { denied, invalidArguments, unusable } from "./refusals.js";
 import type { Outcome } from "./stage.js";
 
-export function toCheckedCall(call: Call, context: StageContext): CheckedCall {
-  return { size: call.request.text.length, caller: call.caller ?? context, isWanted: () => !call.isWithdrawn };
+export function toCheckedCall(call: Call, context: StageContext): CheckedCall & Circumstances {
+  return { size: call.request.text.length, caller: call.caller ?? context, isWanted: () => !call.isWithdrawn, roots: context.roots };
 }
 
 export function toOutcome(

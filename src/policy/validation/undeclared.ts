@@ -21,9 +21,8 @@ export function findUndeclared(
   additions: Json[] = [],
 ): Undeclared | undefined {
   if (typeof value !== "object" || value === null || schemas.length === 0) return undefined;
+  if (isDeclaredOutright(compiled, value, toObject(schemas[0]))) return undefined;
   const size = Array.isArray(value) ? value.length : Object.keys(value).length;
-  spend((size + 1) * STEPS.member);
-  if (isFlatAndDeclared(compiled, value, toObject(schemas[0]))) return undefined;
   const applying = new Set<JsonObject>();
   const lenient = new Set<JsonObject>();
   for (const schema of schemas) collect(compiled, schema, value, applying, lenient);
@@ -52,12 +51,19 @@ export function findUndeclared(
   return undefined;
 }
 
-/** Most calls are this simple, and need no look at the other schemas that apply. */
-function isFlatAndDeclared(compiled: CompiledSchema, value: Json[] | JsonObject, schema: JsonObject): boolean {
-  const isScalar = (member: Json | undefined): boolean => typeof member !== "object" || member === null;
-  if (Array.isArray(value)) return value.every(isScalar);
-  const [declaring = schema] = compiled.targetsOf(schema);
-  return Object.keys(value).every((key) => isScalar(value[key]) && declares(declaring, key));
+/** In most calls one schema names every key, at every depth. The other schemas that apply could only declare more. */
+function isDeclaredOutright(compiled: CompiledSchema, value: Json | undefined, schema: Json | undefined): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  if (!isObject(schema)) return false;
+  const declaring = compiled.targetsOf(schema)[0] ?? schema;
+  if (Array.isArray(value)) {
+    spend((value.length + 1) * STEPS.member);
+    const items = declaring.prefixItems === undefined ? declaring.items : undefined;
+    return value.every((item) => isDeclaredOutright(compiled, item, items));
+  }
+  const [keys, properties] = [Object.keys(value), toObject(declaring.properties)];
+  spend((keys.length + 1) * STEPS.member);
+  return keys.every((key) => Object.hasOwn(properties, key) && isDeclaredOutright(compiled, value[key], properties[key]));
 }
 
 /** Gathers the schemas that apply to `value`. `lenient` ones declare names, but a free-form alternative keeps them from closing. */

@@ -6,7 +6,6 @@ import type { Stage } from "../stage.js";
 export const rules: Stage = {
   call(call, context) {
     if (!isInvocation(call)) return undefined;
-    const checked = { ...toCheckedCall(call, context), roots: context.roots };
-    return toOutcome(context.server.policy.applyRules(call.definition, call.arguments, checked), call, context);
+    return toOutcome(context.server.policy.applyRules(call.definition, call.arguments, toCheckedCall(call, context)), call, context);
   },
 };
