@@ -58,9 +58,9 @@ function countWrittenKeys(text: string, maxDepth: number): number {
 
 function countKeptKeys(value: Json | undefined): number {
   if (typeof value !== "object" || value === null) return 0;
-  const members = Array.isArray(value) ? value : Object.values(value);
-  let keys = members === value ? 0 : members.length;
-  for (const member of members) keys += countKeptKeys(member);
+  let keys = 0;
+  if (Array.isArray(value)) for (const item of value) keys += countKeptKeys(item);
+  else for (const key in value) keys += 1 + countKeptKeys(value[key]);
   return keys;
 }
 

@@ -48,9 +48,10 @@ export class LineSplitter {
   }
 
   #keep(part: Buffer): void {
-    if (this.#bytes > this.#maxBytes) return this.#longLine?.push(part);
-    this.#bytes += part.length;
-    this.#parts.push(part);
+    const copy = Buffer.from(part);
+    if (this.#bytes > this.#maxBytes) return this.#longLine?.push(copy);
+    this.#bytes += copy.length;
+    this.#parts.push(copy);
     if (this.#bytes <= this.#maxBytes) return;
     this.#longLine = this.#handlers.tooLong() ?? undefined;
     for (const kept of this.#parts.splice(0)) this.#longLine?.push(kept);

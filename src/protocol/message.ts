@@ -181,7 +181,8 @@ function idTextOf({ id, text }: { id: Id | null; text?: string }): string {
 }
 
 function hasLookAlike(value: Json | undefined, keys: ReadonlySet<string>): boolean {
-  return isObject(value) && Object.keys(value).some((key) => !keys.has(key) && keys.has(foldCase(key)));
+  if (isObject(value)) for (const key in value) if (!keys.has(key) && keys.has(foldCase(key))) return true;
+  return false;
 }
 
 function classify(value: Json, source: string): Message | Malformed {

@@ -6,6 +6,7 @@ import type { Channel, ChannelEvents } from "./channel.js";
 import { readLines } from "./lines.js";
 import { parseServerMessage } from "./message.js";
 import { readOversized } from "./oversized.js";
+import { withSharedBuffer } from "./pipe.js";
 import { ProcessTree, type Program } from "./process-tree.js";
 
 const STDERR_LINE_BYTES = 64 * 1024;
@@ -22,6 +23,7 @@ interface Diagnostics {
 export function openStdio(program: Program, events: ChannelEvents, { redact, stderr }: Diagnostics): Channel {
   const tree = start(program);
   const { child } = tree;
+  child.stdout = withSharedBuffer(child.stdout);
   const tail: string[] = [];
   let isOver = false;
 

@@ -2,6 +2,7 @@ import { Filter } from "../../enforcer/filter/filter.js";
 import { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { launcherOf } from "../../enforcer/connection/launcher.js";
 import { serveStreams } from "../../enforcer/streams.js";
+import { withSharedBuffer } from "../../protocol/pipe.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { noteUnlessBehind } from "../output.js";
 import { openRuntime, requireServer } from "../runtime-flags.js";
@@ -12,7 +13,7 @@ export async function main(args: Args<"run">): Promise<ExitCode> {
   requireServer(runtime, args.server, args);
   runtime.reportLockLoads(args.server);
   const server = new EnforcedServer(runtime, args.server);
-  const death = await serveStreams(process.stdin, process.stdout, (client) => {
+  const death = await serveStreams(withSharedBuffer(process.stdin), process.stdout, (client) => {
     const filter = new Filter(server, launcherOf(server, noteUnlessBehind), client);
     void filter.warmUp();
     return filter;

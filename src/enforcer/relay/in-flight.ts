@@ -11,7 +11,8 @@ const MOST_CANCELLED = 1000;
 /** The client's requests that the server has yet to answer. A response that matches none of them is never passed on. */
 export class InFlight implements Workload {
   readonly #byServerId = new Map<Id, Call>();
-  readonly #serverIds = new Map<Id, Id>();
+  /** Only for the few requests that the server knows by another id than the client does. */
+  readonly #otherIds = new Map<Id, Id>();
   /** A server need not stop working on a call that was cancelled, nor say when it has. */
   readonly #cancelled = new Set<Id>();
 
@@ -27,7 +28,7 @@ export class InFlight implements Workload {
   }
 
   find(clientId: Id): Call | undefined {
-    const serverId = this.#serverIds.get(clientId);
+    const serverId = this.#serverIdOf(clientId);
     return serverId === undefined ? undefined : this.#byServerId.get(serverId);
   }
 
@@ -37,11 +38,9 @@ export class InFlight implements Workload {
 
   send(peer: Peer, call: Call): void {
     const { request, definition } = call;
-    // Under an id of ours, the client would be handed the answer to one of our listings.
-    const isInOwnRange = typeof request.id === "number" && request.id >= FIRST_OWN_ID;
-    const sent = isInOwnRange ? withIdOf(request, { id: peer.newId() }) : request;
+    const sent = isInOwnRange(request.id) ? withIdOf(request, { id: peer.newId() }) : request;
     this.#byServerId.set(sent.id, call);
-    this.#serverIds.set(request.id, sent.id);
+    if (sent !== request) this.#otherIds.set(request.id, sent.id);
     peer.send(sent, definition?.kind === "tool" ? toObject(definition.value).inputSchema : undefined);
   }
 
@@ -49,20 +48,20 @@ export class InFlight implements Workload {
     const call = this.#byServerId.get(serverId);
     if (!call) return void this.#cancelled.delete(serverId);
     this.#byServerId.delete(serverId);
-    this.#serverIds.delete(call.request.id);
+    if (isInOwnRange(serverId)) this.#otherIds.delete(call.request.id);
     return call;
   }
 
   takeAll(): Call[] {
     const calls = [...this.#byServerId.values()];
     this.#byServerId.clear();
-    this.#serverIds.clear();
+    this.#otherIds.clear();
     this.forgetCancelled();
     return calls;
   }
 
   cancel(peer: Peer | undefined, clientId: Id, cancellation: Notification): void {
-    const serverId = this.#serverIds.get(clientId);
+    const serverId = this.#serverIdOf(clientId);
     const call = serverId === undefined ? undefined : this.take(serverId);
     if (serverId === undefined || !call) return;
     if (isWork(call) && this.#cancelled.size < MOST_CANCELLED) this.#cancelled.add(serverId);
@@ -72,6 +71,15 @@ export class InFlight implements Workload {
   forgetCancelled(): void {
     this.#cancelled.clear();
   }
+
+  #serverIdOf(clientId: Id): Id | undefined {
+    return isInOwnRange(clientId) ? this.#otherIds.get(clientId) : clientId;
+  }
+}
+
+/** Under an id of ours, the client would be handed the answer to one of our listings. */
+function isInOwnRange(id: Id): boolean {
+  return typeof id === "number" && id >= FIRST_OWN_ID;
 }
 
 function isWork(call: Call): boolean {

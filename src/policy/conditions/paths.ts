@@ -43,7 +43,8 @@ export function toWithinTest(folders: readonly string[], cwd: string): TextTest 
     const spelled = places.map(spell);
     return (path) => {
       spend(spelled.length * stepsToCompare(path));
-      return spelled.some((place) => isInside(place, path));
+      // Both are resolved, so a common start settles it at less cost.
+      return spelled.some((place) => (path.startsWith(place) && path[place.length] === sep) || isInside(place, path));
     };
   });
 }
