@@ -3,9 +3,8 @@ import { join, posix } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "./support/workspace.js";
 
-const LAYERS = [...readFileSync(join(ROOT, "docs/architecture.md"), "utf8").matchAll(/^\| `(?!src)(\w+)\/` /gm)].map(
-  ([, folder]) => folder,
-);
+const PAGE = readFileSync(join(ROOT, "docs/architecture.md"), "utf8");
+const LAYERS = [...PAGE.split("## The enforcer")[0].matchAll(/^\| `(?!src)(\w+)\/` /gm)].map(([, folder]) => folder);
 const layerOf = (path) => path.split("/")[0];
 
 const SOURCES = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" })
@@ -31,6 +30,27 @@ test("imports point down the table", () => {
       ({ path, target, isOwn }) => isOwn && LAYERS.indexOf(layerOf(target)) < LAYERS.indexOf(layerOf(path)),
     ),
   ).toEqual([]);
+});
+
+test("no file of protocol/ imports itself by way of others, not even for a type", () => {
+  const importsOf = (path) =>
+    IMPORTS.filter((it) => it.path === path && it.isOwn).map(({ target }) => target.replace(/js$/, "ts"));
+  const isInCircle = ({ path }) => {
+    const reached = new Set(importsOf(path));
+    for (const other of reached) for (const next of importsOf(other)) reached.add(next);
+    return reached.has(path);
+  };
+  expect(
+    SOURCES.filter(({ path }) => layerOf(path) === "protocol")
+      .filter(isInCircle)
+      .map(({ path }) => path),
+  ).toEqual([]);
+});
+
+test("the files that the page on the architecture names exist", () => {
+  const named = [...PAGE.matchAll(/`([\w/-]+\.ts)`/g)].map(([, path]) => path);
+  expect(named.length).toBeGreaterThan(10);
+  expect(named.filter((name) => !SOURCES.some(({ path }) => `/${path}`.endsWith(`/${name}`)))).toEqual([]);
 });
 
 test("one folder imports the SDK", () => {

@@ -54,7 +54,8 @@ test("a server that hangs on a call whose client has gone is shown as unreachabl
   expect(workspace.audit().map(({ status }) => status)).toContain("unreachable");
   expect(isAlive(hung)).toBe(true);
 
-  expect((await waiting).json).toMatchObject(SERVED);
+  // An answer that takes this long comes as an event stream.
+  expect(JSON.parse(/^data: (.+)$/m.exec((await waiting).text)[1])).toMatchObject(SERVED);
   expect(isAlive(hung)).toBe(false);
   expect(await shown()).toBe("verified");
 }, 90_000);

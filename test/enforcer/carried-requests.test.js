@@ -12,8 +12,16 @@ const URL_ERROR = { code: -32042, message: MARK, data: { elicitations: [{ mode: 
 /** Each is a client's request, if it takes one, and what the server says. */
 const carriersOf = (method) => [
   ["a result", "tools/call", { result: { resultType: "input_required", ...asking(method) } }],
-  ["a result, in another case", "tools/call", { result: { resultType: "input_required", ...asking(method, "InputRequests") } }],
-  ["a prompt's or resource's result", "resources/read", { result: { resultType: "input_required", ...asking(method) } }],
+  [
+    "a result, in another case",
+    "tools/call",
+    { result: { resultType: "input_required", ...asking(method, "InputRequests") } },
+  ],
+  [
+    "a prompt's or resource's result",
+    "resources/read",
+    { result: { resultType: "input_required", ...asking(method) } },
+  ],
   ["a new task", "tools/call", { result: { task: { ...TASK, ...asking(method) } } }],
   ["a task", "tasks/get", { result: { ...TASK, ...asking(method) } }],
   ["a task's result", "tasks/get", { result: { ...TASK, result: asking(method) } }],
@@ -46,10 +54,13 @@ async function reachesClient(era, passthrough, method, said) {
   return JSON.stringify(wired.toClient).includes(MARK);
 }
 
-test.each(CASES)("%s inside %s reaches the client only if passthrough has it", async (feature, _carrier, method, said) => {
-  for (const era of ["legacy", "modern"]) {
-    const others = FEATURES.filter((other) => other !== feature);
-    expect(await reachesClient(era, FEATURES, method, said)).toBe(true);
-    expect(await reachesClient(era, others, method, said)).toBe(false);
-  }
-});
+test.each(CASES)(
+  "%s inside %s reaches the client only if passthrough has it",
+  async (feature, _carrier, method, said) => {
+    for (const era of ["legacy", "modern"]) {
+      const others = FEATURES.filter((other) => other !== feature);
+      expect(await reachesClient(era, FEATURES, method, said)).toBe(true);
+      expect(await reachesClient(era, others, method, said)).toBe(false);
+    }
+  },
+);

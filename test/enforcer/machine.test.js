@@ -94,10 +94,31 @@ test("a server that we did not start is never started again", () => {
 });
 
 const ENDS_OF_STEP = {
-  list: ["listed", "listed", "listed", "listed", "listed", "listed", "relaunched", ...Object.keys(EVENTS).filter((name) => EVENTS[name].type === "failed")],
+  list: [
+    "listed",
+    "listed",
+    "listed",
+    "listed",
+    "listed",
+    "listed",
+    "relaunched",
+    ...Object.keys(EVENTS).filter((name) => EVENTS[name].type === "failed"),
+  ],
   judge: ["judged", "judged", "judged", "judgedClosed", "relaunched"],
 };
-const FROM_OUTSIDE = ["asked", "asked", "askedAsOther", "announced", "announced", "interrupted", "relocked", "held", "quarantined", "exited", "timer"];
+const FROM_OUTSIDE = [
+  "asked",
+  "asked",
+  "askedAsOther",
+  "announced",
+  "announced",
+  "interrupted",
+  "relocked",
+  "held",
+  "quarantined",
+  "exited",
+  "timer",
+];
 const moves = fc.array(fc.record({ isOutside: fc.nat(2).map((n) => n === 0), pick: fc.nat(), ms: fc.nat(60) }), {
   minLength: 20,
   maxLength: 40,

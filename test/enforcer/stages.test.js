@@ -15,7 +15,11 @@ async function withStage(stage) {
   onTestFinished(() => wired.filter.close());
   await wired.request("initialize");
   await wired.request("tools/call", { name: "read" });
-  const forwarded = () => wired.received("tools/call").slice(1).map(({ params }) => params.name);
+  const forwarded = () =>
+    wired
+      .received("tools/call")
+      .slice(1)
+      .map(({ params }) => params.name);
   return Object.assign(wired, { forwarded });
 }
 
@@ -84,19 +88,28 @@ test.each([
   const faulty = (call) => {
     if (call.callee.name === "park") throw new TypeError("a fault");
   };
-  const wired = await withStage(step === "call" ? { call: faulty } : { result: (response, call) => faulty(call) ?? response });
+  const wired = await withStage(
+    step === "call" ? { call: faulty } : { result: (response, call) => faulty(call) ?? response },
+  );
   expect(await wired.request("tools/call", { name: "park" })).toMatchObject({ error: { code: -32603 } });
   expect(wired.forwarded()).toEqual(forwarded);
   expect(await wired.request("tools/call", { name: "read" })).toMatchObject({ result: {} });
 });
 
-test.each([[["resultType"]], [["_meta", "a/b"]], [["content"]]])("setting %j of a result keeps its text and its value alike", (path) => {
-  for (const result of [{}, { content: [], _meta: { other: 1 } }, { _meta: { "a/b": 1 }, resultType: 2 }]) {
-    const changed = withResultField(parseServerMessage(JSON.stringify({ jsonrpc: "2.0", id: 1, result })), path, "new");
-    expect(changed.result).toEqual(JSON.parse(changed.text).result);
-    expect(path.reduce((value, key) => value[key], changed.result)).toBe("new");
-  }
-});
+test.each([[["resultType"]], [["_meta", "a/b"]], [["content"]]])(
+  "setting %j of a result keeps its text and its value alike",
+  (path) => {
+    for (const result of [{}, { content: [], _meta: { other: 1 } }, { _meta: { "a/b": 1 }, resultType: 2 }]) {
+      const changed = withResultField(
+        parseServerMessage(JSON.stringify({ jsonrpc: "2.0", id: 1, result })),
+        path,
+        "new",
+      );
+      expect(changed.result).toEqual(JSON.parse(changed.text).result);
+      expect(path.reduce((value, key) => value[key], changed.result)).toBe("new");
+    }
+  },
+);
 
 test("every refusal at the gateway names the token, also on a connection that callers share", async () => {
   const workspace = Object.assign(new Guarded(), { rest: { gateway: TOKENS } });
@@ -104,9 +117,18 @@ test("every refusal at the gateway names the token, also on a connection that ca
   const gateway = await serve(workspace);
   const expected = [];
   for (const actor of ["agent", "other"]) {
-    for (const [kind, path, prefix] of [["v1", "/mcp", "s__"], ["modern", "/mcp", "s__"], ["v1", "/mcp/s", ""], ["modern", "/mcp/s", ""]]) {
+    for (const [kind, path, prefix] of [
+      ["v1", "/mcp", "s__"],
+      ["modern", "/mcp", "s__"],
+      ["v1", "/mcp/s", ""],
+      ["modern", "/mcp/s", ""],
+    ]) {
       const client = await gateway.connect(kind, path, { token: SECRETS[actor] });
-      for (const [name, args] of [["park", {}], ["read", { surplus: 1 }], ["missing", {}]]) {
+      for (const [name, args] of [
+        ["park", {}],
+        ["read", { surplus: 1 }],
+        ["missing", {}],
+      ]) {
         await client.call(prefix + name, args).catch(() => {});
         expected.push(actor);
       }

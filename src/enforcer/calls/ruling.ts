@@ -7,7 +7,12 @@ import { denied, invalidArguments, unusable } from "./refusals.js";
 import type { Outcome } from "./stage.js";
 
 export function toCheckedCall(call: Call, context: StageContext): CheckedCall & Circumstances {
-  return { size: call.request.text.length, caller: call.caller ?? context, isWanted: () => !call.isWithdrawn, roots: context.roots };
+  return {
+    size: call.request.text.length,
+    caller: call.caller ?? context,
+    isWanted: () => !call.isWithdrawn,
+    roots: context.roots,
+  };
 }
 
 export function toOutcome(

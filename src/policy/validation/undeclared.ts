@@ -63,7 +63,9 @@ function isDeclaredOutright(compiled: CompiledSchema, value: Json | undefined, s
   }
   const [keys, properties] = [Object.keys(value), toObject(declaring.properties)];
   spend((keys.length + 1) * STEPS.member);
-  return keys.every((key) => Object.hasOwn(properties, key) && isDeclaredOutright(compiled, value[key], properties[key]));
+  return keys.every(
+    (key) => Object.hasOwn(properties, key) && isDeclaredOutright(compiled, value[key], properties[key]),
+  );
 }
 
 /** Gathers the schemas that apply to `value`. `lenient` ones declare names, but a free-form alternative keeps them from closing. */

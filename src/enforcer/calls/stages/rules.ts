@@ -6,6 +6,10 @@ import type { Stage } from "../stage.js";
 export const rules: Stage = {
   call(call, context) {
     if (!isInvocation(call)) return undefined;
-    return toOutcome(context.server.policy.applyRules(call.definition, call.arguments, toCheckedCall(call, context)), call, context);
+    return toOutcome(
+      context.server.policy.applyRules(call.definition, call.arguments, toCheckedCall(call, context)),
+      call,
+      context,
+    );
   },
 };
