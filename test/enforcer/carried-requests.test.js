@@ -49,7 +49,7 @@ async function reachesClient(era, passthrough, method, said) {
     const id = wired.ask(method, { name: "read" });
     while (wired.received(method).length === 0) await wired.flush();
     wired.say({ id, ...said });
-    expect(wired.answerTo(id)).toBeDefined();
+    if (!wired.answerTo(id)) throw new Error("the request got no answer");
   } else wired.say(said);
   return JSON.stringify(wired.toClient).includes(MARK);
 }

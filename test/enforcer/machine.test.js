@@ -160,8 +160,8 @@ test("whatever happens, one listing runs at a time, a request that must wait has
   const property = fc.property(moves, (chosen) =>
     simulate(chosen, ({ name, state, actions, steps }) => {
       expect(steps.length).toBe(["listing", "overdue"].includes(state.phase) ? 1 : 0);
-      if (name === "asked") expect(steps).toHaveLength(1);
-      if (name === "busyTimeout") expect(actions.map(({ type }) => type)).not.toContain("stop");
+      expect(name === "asked" && steps.length === 0).toBe(false);
+      expect(name === "busyTimeout" && actions.some(({ type }) => type === "stop")).toBe(false);
     }),
   );
   fc.assert(property, seeded(500));

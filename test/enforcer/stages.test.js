@@ -124,11 +124,7 @@ test("every refusal at the gateway names the token, also on a connection that ca
       ["modern", "/mcp/s", ""],
     ]) {
       const client = await gateway.connect(kind, path, { token: SECRETS[actor] });
-      for (const [name, args] of [
-        ["park", {}],
-        ["read", { surplus: 1 }],
-        ["missing", {}],
-      ]) {
+      for (const [name, args] of Object.entries({ park: {}, read: { surplus: 1 }, missing: {} })) {
         await client.call(prefix + name, args).catch(() => {});
         expected.push(actor);
       }
