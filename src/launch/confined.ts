@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { Failure } from "../base/failure.js";
 import type { Program } from "../protocol/process-tree.js";
 import type { LaunchContext } from "./context.js";
@@ -15,4 +17,23 @@ export async function confined(
   if (!server || !protect || !notify) throw new Failure("no-sandbox", "this command cannot confine a server");
   const { confine } = await import("../sandbox/confine.js");
   return confine(program, sandbox, { ...context, server, protect, notify }, { code, variables: Object.keys(env) });
+}
+
+/** Install scripts get none of the server's files. They download headers and binaries, so they may reach any name. */
+export async function confinedScripts(
+  program: Program,
+  { sandbox }: Pick<StdioLaunch, "sandbox">,
+  { folder, env, progress }: Pick<LaunchContext, "folder" | "env" | "progress">,
+): Promise<Program> {
+  if (!sandbox) return program;
+  const { confine } = await import("../sandbox/confine.js");
+  // The user's .npmrc, which may say where Node's headers are, is out of sight.
+  const nodedir = program.env.npm_config_nodedir ?? resolve(process.execPath, "../..");
+  const headers = [resolve(nodedir, "include/node")].filter((path) => existsSync(path));
+  return confine(
+    headers.length > 0 ? { ...program, env: { ...program.env, npm_config_nodedir: nodedir } } : program,
+    { network: ["*", ...(sandbox.network ?? [])], optional: sandbox.optional },
+    { server: "install", folder, env, protect: [], notify: ({ message }) => progress?.(message) },
+    { installing: program.cwd, code: headers },
+  );
 }

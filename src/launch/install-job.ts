@@ -5,6 +5,7 @@ import { toRequest } from "../code/request.js";
 import { complaintOf, runTool } from "../code/tool.js";
 import type { Program } from "../protocol/process-tree.js";
 import { PinnedCode } from "../surface/pinned-code.js";
+import { confinedScripts } from "./confined.js";
 import { inheritedFrom } from "./environment.js";
 import type { InstallJob } from "./installer.js";
 
@@ -22,8 +23,10 @@ export function doInstallJob(job: InstallJob, env: Environment, progress: (text:
     ...request,
     installScripts: launch.installScripts ?? [],
     progress,
-    runScripts: (program, own) =>
-      runInstallScripts({ ...program, env: { ...inheritedFrom(env), ...forBuilds, ...own } }),
+    async runScripts(program, own) {
+      const scripts = { ...program, env: { ...inheritedFrom(env), ...forBuilds, ...own } };
+      await runInstallScripts(await confinedScripts(scripts, launch, { folder, env, progress }));
+    },
   });
 }
 
