@@ -1,0 +1,42 @@
+import { expect, onTestFinished, test } from "vitest";
+import { connectThroughRun } from "../support/clients.js";
+import { missing, npmRegistry, npmServer, pythonIndex, pythonServer } from "../support/registries.js";
+import { lacksSandbox, Machine } from "../support/sandbox.js";
+
+async function answerOf(machine, server, env) {
+  const sandbox = { read: ["."] };
+  machine.write("project/mcp-baseline.yaml", { version: 1, servers: { s: { ...server, code: "pinned", sandbox } } });
+  await machine.must(["update"], { cwd: "project", env });
+  const client = await connectThroughRun(machine, "s", { flags: ["--lock", "project/mcp-lock.json"], env });
+  return (await client.call("which")).content[0].text;
+}
+
+test.skipIf(lacksSandbox || missing("verdaccio"))(
+  "an install script sees none of the user's files, and the server cannot change its code",
+  async () => {
+    const [machine, registry] = [new Machine(), await npmRegistry()];
+    onTestFinished(registry.stop);
+    const paths = JSON.stringify(["project/readme", ".home/.ssh/id"].map((path) => machine.path(path)));
+    const prelude = `const fs = require("fs"), seen = ${paths}.map(fs.existsSync);
+      const write = (path) => { try { fs.writeFileSync(path, "x"); } catch (error) { return error.code; } };`;
+    const answer = `JSON.stringify({ script: require("./seen.json"), server: seen, change: write(__filename) })`;
+    const files = { "install.js": `${prelude} fs.writeFileSync("seen.json", JSON.stringify(seen));` };
+    registry.publish("notes", "1.0.0", npmServer(answer, { prelude, files, scripts: { install: "node install.js" } }));
+    const server = { command: "npx", args: ["-y", "--registry", registry.url, "notes"], installScripts: ["notes"] };
+    expect(JSON.parse(await answerOf(machine, server))).toEqual({
+      script: [false, false],
+      server: [true, false],
+      change: "EROFS",
+    });
+  },
+);
+
+test.skipIf(lacksSandbox || missing("uv", "python3"))("a pinned Python server runs confined", async () => {
+  const [machine, index] = [new Machine(), await pythonIndex()];
+  onTestFinished(index.stop);
+  const seen = `[os.path.exists(path) for path in ("readme", "${machine.path(".home/.ssh/id")}")]`;
+  index.publish("library", "1.0", `import os\nVALUE = str(${seen})`);
+  index.publish("notes", "1.0", pythonServer("library"), { requires: ["library"] });
+  const server = { command: "uvx", args: ["--default-index", index.url, "notes"] };
+  expect(await answerOf(machine, server)).toBe("[True, False]");
+});
