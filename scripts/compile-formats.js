@@ -18,6 +18,7 @@ export function compileFormats(lockedKeys) {
       ),
       code: { if: { const: "pinned" }, else: { $ref: "stored.json#/definitions/code" } },
       forbidden: { type: "string" },
+      ...stored.definitions.compiled.properties,
       digest: { $ref: "config.json#/definitions/digest" },
       surface: { $ref: "stored.json#/definitions/surface" },
     },

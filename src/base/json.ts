@@ -74,3 +74,10 @@ export function* textsIn(
     yield* textsIn(member, pointerTo(path, key));
   }
 }
+
+/** Whether a key or a string in a value passes `test`. */
+export function someText(value: Json | undefined, test: (text: string) => boolean): boolean {
+  if (typeof value !== "object" || value === null) return typeof value === "string" && test(value);
+  if (Array.isArray(value)) return value.some((element) => someText(element, test));
+  return Object.keys(value).some((key) => test(key) || someText(value[key], test));
+}

@@ -27,6 +27,11 @@ export class Secrets {
     this.#pattern = escaped.length === 0 ? undefined : new RegExp(escaped.join("|"), "g");
   }
 
+  /** The secrets, and what each stands for. */
+  get labels(): ReadonlyMap<string, string> {
+    return this.#labels;
+  }
+
   readonly redact = (text: string): string =>
     this.#pattern ? text.replace(this.#pattern, (spelling) => this.#labels.get(spelling) ?? "") : text;
 }

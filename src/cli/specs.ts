@@ -143,6 +143,12 @@ export const SPECS = {
     options: { strict: { type: "boolean", describe: "Exit 1 for a warning that the config does not accept" }, config },
     examples: [["verify --strict", "In a pull request"]],
   },
+  tools: {
+    summary: "List the pinned tools, and what the policy does with each",
+    positional: { name: "server", describe: "A server's name [default: all]" },
+    options: { format: textOrJson, config },
+    examples: [["tools files", "Arguments, hints and rules, to write policy from"]],
+  },
   diff: {
     summary: "Compare git revisions, or the baselines with a snapshot",
     positional: { name: "refs", multiple: true, describe: "One revision, or two [default: HEAD with the work tree]" },

@@ -76,9 +76,10 @@ export function serverNamed(config: Config, name: string): ServerConfig {
 function toConfig(written: ConfigFile, file: string): Config {
   const folder = dirname(file);
   const lockFile = resolve(folder, written.lock ?? LOCK_FILE);
+  const { rules: defaultRules = [], ...defaults } = written.defaults ?? {};
   const fromLock = (path: string): string => pathFrom(dirname(lockFile), resolve(folder, path));
   const servers = Object.entries(written.servers).map(([name, server]): ServerConfig => {
-    const whole = { ...DEFAULT_SETTINGS, ...DEFAULT_CHECKS, ...written.defaults, ...server };
+    const whole = { ...DEFAULT_SETTINGS, ...DEFAULT_CHECKS, ...defaults, ...server, defaultRules };
     const {
       code: _asWritten,
       codeFiles,

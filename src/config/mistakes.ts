@@ -36,7 +36,7 @@ export function* meaningMistakes(config: JsonObject): Generator<Mistake> {
   const defaults = toObject(config.defaults);
   yield* under(
     ["defaults"],
-    [...grantMistakes(defaults), ...variableMistakes(pickBy(defaults, (key) => key === "sandbox"))],
+    [...grantMistakes(defaults), ...ruleMistakes(defaults), ...variableMistakes(pickBy(defaults, (key) => key === "sandbox"))],
   );
   yield* under(["gateway"], [...tokenMistakes(toObject(config.gateway))]);
 }
@@ -81,11 +81,18 @@ function* maskMistakes(server: JsonObject): Generator<Mistake> {
 }
 
 function* ruleMistakes(server: JsonObject): Generator<Mistake> {
+  const ids = toList(server.rules).map((rule) => toObject(rule).id);
   for (const [index, rule] of toList(server.rules).entries()) {
     if (!isObject(rule)) continue;
     const path = ["rules", String(index)];
     if (ACTIONS.filter((action) => action in rule).length !== 1)
-      yield { path, message: "a rule needs exactly one of deny, allow and audit" };
+      yield { path, message: "a rule needs exactly one of deny, ask, allow and audit" };
+    if ("limit" in rule && ("deny" in rule || "ask" in rule))
+      yield { path: [...path, "limit"], message: "applies only to allow and audit" };
+    if (Array.isArray(rule.after) && rule.after.length === 0)
+      yield { path: [...path, "after"], message: "must name at least one tool" };
+    if ("id" in rule && ids.indexOf(rule.id) < index)
+      yield { path: [...path, "id"], message: "another rule of this list has this id" };
     const anyArgument = isObject(rule.anyArgument) && attempt(() => compileCondition(toObject(rule.anyArgument), "."));
     if (anyArgument instanceof Failure) yield { path: [...path, "anyArgument"], message: anyArgument.message };
     for (const clause of ["when", "unless"]) {

@@ -3,10 +3,10 @@ import { type Json, type JsonObject, pickBy } from "../base/json.js";
 import { toMilliseconds } from "../base/time.js";
 import { FEATURES } from "../protocol/passthrough.js";
 import type { GatewayToken, Server } from "../schema/config.js";
-import type { KeyOf } from "../schema/keys.js";
+import type { CompiledServer, KeyOf } from "../schema/keys.js";
 import type { PinnedCode } from "../surface/pinned-code.js";
 
-type WithDefaults<K extends keyof Server> = Pick<Server, K> & Required<Pick<Server, K & keyof typeof DEFAULTS>>;
+type WithDefaults<K extends keyof CompiledServer> = Pick<CompiledServer, K> & Required<Pick<CompiledServer, K & keyof typeof DEFAULTS>>;
 
 /** What the runtime needs to know of a server. Its lock entry stores this. */
 export type Settings = LaunchSettings &
@@ -43,6 +43,7 @@ const DEFAULTS = {
   exclude: [],
   masks: [],
   rules: [],
+  defaultRules: [],
   posture: "strict",
   onDrift: "block-server",
   mode: "enforce",
@@ -51,7 +52,7 @@ const DEFAULTS = {
   recheck: "60s",
   timeout: "60s",
   passthrough: [...FEATURES],
-} satisfies Server;
+} satisfies CompiledServer;
 
 export const DEFAULT_SETTINGS: Settings = DEFAULTS;
 

@@ -10,7 +10,7 @@ interface Hint {
 }
 
 // The destructive and idempotent hints count only for a tool that is not read-only.
-export const HINTS: Record<string, Hint> = {
+export const HINTS = {
   readOnlyHint: {
     holds: ({ readOnlyHint }) => readOnlyHint === true,
     gained: ["read-only-gained", "is now read-only"],
@@ -31,13 +31,13 @@ export const HINTS: Record<string, Hint> = {
     gained: ["open-world-gained", "may now reach outside systems"],
     lost: ["open-world-lost", "no longer reaches outside systems"],
   },
-};
+} satisfies Record<string, Hint>;
 
 export function compareAnnotations(whole: Difference): Finding[] {
   if (![whole.before, whole.after].every((side) => side === undefined || isObject(side))) return unexplained(whole);
   const [before, after] = [toObject(whole.before), toObject(whole.after)];
   const findings = differencesIn(before, after, whole.path).flatMap(({ key, ...difference }): Finding[] => {
-    const hint = own(HINTS, key);
+    const hint = own<Hint>(HINTS, key);
     if (!hint) return key === "title" ? [reworded(key, difference)] : unexplained(difference);
     const isFlag = [difference.before, difference.after].every(
       (side) => side === undefined || typeof side === "boolean",

@@ -33,10 +33,11 @@ export async function checkProject(project: Project, options: CheckOptions): Pro
   const chosen = await asQuarantined(project, shareOf(selectServers(project, names), shard), options);
   const probed = chosen.filter((server) => isProbed(server, names));
   // Servers take longer to boot than everything else takes, so they start first, even before the rest is loaded.
-  const [snapshot, { problems, warnings }, { assess }] = await Promise.all([
+  const [snapshot, { problems, warnings }, { assess }, { withListingWarnings }] = await Promise.all([
     codeOnly ? unprobed(probed) : observe(project, probed, options),
     import("./verify.js").then(({ verifyInTurns }) => verifyInTurns(project, env)),
     import("./assess.js"),
+    import("./listing-warnings.js"),
   ]);
   const ofCode =
     upgrades || advisories
@@ -53,7 +54,7 @@ export async function checkProject(project: Project, options: CheckOptions): Pro
     notChecked: project.config.servers.length - chosen.length || undefined,
     upgradesChecked: upgrades || undefined,
   };
-  return { report, snapshot, warnings };
+  return { report, snapshot, warnings: withListingWarnings(project, snapshot, warnings) };
 }
 
 function unprobed(servers: readonly ServerConfig[]): Promise<Snapshot> {

@@ -13,7 +13,7 @@ import { orphansOf } from "./approval.js";
 import { clientRemarks } from "./client-remarks.js";
 import { codeRemark } from "./code-remarks.js";
 import { settingsWithCode } from "./code.js";
-import { policyRemarks, type SchemaFaults } from "./policy-remarks.js";
+import { PolicyRemarks } from "./policy-remarks.js";
 import { approvedOf, baselineOf, fromRoot, type Project, storedLock } from "./project.js";
 import { type Remark, toVerification, type Verification } from "./remarks.js";
 
@@ -65,7 +65,7 @@ export function rejectionProblems(project: Project): string[] {
 }
 
 function* remarksOn(project: Project, env: Environment): Generator<Remark> {
-  const schemaFaults: SchemaFaults = new Map();
+  const policies = new PolicyRemarks(project, env);
   for (const server of project.config.servers) {
     const { name, settings, checks } = server;
     yield sandboxRemark(server);
@@ -76,14 +76,16 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
     else if (settings.quarantined !== undefined) continue;
     else if (baseline) {
       yield launchRemark(server, baseline.probed, project.suggest("update", name));
-      yield* policyRemarks(server, baseline.surface, { folder: project.lockFolder, env, schemaFaults });
+      yield* policies.onServer(server, baseline.surface);
     } else if (settings.posture === "strict" || checks.tests.length > 0) {
       const warning = `there is no baseline to verify; pin it with: ${project.suggest("update", name)}`;
-      yield { warning, id: "no-baseline", server: name };
+      // Such a server is closed, and awaits the pull request that pins it. But tests that did not run are no pass.
+      yield { warning, id: "no-baseline", server: name, isAdvice: checks.tests.length === 0 };
     }
     yield codeRemark(project, server, !(baseline instanceof Failure) && isSame(baseline?.probed, targetOf(settings)));
   }
   for (const problem of rejectionProblems(project)) yield { problem };
+  yield* policies.onDefaults();
   yield* lockRemarks(project);
   yield orphanRemark(project);
   yield* clientRemarks(project);

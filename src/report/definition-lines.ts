@@ -66,9 +66,9 @@ export function proseLines(prose: readonly Prose[], { owner, repeats }: Reading)
 
 /** By their effective values: a tool that says nothing is destructive. */
 function hintWords(hints: JsonObject): string {
-  const held = Object.entries(HINT_WORDS).filter(([key]) => HINTS[key]?.holds(hints));
+  const held = Object.entries(HINT_WORDS).filter(([key]) => HINTS[key as keyof typeof HINTS].holds(hints));
   const words = held.map(([key, word]) => (hints[key] === undefined ? `${word} (by default)` : word));
-  const writes = hints.readOnlyHint === true || HINTS.destructiveHint?.holds(hints) ? [] : ["writes"];
+  const writes = hints.readOnlyHint === true || HINTS.destructiveHint.holds(hints) ? [] : ["writes"];
   const repeatable = hints.readOnlyHint !== true && hints.idempotentHint === true ? ["safe to repeat"] : [];
   return [...writes, ...words, ...repeatable].join(", ");
 }

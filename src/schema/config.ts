@@ -5,6 +5,10 @@ import type { JsonObject } from "../base/json.js";
 export type Code = "pinned" | "unpinned";
 /** No npm or Python release younger than this is pinned, at any depth. */
 export type MinAge = string;
+export type Globs = string | string[];
+export type Hint = "writes" | "destructive" | "open-world";
+/** The first rule that matches a call decides. No match allows. */
+export type Rules = Rule[];
 /** What happens without a baseline: strict serves nothing, discovery trusts the first sight. */
 export type Posture = "strict" | "discovery";
 /** What is served after drift: nothing, the unchanged definitions, or also the approved text of mild changes. */
@@ -27,7 +31,6 @@ export type Clients = ProbeClient[];
 export type Timeout = string;
 /** The protocol features that may cross, and the ids of admitted extensions. */
 export type Passthrough = string[];
-export type Globs = string | string[];
 export type Digest = string;
 /** Warnings of verify that were looked at and accepted. */
 export type AcceptWarnings = {
@@ -58,10 +61,11 @@ export interface ConfigFile {
   requireWrap?: RequireWrap;
   gateway?: Gateway;
 }
-/** Settings for every server. A server may set each for itself. */
+/** Settings for every server. A server may set each for itself, but cannot loosen the rules. */
 export interface Defaults {
   code?: Code;
   minAge?: MinAge;
+  rules?: Rules;
   posture?: Posture;
   onDrift?: OnDrift;
   mode?: Mode;
@@ -72,6 +76,30 @@ export interface Defaults {
   sandbox?: Sandbox;
   timeout?: Timeout;
   passthrough?: Passthrough;
+}
+export interface Rule {
+  /** Names the rule in the audit log, wherever it stands in its list. */
+  id?: string;
+  deny?: Globs;
+  ask?: Globs;
+  allow?: Globs;
+  audit?: Globs;
+  when?: Conditions;
+  unless?: Conditions;
+  /** The rule matches only if some string in the arguments, at any depth, fits this schema. */
+  anyArgument?: JsonObject;
+  hints?: Hint;
+  /** The rule matches only if an argument holds a credential. */
+  carries?: "secret";
+  after?: Globs;
+  /** On allow or audit: calls past this rate are denied. */
+  limit?: string;
+  /** What the agent, or the person who is asked, is told. */
+  reason?: string;
+}
+/** Maps an argument's name to a JSON Schema, which may also use within, matches and host. */
+export interface Conditions {
+  [k: string]: JsonObject;
 }
 export interface ProbeClient {
   name: string;
@@ -125,8 +153,7 @@ export interface Server {
   exclude?: Globs;
   /** Rewrites text before pinning and before serving. */
   masks?: Mask[];
-  /** The first rule that matches a call decides. No match allows. */
-  rules?: Rule[];
+  rules?: Rules;
   /** Holds the server back, for this reason. */
   quarantined?: string;
   /** Changing this text lifts the server's drift hold on every machine that gets the new lock. */
@@ -165,21 +192,6 @@ export interface Mask {
   pattern: string;
   replace?: string;
 }
-export interface Rule {
-  deny?: Globs;
-  allow?: Globs;
-  audit?: Globs;
-  when?: Conditions;
-  unless?: Conditions;
-  /** The rule matches only if some string in the arguments, at any depth, fits this schema. */
-  anyArgument?: JsonObject;
-  /** What the agent is told. */
-  reason?: string;
-}
-/** Maps an argument's name to a JSON Schema, which may also use within, matches and host. */
-export interface Conditions {
-  [k: string]: JsonObject;
-}
 export interface Rejection {
   digest: Digest;
   reason?: string;
@@ -187,7 +199,9 @@ export interface Rejection {
 export interface PolicyTest {
   call: string;
   with?: JsonObject;
-  expect: "allow" | "deny" | "audit" | "invalid";
+  /** The tools that were called before: this server's, or SERVER__TOOL. */
+  after?: string | string[];
+  expect: "allow" | "deny" | "ask" | "audit" | "invalid";
 }
 export interface Forbid {
   package: string;

@@ -1,4 +1,10 @@
-import type { Server } from "./config.js";
+import type { Rule, Server } from "./config.js";
+
+/** A server as it is written, and what is compiled into its lock entry from elsewhere in the config. */
+export interface CompiledServer extends Server {
+  /** `defaults.rules` */
+  defaultRules?: Rule[];
+}
 
 /**
  * What each key of a server is about. The compiler insists that a new key is given its part here.
@@ -27,6 +33,7 @@ const PARTS = {
   holdsLifted: "definitions",
 
   rules: "policy",
+  defaultRules: "policy",
   quarantined: "policy",
   posture: "policy",
   onDrift: "policy",
@@ -44,11 +51,11 @@ const PARTS = {
   rejected: "checks",
   tests: "checks",
   acceptWarnings: "checks",
-} as const satisfies Record<keyof Server, Part>;
+} as const satisfies Record<keyof CompiledServer, Part>;
 
 export type Part = "launch" | "definitions" | "policy" | "checks";
 
-export type KeyOf<P extends Part> = { [K in keyof Server]-?: (typeof PARTS)[K] extends P ? K : never }[keyof Server];
+export type KeyOf<P extends Part> = { [K in keyof CompiledServer]-?: (typeof PARTS)[K] extends P ? K : never }[keyof CompiledServer];
 
 export function keysOf<P extends Part>(...parts: P[]): KeyOf<P>[] {
   return (Object.keys(PARTS) as KeyOf<P>[]).filter((key) => parts.includes(PARTS[key] as P));

@@ -28,6 +28,8 @@ export interface Observation {
   /** Names under which one listing held different definitions. */
   duplicates: Named[];
   unread?: UnreadPart[] | undefined;
+  /** The names of the tools that the config leaves out. Only a probe knows them: they are never stored. */
+  leftOut?: string[];
 }
 
 /** What one client saw in one listing. */
@@ -75,8 +77,10 @@ export function toObservedSurface(
   return { offered, surface: new Surface(pinned), duplicates };
 }
 
-export function unionOf(observations: readonly Observation[]): Observation {
+export function unionOf(observations: readonly ObservedSurface[]): Observation {
+  const leftOut = observations.flatMap(({ offered, surface }) => offered.filter((seen) => !surface.has(seen)));
   return {
+    leftOut: [...new Set(leftOut.map(({ name }) => name))],
     surface: new Surface(observations.flatMap(({ surface }) => surface.definitions)),
     duplicates: uniqueBy(
       observations.flatMap(({ duplicates }) => duplicates),

@@ -5,6 +5,7 @@ import { listSome, shorten } from "../../base/words.js";
 import type { ServerConfig } from "../../config/config.js";
 import { subjectWords } from "../../drift/change.js";
 import { quarantinesOn, stillBinding } from "../../project/binding-quarantines.js";
+import { withListingWarnings } from "../../project/listing-warnings.js";
 import { suggestMasks } from "../../project/mask-suggestions.js";
 import { observe, selectServers } from "../../project/observe.js";
 import { fromRoot, type Project } from "../../project/project.js";
@@ -48,7 +49,7 @@ export async function main(args: Args<"update">): Promise<ExitCode> {
   });
   const shown = { occasion: "update", colour: usesColour(), fullCommand: project.suggest("diff", "--full") } as const;
   if (update.pinned.size > 0) printRendered(await renderReport(update.report, "text", shown));
-  for (const suggestion of maskSuggestions(update)) warn(suggestion);
+  for (const warning of withListingWarnings(project, snapshot, maskSuggestions(update))) warn(warning);
   let code: ExitCode = EXIT.ok;
   for (const [name, failure] of update.refused) {
     // Leaving a rejected drift alone is what the config asks for.

@@ -99,7 +99,7 @@ export class EnforcedServer {
     if (idOf(entry) !== undefined && idOf(entry) === idOf(this.#entry)) return;
     this.#entry = entry;
     const settings = entry === undefined || entry instanceof Failure ? DEFAULT_SETTINGS : entry.settings;
-    this.policy = new Policy(settings, folderOf(settings, locks.folder, env));
+    this.policy = new Policy(settings, folderOf(settings, locks.folder, env), { name: this.name });
     this.secrets.addReferences(templatesOf(settings), env);
     const records = new ServerRecords(this.runtime, this.name, entry);
     if (!this.records?.isSameAs(records)) this.records = records;

@@ -11,11 +11,11 @@ const COMPILERS = {
     const compiled = new CompiledSchema(schema);
     return (args: Json) => argumentFault(compiled, args, mode);
   },
-  /** Gives the index of the first rule whose conditions hold, or -1. */
+  /** `lists` holds indexes of rules. It gives the first of each list whose conditions hold, if one does. */
   conditions({ rules, cwd }: { rules: readonly Rule[]; cwd: string }) {
     const matchers = rules.map((rule) => compileMatcher(rule, cwd));
-    return ({ args, roots }: { args: JsonObject; roots: Roots }) =>
-      matchers.findIndex((matches) => matches(args, roots));
+    return ({ args, roots, lists }: { args: JsonObject; roots: Roots; lists: number[][] }) =>
+      lists.map((list) => list.find((index) => matchers[index]?.(args, roots)));
   },
 };
 
