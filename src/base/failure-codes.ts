@@ -39,6 +39,7 @@ export type FailureCode =
   | "no-file"
   | "no-launch"
   | "no-lock"
+  | "no-record"
   | "no-repository"
   | "no-sandbox"
   | "no-servers"

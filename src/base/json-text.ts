@@ -43,6 +43,43 @@ export function withRaw(text: string, path: readonly string[], raw: string): str
   );
 }
 
+/** The text of an object without the member `key`. */
+export function withoutMember(text: string, key: string): string {
+  const member = findMember(text, 0, key);
+  if (!member) return text;
+  const [before, after] = [text.slice(0, member.keyStart), text.slice(member.end)];
+  return after.startsWith(",") ? before + after.slice(1) : before.trimEnd().replace(/,$/, "") + after;
+}
+
+/** Gives a string's new value, or nothing to leave its text alone. `path` has the keys above it, and no indexes. */
+export type StringRewriter = (value: string, path: readonly string[], isKey: boolean) => string | undefined;
+
+/** Valid JSON `text` with its strings and keys rewritten, and all else as it was. */
+export function rewriteStrings(text: string, rewrite: StringRewriter): string {
+  const path: string[] = [];
+  /** For each open object, the length of the path that leads to it. */
+  const depths: number[] = [];
+  let [rewritten, copied] = ["", 0];
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === 0x7b) depths.push(path.length);
+    else if (code === 0x7d) path.length = depths.pop() ?? 0;
+    if (code !== QUOTE) continue;
+    const start = at;
+    at = closingQuote(text, start);
+    const written = text.slice(start + 1, at);
+    const value = written.includes("\\") ? (JSON.parse(text.slice(start, at + 1)) as string) : written;
+    const isKey = text.charCodeAt(skipSpace(text, at + 1)) === COLON;
+    if (isKey) path.length = depths.at(-1) ?? 0;
+    const next = rewrite(value, path, isKey);
+    if (isKey) path.push(value);
+    if (next === undefined) continue;
+    rewritten += text.slice(copied, start) + JSON.stringify(next);
+    copied = at + 1;
+  }
+  return rewritten + text.slice(copied);
+}
+
 function countWrittenKeys(text: string, maxDepth: number): number {
   let keys = 0;
   let depth = 0;
@@ -82,7 +119,7 @@ function locate(text: string, path: readonly string[]): Span & { found: number }
   return { ...span, found };
 }
 
-function findMember(text: string, objectStart: number, key: string): Span | undefined {
+function findMember(text: string, objectStart: number, key: string): (Span & { keyStart: number }) | undefined {
   let at = skipSpace(text, objectStart);
   if (text[at] !== "{") return undefined;
   do {
@@ -92,7 +129,7 @@ function findMember(text: string, objectStart: number, key: string): Span | unde
     const start = skipSpace(text, skipSpace(text, keyEnd) + 1);
     const end = valueEnd(text, start);
     const written = text.slice(at + 1, keyEnd - 1);
-    if ((written.includes("\\") ? JSON.parse(`"${written}"`) : written) === key) return { start, end };
+    if ((written.includes("\\") ? JSON.parse(`"${written}"`) : written) === key) return { start, end, keyStart: at };
     at = end;
   } while (text.charCodeAt(at) === COMMA);
   return undefined;

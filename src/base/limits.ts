@@ -12,6 +12,7 @@ export const LIMITS = {
   fileBytes: 256 * MIB,
   validationMs: 250,
   masksMs: 2000,
+  redactionMs: 2000,
 } as const;
 
 const NAMES: Record<keyof typeof LIMITS, string> = {
@@ -24,6 +25,7 @@ const NAMES: Record<keyof typeof LIMITS, string> = {
   fileBytes: "256 MiB for one file",
   validationMs: "250 ms to validate one call, and 2 s more for each MiB of it",
   masksMs: "2 s to apply masks to one listing; give each pattern a fixed start and no nested repeats",
+  redactionMs: "2 s to redact one message; give each pattern a fixed start and no nested repeats",
 };
 
 export function pastLimit(limit: keyof typeof LIMITS): Failure {

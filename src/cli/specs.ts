@@ -53,6 +53,8 @@ const runtime = {
   config,
 } as const;
 
+const since = { type: "string", describe: "Only events within this time, such as 2h or 7d" } as const;
+
 const maxAge = {
   type: "string",
   describe: "With --ref: close every server once the last fetch is this old, such as 1d",
@@ -176,6 +178,25 @@ export const SPECS = {
       "no-ref": { type: "boolean", describe: "Show the work tree's lock, whatever the clients follow" },
     },
     examples: [["status", "What this project's clients get"]],
+  },
+  activity: {
+    summary: "Show what the audit log has recorded",
+    positional: { name: "server", describe: "A server's name [default: all]" },
+    options: {
+      tool: { type: "string", describe: "Only tools that fit this glob" },
+      actor: { type: "string", describe: "Only this caller, user, host or client" },
+      event: { type: "string", describe: "Only events of this name, such as call or refused" },
+      since,
+      format: textOrJson,
+      ...runtime,
+    },
+    examples: [["activity --event refused --since 2h", "What was refused, and by which rule"]],
+  },
+  suggest: {
+    summary: "Print a policy that allows only what the audit log shows in use",
+    positional: server,
+    options: { since, ...runtime },
+    examples: [["suggest files", "After some days with record: calls"]],
   },
   propose: {
     summary: "Open a pull request for each server that needs approval",

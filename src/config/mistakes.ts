@@ -29,14 +29,14 @@ export function* meaningMistakes(config: JsonObject): Generator<Mistake> {
       yield* under(path, [
         ...launchMistakes(server),
         ...grantMistakes(server),
-        ...maskMistakes(server),
+        ...patternMistakes(server),
         ...ruleMistakes(server),
       ]);
   }
   const defaults = toObject(config.defaults);
   yield* under(
     ["defaults"],
-    [...grantMistakes(defaults), ...ruleMistakes(defaults), ...variableMistakes(pickBy(defaults, (key) => key === "sandbox"))],
+    [...grantMistakes(defaults), ...patternMistakes(defaults), ...ruleMistakes(defaults), ...variableMistakes(pickBy(defaults, (key) => key === "sandbox"))],
   );
   yield* under(["gateway"], [...tokenMistakes(toObject(config.gateway))]);
 }
@@ -69,13 +69,15 @@ function* variableMistakes(value: JsonObject): Generator<Mistake> {
   }
 }
 
-function* maskMistakes(server: JsonObject): Generator<Mistake> {
-  for (const [index, mask] of toList(server.masks).entries()) {
-    const { pattern } = toObject(mask);
-    try {
-      if (typeof pattern === "string") toMaskPattern({ pattern });
-    } catch (error) {
-      yield { path: ["masks", String(index), "pattern"], message: messageOf(error) };
+function* patternMistakes(server: JsonObject): Generator<Mistake> {
+  for (const key of ["masks", "redact"]) {
+    for (const [index, item] of toList(server[key]).entries()) {
+      const { pattern } = toObject(item);
+      try {
+        if (typeof pattern === "string") toMaskPattern({ pattern });
+      } catch (error) {
+        yield { path: [key, String(index), "pattern"], message: messageOf(error) };
+      }
     }
   }
 }

@@ -44,6 +44,8 @@ const DEFAULTS = {
   masks: [],
   rules: [],
   defaultRules: [],
+  redact: [],
+  record: "refusals",
   posture: "strict",
   onDrift: "block-server",
   mode: "enforce",

@@ -1,5 +1,6 @@
 // Characters that a model reads and a person does not see.
 import { codePointLabel, CONTROL, INVISIBLE } from "../base/invisible.js";
+import { once } from "../base/lazy.js";
 
 const script = (...names: string[]): string => `[${names.map((name) => `\\p{Script_Extensions=${name}}`).join("")}]`;
 const EMOJI = String.raw`\p{Extended_Pictographic}`;
@@ -43,7 +44,11 @@ const UNSEEN = `[${CONTROL}${INVISIBLE}]`;
 const ANY_UNSEEN = new RegExp(UNSEEN, "u");
 const UNSEEN_RUN = new RegExp(`(?=${UNSEEN})(?:(${HONEST})|${UNSEEN}+)`, "gu");
 /** These take up room, so they hide nothing. */
-const BLANKS = /^[\r\f\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f]+$/;
+const BLANK = String.raw`[\r\f\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f]`;
+const BLANKS = new RegExp(`^${BLANK}+$`);
+const HIDDEN = `[${UNSEEN}--${BLANK}]`;
+const ANY_HIDDEN = once(() => new RegExp(HIDDEN, "v"));
+const HIDDEN_RUN = once(() => new RegExp(`(?=${HIDDEN})(?:(${HONEST})|${HIDDEN}{1,1000})`, "gv"));
 const TAG = String.raw`[\u{e0020}-\u{e007e}]`;
 const TAG_RUN = new RegExp(`${TAG}+`, "gu");
 /** A whole run of tag characters, unless it draws a flag. */
@@ -57,6 +62,12 @@ export function hiddenRunsIn(text: string): string[] {
   return [...text.matchAll(UNSEEN_RUN)].flatMap(([run, honest]) =>
     honest !== undefined || BLANKS.test(run) ? [] : [run],
   );
+}
+
+/** Replaces each run of hidden characters. Honest emoji and scripts stay, and so does blank space. */
+export function replaceHidden(text: string, replacement: () => string): string {
+  if (!ANY_HIDDEN().test(text)) return text;
+  return text.replace(HIDDEN_RUN(), (_run, honest: string | undefined) => honest ?? replacement());
 }
 
 /**

@@ -6,6 +6,8 @@ import type { Verdict } from "./connection/verdict.js";
 export interface Caller {
   /** The `actor` in the audit log. */
   readonly name: string;
+  /** Tells it from every other caller: `token:NAME` or `user:SUBJECT`. */
+  readonly who: string;
 }
 
 /** What a client talks to: the filter, or the gateway's unified server. */

@@ -1,6 +1,9 @@
+import type { Json } from "../base/json.js";
+import type { Removed } from "../policy/screening/redaction.js";
 import type { Status } from "../surface/status.js";
+import type { PersonsAnswer } from "./asking/question.js";
 
-/** What the enforcer reports. No event holds an argument's value or a secret. */
+/** What the enforcer reports. No event holds a secret, nor an argument's value unless `record` asks for that. */
 export interface EnforcerEvent {
   /** ISO 8601. */
   time: string;
@@ -11,8 +14,21 @@ export interface EnforcerEvent {
   tool?: string | undefined;
   /** The rule that matched, counted from 1. */
   rule?: number | undefined;
-  /** The name of the gateway token that was used. */
+  /** `defaults`, unless the rule is one of the server's own. */
+  ruleList?: string | undefined;
+  /** The rule's `id` and `reason`, where it has them. */
+  ruleId?: string | undefined;
+  ruleReason?: string | undefined;
+  /** The gateway's caller. Otherwise `user@host`, and for a call also the client's name. */
   actor?: string | undefined;
+  /** Of a `call`. */
+  outcome?: CallOutcome | undefined;
+  durationMs?: number | undefined;
+  arguments?: Json | undefined;
+  /** Of an `ask`. */
+  answer?: PersonsAnswer | undefined;
+  /** What was `redacted`. */
+  removed?: Removed | undefined;
   /** For drift, the digest that approving it would give. */
   digest?: string | undefined;
   status?: Status | undefined;
@@ -26,6 +42,8 @@ export interface EnforcerEvent {
   message?: string | undefined;
 }
 
+export type CallOutcome = "ok" | "error" | "cancelled";
+
 export type EventName =
   | "status"
   | "drift"
@@ -33,6 +51,9 @@ export type EventName =
   | "refused"
   | "would-refuse"
   | "audit"
+  | "ask"
+  | "call"
+  | "redacted"
   | "lock-loaded"
   | "lock-error"
   | "host-refused"

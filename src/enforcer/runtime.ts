@@ -4,6 +4,8 @@ import type { Suggest } from "../base/words.js";
 import { appendAudit } from "../store/audit-log.js";
 import type { LockSource } from "../store/lock-source.js";
 import { stateInFolder, stateInMemory, type StateStore } from "../store/state.js";
+import { localActor } from "./actor.js";
+import { Agents } from "./agents/agent.js";
 import type { EnforcerEvent, EventFields } from "./events.js";
 
 export interface RuntimeOptions {
@@ -23,14 +25,16 @@ export class Runtime {
   readonly stateDir: string | undefined;
   readonly env: Environment;
   readonly suggest: Suggest;
+  readonly agents: Agents;
   /** Each hears every event. */
   readonly listeners = new Set<(event: EnforcerEvent) => void>();
   #isAuditFailing = false;
 
-  constructor({ locks, stateDir, env, onEvent, suggest }: RuntimeOptions, state?: StateStore) {
+  constructor({ locks, stateDir, env, onEvent, suggest }: RuntimeOptions, state?: StateStore, agents?: Agents) {
     this.locks = locks;
     this.stateDir = stateDir;
     this.state = state ?? (stateDir === undefined ? stateInMemory() : stateInFolder(stateDir));
+    this.agents = agents ?? new Agents(stateDir);
     this.env = env;
     this.suggest = suggest ?? locks.suggest;
     if (onEvent) this.listeners.add(onEvent);
@@ -52,8 +56,8 @@ export class Runtime {
     return () => void this.locks.listeners.delete(report);
   }
 
-  emit(server: string, { event: name, ...fields }: EventFields): void {
-    const event: EnforcerEvent = { time: new Date().toISOString(), event: name, server, ...fields };
+  emit(server: string, { event: name, actor = localActor(), ...fields }: EventFields): void {
+    const event: EnforcerEvent = { time: new Date().toISOString(), event: name, server, ...fields, actor };
     if (name !== "warning") this.#audit(event);
     for (const listener of this.listeners) listener(event);
   }

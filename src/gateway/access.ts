@@ -7,6 +7,7 @@ import type { Runtime } from "../enforcer/runtime.js";
 
 export interface Bearer {
   name: string;
+  who: string;
   role: Role;
   /** Stands for the secret: a token that is given another one is another token. */
   id: string;
@@ -18,7 +19,7 @@ export interface Denial {
 }
 
 const SHORTEST_SECRET = 16;
-const ANYONE: Bearer = { name: "anyone", role: "agent", id: "" };
+const ANYONE: Bearer = { name: "anyone", who: "*", role: "agent", id: "" };
 
 /** An admin's token calls no tool, so that nobody has a reason to hand one to an agent. */
 const GRANTS: Record<Role, readonly Role[]> = {
@@ -113,7 +114,7 @@ export class Access {
       throw new Failure("weak-token", `it has the same secret as "${twin}"; give each its own`);
     }
     this.#owners.set(id, name);
-    this.#tokens.push({ name, role, hash, id });
+    this.#tokens.push({ name, who: `token:${name}`, role, hash, id });
     return undefined;
   }
 }

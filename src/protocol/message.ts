@@ -1,7 +1,7 @@
 import { attempt, Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, own, pickBy, toObject } from "../base/json.js";
 import { JsonOutline } from "../base/json-outline.js";
-import { parseJson, rawAt, withRaw } from "../base/json-text.js";
+import { parseJson, rawAt, withoutMember, withRaw } from "../base/json-text.js";
 import { foldCase } from "../base/words.js";
 
 export type Id = string | number;
@@ -148,6 +148,15 @@ export function withParam<M extends Request | Notification>(message: M, key: str
     params: { ...message.params, [key]: value },
     text: withRaw(message.text, ["params", key], JSON.stringify(value)),
   };
+}
+
+/** The same request with these parameters set to JSON texts, or left out where there is none. */
+export function withRawParams(message: Request, members: Record<string, string | undefined>): Request {
+  const params = Object.entries(members).reduce(
+    (text, [key, raw]) => (raw === undefined ? withoutMember(text, key) : withRaw(text, [key], raw)),
+    rawAt(message.text, ["params"]) ?? "{}",
+  );
+  return { ...message, params: JSON.parse(params) as JsonObject, text: withRaw(message.text, ["params"], params) };
 }
 
 /** The same response with one member of its result replaced, and the text of the others untouched. */

@@ -4,6 +4,7 @@ import { isObject, own } from "../base/json.js";
 import { cached } from "../base/lazy.js";
 import { suggestWithState } from "../cli/suggestions.js";
 import { unknownServer } from "../config/names.js";
+import { Agents } from "../enforcer/agents/agent.js";
 import type { EnforcerEvent } from "../enforcer/events.js";
 import { EnforcedServer } from "../enforcer/approval/enforced-server.js";
 import { Runtime } from "../enforcer/runtime.js";
@@ -38,6 +39,8 @@ export interface EnforceOptions {
 
 /** Reconnecting must not lift a hold, so connections that share a lock share their state. */
 const statesInMemory = new WeakMap<LockSource, StateStore>();
+/** Nor may it lift a rule: connections that share a lock and a state folder are one agent. */
+const agentsOfLocks = new WeakMap<LockSource, Map<string | undefined, Agents>>();
 
 /**
  * Wraps a client transport that has not been started. The client then reads only approved definitions, and the
@@ -65,6 +68,7 @@ export function enforce<T extends Transport>(
       onEvent: onEvent && ((event) => tell(onEvent, event)),
     },
     stateDir === undefined ? cached(statesInMemory, locks, stateInMemory) : undefined,
+    cached(cached(agentsOfLocks, locks, () => new Map<string | undefined, Agents>()), folder, () => new Agents(folder)),
   );
   const enforced = new EnforcedServer(runtime, server);
   refuseUnenforceable(enforced);

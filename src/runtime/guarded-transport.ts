@@ -1,6 +1,7 @@
 import type { Failure } from "../base/failure.js";
 import { Filter } from "../enforcer/filter/filter.js";
 import type { EnforcedServer } from "../enforcer/approval/enforced-server.js";
+import { AskingEndpoint } from "../enforcer/asking/asking-endpoint.js";
 import type { Dial } from "../protocol/channel.js";
 import { type Id, isId, type Message, parseClientMessage } from "../protocol/message.js";
 import { isHandshake } from "../enforcer/filter/answers.js";
@@ -19,7 +20,7 @@ export class GuardedTransport implements SdkTransport {
   onerror: SdkTransport["onerror"];
   onclose: SdkTransport["onclose"];
   readonly #inner: SdkTransport;
-  readonly #filter: Filter;
+  readonly #filter: AskingEndpoint<Filter>;
   readonly #stopReporting: () => void;
   readonly #sending = new Map<Id, Sending>();
   #channel: TransportChannel | undefined;
@@ -30,10 +31,10 @@ export class GuardedTransport implements SdkTransport {
     this.#stopReporting = server.runtime.reportLockLoads(server.name);
     const dial: Dial = (events) =>
       (this.#channel = new TransportChannel(inner, events, (id) => this.#sending.get(id)?.options));
-    this.#filter = new Filter(
-      server,
-      { canRestart: false, prepare: () => Promise.resolve(dial) },
+    this.#filter = new AskingEndpoint(
+      server.runtime,
       { send: (message, cause) => this.#deliver(message, cause), died: () => void this.close() },
+      (client) => new Filter(server, { canRestart: false, prepare: () => Promise.resolve(dial) }, client),
     );
     inner.onerror = (error) => this.onerror?.(error);
     // Version 2 knows stdio by these two, and then takes silence after `server/discover` for a legacy server.
@@ -54,7 +55,7 @@ export class GuardedTransport implements SdkTransport {
   }
 
   async start(): Promise<void> {
-    await this.#filter.warmUp();
+    await this.#filter.inner.warmUp();
     await this.#channel?.started;
   }
 

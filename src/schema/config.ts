@@ -9,6 +9,16 @@ export type Globs = string | string[];
 export type Hint = "writes" | "destructive" | "open-world";
 /** The first rule that matches a call decides. No match allows. */
 export type Rules = Rule[];
+export type Redaction =
+  | {
+      /** A JavaScript regular expression. */
+      pattern: string;
+    }
+  | ("secrets" | "hidden");
+/** What is removed from results before the agent reads them. */
+export type Redact = Redaction[];
+/** What the audit log keeps of calls: the refused ones, all, or all with their arguments. */
+export type Recording = "refusals" | "calls" | "arguments";
 /** What happens without a baseline: strict serves nothing, discovery trusts the first sight. */
 export type Posture = "strict" | "discovery";
 /** What is served after drift: nothing, the unchanged definitions, or also the approved text of mild changes. */
@@ -66,6 +76,8 @@ export interface Defaults {
   code?: Code;
   minAge?: MinAge;
   rules?: Rules;
+  redact?: Redact;
+  record?: Recording;
   posture?: Posture;
   onDrift?: OnDrift;
   mode?: Mode;
@@ -154,6 +166,8 @@ export interface Server {
   /** Rewrites text before pinning and before serving. */
   masks?: Mask[];
   rules?: Rules;
+  redact?: Redact;
+  record?: Recording;
   /** Holds the server back, for this reason. */
   quarantined?: string;
   /** Changing this text lifts the server's drift hold on every machine that gets the new lock. */

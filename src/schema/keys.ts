@@ -34,6 +34,8 @@ const PARTS = {
 
   rules: "policy",
   defaultRules: "policy",
+  redact: "policy",
+  record: "policy",
   quarantined: "policy",
   posture: "policy",
   onDrift: "policy",

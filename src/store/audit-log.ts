@@ -8,12 +8,14 @@ import {
   renameSync,
   rmSync,
   statSync,
+  writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
 import { attempt, codeOf, Failure } from "../base/failure.js";
 import { inertJson } from "../base/invisible.js";
 import { isObject, type JsonObject } from "../base/json.js";
 import { parseJson } from "../base/json-text.js";
+import { cached } from "../base/lazy.js";
 import { diskFailure } from "./files.js";
 import { prepareStateFolder } from "./state.js";
 
@@ -22,20 +24,34 @@ const ROTATED = /^audit\..+\.jsonl$/;
 const ROTATE_AT_BYTES = 10 * 1024 * 1024;
 const ROTATED_KEPT_BYTES = 5.5 * ROTATE_AT_BYTES;
 const TAIL_BYTES = 1024 * 1024;
+/** A burst of lines shares one opening of the file. It is short, since the file may be rotated or removed meanwhile. */
+const BURST = { ms: 20, characters: 64 * 1024 };
+
+interface Burst {
+  file: number;
+  room: number;
+  timer: NodeJS.Timeout;
+}
+
+const bursts = new Map<string, Burst>();
 
 /** One append for each line, straight to the file: processes can share it, and an exit has nothing to flush. */
 export function appendAudit(folder: string, line: object): void {
-  const path = join(folder, CURRENT);
   try {
-    const size = statSync(path, { throwIfNoEntry: false })?.size;
-    prepareStateFolder(folder);
-    if (size !== undefined && size >= ROTATE_AT_BYTES) rotate(folder);
-    // A full disk leaves half a line, which must not spoil this one.
-    const start = /[^\n]/.test(tailOf(path, 1)) ? "\n" : "";
-    appendFileSync(path, `${start}${inertJson(line)}\n`, { mode: 0o600 });
+    const burst = cached(bursts, folder, () => beginBurst(folder));
+    const text = `${inertJson(line)}\n`;
+    writeFileSync(burst.file, text);
+    if ((burst.room -= text.length) < 0) endBurst(folder);
   } catch (error) {
-    throw error instanceof Failure ? error : diskFailure("write", path, error);
+    endBurst(folder);
+    throw error instanceof Failure ? error : diskFailure("write", join(folder, CURRENT), error);
   }
+}
+
+/** Every event that is kept, oldest first. Half a line, as a full disk leaves it, is skipped. */
+export function* auditEvents(folder: string): Generator<JsonObject> {
+  for (const name of [...rotatedFiles(folder), CURRENT])
+    for (const line of tailOf(join(folder, name), Infinity).split("\n")) yield* eventsIn(line);
 }
 
 /** The last lines, oldest first. */
@@ -43,11 +59,31 @@ export function recentAudit(folder: string, most: number): JsonObject[] {
   const lines = [...rotatedFiles(folder).slice(-1), CURRENT].flatMap((name) => tailOf(join(folder, name)).split("\n"));
   return lines
     .slice(-most - 2)
-    .flatMap((line) => {
-      const parsed = attempt(() => parseJson(line));
-      return !(parsed instanceof Failure) && isObject(parsed.value) ? [parsed.value] : [];
-    })
+    .flatMap(eventsIn)
     .slice(-most);
+}
+
+function eventsIn(line: string): JsonObject[] {
+  const parsed = attempt(() => parseJson(line));
+  return !(parsed instanceof Failure) && isObject(parsed.value) ? [parsed.value] : [];
+}
+
+function beginBurst(folder: string): Burst {
+  const path = join(folder, CURRENT);
+  prepareStateFolder(folder);
+  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) >= ROTATE_AT_BYTES) rotate(folder);
+  // A full disk leaves half a line, which must not spoil the next.
+  if (/[^\n]/.test(tailOf(path, 1))) appendFileSync(path, "\n");
+  const file = openSync(path, "a", 0o600);
+  return { file, room: BURST.characters, timer: setTimeout(() => endBurst(folder), BURST.ms).unref() };
+}
+
+function endBurst(folder: string): void {
+  const burst = bursts.get(folder);
+  if (!burst) return;
+  bursts.delete(folder);
+  clearTimeout(burst.timer);
+  attempt(() => closeSync(burst.file));
 }
 
 /**

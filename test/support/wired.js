@@ -3,6 +3,7 @@ import { setImmediate as turn } from "node:timers/promises";
 import { DEFAULT_SETTINGS } from "../../src/config/settings.js";
 import { Filter } from "../../src/enforcer/filter/filter.js";
 import { EnforcedServer } from "../../src/enforcer/approval/enforced-server.js";
+import { AskingEndpoint } from "../../src/enforcer/asking/asking-endpoint.js";
 import { Runtime } from "../../src/enforcer/runtime.js";
 import { parseClientMessage, parseServerMessage } from "../../src/protocol/message.js";
 import { fixedLock } from "../../src/store/lock-source.js";
@@ -39,20 +40,25 @@ export class Wired {
       this.link = link;
       return { send: (message) => this.#serve(message, link), setPaused() {}, close: async () => {} };
     };
-    this.filter = new Filter(
-      this.server,
-      { canRestart, prepare: async () => dial },
+    this.endpoint = new AskingEndpoint(
+      this.server.runtime,
       { send: ({ text }) => this.toClient.push(JSON.parse(text)), congested: (is) => (this.isCongested = is) },
-      stages,
+      (client) => new Filter(this.server, { canRestart, prepare: async () => dial }, client, stages),
     );
+    this.filter = this.endpoint.inner;
   }
 
   /** Sends a request, and gives its id. */
   ask(method, params = {}) {
     const id = this.#nextId++;
-    const sent = this.era === "modern" ? { ...params, _meta: envelope() } : params;
-    this.filter.receive(parseClientMessage(JSON.stringify({ jsonrpc: "2.0", id, method, params: sent })));
+    const sent = this.era === "modern" ? { ...params, _meta: envelope("raw", this.capabilities) } : params;
+    this.tell({ id, method, params: sent });
     return id;
+  }
+
+  /** The client speaks. */
+  tell(message) {
+    this.endpoint.receive(parseClientMessage(typeof message === "string" ? message : JSON.stringify({ jsonrpc: "2.0", ...message })));
   }
 
   /** The server speaks. */

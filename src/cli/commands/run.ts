@@ -1,5 +1,6 @@
 import { Filter } from "../../enforcer/filter/filter.js";
 import { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
+import { AskingEndpoint } from "../../enforcer/asking/asking-endpoint.js";
 import { launcherOf } from "../../enforcer/connection/launcher.js";
 import { serveStreams } from "../../enforcer/streams.js";
 import { withSharedBuffer } from "../../protocol/pipe.js";
@@ -14,9 +15,10 @@ export async function main(args: Args<"run">): Promise<ExitCode> {
   runtime.reportLockLoads(args.server);
   const server = new EnforcedServer(runtime, args.server);
   const death = await serveStreams(withSharedBuffer(process.stdin), process.stdout, (client) => {
-    const filter = new Filter(server, launcherOf(server, noteUnlessBehind), client);
-    void filter.warmUp();
-    return filter;
+    const launcher = launcherOf(server, noteUnlessBehind);
+    const endpoint = new AskingEndpoint(runtime, client, (side) => new Filter(server, launcher, side));
+    void endpoint.inner.warmUp();
+    return endpoint;
   });
   if (!death) return EXIT.ok;
   server.events.outcome("unreachable", death.message);

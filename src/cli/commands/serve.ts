@@ -1,5 +1,6 @@
 import { Failure } from "../../base/failure.js";
 import { toMilliseconds } from "../../base/time.js";
+import { AskingEndpoint } from "../../enforcer/asking/asking-endpoint.js";
 import type { Runtime } from "../../enforcer/runtime.js";
 import { serveStreams, untilIdle } from "../../enforcer/streams.js";
 import { Servers } from "../../gateway/servers.js";
@@ -36,8 +37,8 @@ async function serveStdio(runtime: Runtime, args: Args<"serve">): Promise<void> 
   };
   await new Promise((resolve, reject) => {
     serveStreams(process.stdin, process.stdout, (client) => {
-      const endpoint = new UnifiedEndpoint(unified, runtime, client);
-      drained(endpoint).then(resolve, reject);
+      const endpoint = new AskingEndpoint(runtime, client, (side) => new UnifiedEndpoint(unified, runtime, side));
+      drained(endpoint.inner).then(resolve, reject);
       return endpoint;
     }).then(resolve, reject);
   });

@@ -3,6 +3,7 @@ import { Secrets } from "../../base/secrets.js";
 import { DEFAULT_SETTINGS, type Settings } from "../../config/settings.js";
 import { folderOf, templatesOf } from "../../launch/launch.js";
 import { Policy } from "../../policy/policy.js";
+import { Redactor } from "../../policy/screening/redaction.js";
 import type { View } from "../../protocol/eras.js";
 import { admitsMethod } from "../../protocol/passthrough.js";
 import { type Entry, type Lock, readEntry } from "../../store/lock.js";
@@ -10,6 +11,7 @@ import type { Upstream } from "../connection/upstream.js";
 import type { Runtime } from "../runtime.js";
 import { type ApprovalState, toApprovalState } from "./approval-state.js";
 import { ServerRecords } from "./records.js";
+import { ScreenedSecrets } from "./screened-secrets.js";
 import { ServerEvents } from "./server-events.js";
 
 /** A change must take effect within half a second, and each look costs an idle laptop a little. */
@@ -22,18 +24,21 @@ export class EnforcedServer {
   readonly name: string;
   readonly runtime: Runtime;
   readonly secrets = new Secrets();
+  readonly screened: ScreenedSecrets;
   readonly events: ServerEvents = new ServerEvents(this);
   /** Each gives a connection's running server, if it has one that was listed. */
   readonly running = new Set<() => { upstream: Upstream; view: View } | undefined>();
   approval!: ApprovalState;
   policy!: Policy;
+  redactor: Redactor | undefined;
+  /** The lock in force. */
+  lock!: Lock;
   records!: ServerRecords;
   /** Changes exactly when a verdict would have to be reached again. */
   key = "";
   readonly #listeners = new Set<() => void>();
   #poll: NodeJS.Timeout | undefined;
   #lookedAt = -Infinity;
-  #lock: Lock | undefined;
   #entry: Entry | Failure | undefined;
   #stamp = "";
   /** A lock in git arrives between two looks. A source may also announce one in the middle of `refresh`. */
@@ -42,6 +47,7 @@ export class EnforcedServer {
   constructor(runtime: Runtime, name: string) {
     this.runtime = runtime;
     this.name = name;
+    this.screened = new ScreenedSecrets(runtime, this.secrets);
     this.refresh();
   }
 
@@ -79,7 +85,7 @@ export class EnforcedServer {
   refresh(): void {
     this.#lookedAt = performance.now();
     const lock = this.runtime.locks.current();
-    const isNewLock = lock !== this.#lock;
+    const isNewLock = lock !== this.lock;
     if (isNewLock) this.#adopt(lock);
     const stamp = this.records.stamp();
     if (!isNewLock && stamp === this.#stamp) return;
@@ -95,11 +101,13 @@ export class EnforcedServer {
   #adopt(lock: Lock): void {
     const { env, locks } = this.runtime;
     const entry = readEntry(lock, this.name, locks.suggest);
-    this.#lock = lock;
+    this.lock = lock;
+    this.screened.forget();
     if (idOf(entry) !== undefined && idOf(entry) === idOf(this.#entry)) return;
     this.#entry = entry;
     const settings = entry === undefined || entry instanceof Failure ? DEFAULT_SETTINGS : entry.settings;
-    this.policy = new Policy(settings, folderOf(settings, locks.folder, env), { name: this.name });
+    this.policy = new Policy(settings, folderOf(settings, locks.folder, env), { name: this.name, holdsSecret: this.screened.areIn });
+    this.redactor = settings.redact.length > 0 ? new Redactor(settings.redact, this.screened.replace) : undefined;
     this.secrets.addReferences(templatesOf(settings), env);
     const records = new ServerRecords(this.runtime, this.name, entry);
     if (!this.records?.isSameAs(records)) this.records = records;

@@ -2,6 +2,8 @@ import { type Json, toObject } from "../../base/json.js";
 import type { View } from "../../protocol/eras.js";
 import type { Request } from "../../protocol/message.js";
 import type { Definition } from "../../surface/definition.js";
+import type { Granted } from "../agents/unfinished-calls.js";
+import type { Consented } from "../asking/question.js";
 import type { Caller } from "../endpoint.js";
 
 /** The tool or prompt that a request names. */
@@ -15,7 +17,7 @@ export interface Call {
   /** Nothing, where the connection has a single client that gives no name. */
   readonly caller: Caller | undefined;
   /** The message as the server will get it, with its text. */
-  readonly request: Request;
+  readonly request: Consented;
   readonly view: View;
   readonly callee: Callee | undefined;
   readonly arguments: Json;
@@ -29,7 +31,14 @@ export interface Call {
   isAbandoned: boolean;
   /** It has been sent a second time, after the server had forgotten the session. */
   isRetried: boolean;
+  /** It has passed a rule that asks or counts. */
+  granted: Granted | undefined;
+  /** When the server got it, if it is to be recorded and has not been yet. */
+  sentAt: number | undefined;
 }
+
+/** A request may be refused before it has become a call. */
+export type CallSoFar = Pick<Call, "request" | "caller"> & Partial<Pick<Call, "view">>;
 
 export function toCall(request: Request, view: View, caller: Caller | undefined): Call {
   return {
@@ -43,6 +52,8 @@ export function toCall(request: Request, view: View, caller: Caller | undefined)
     isWithdrawn: false,
     isAbandoned: false,
     isRetried: false,
+    granted: undefined,
+    sentAt: undefined,
   };
 }
 

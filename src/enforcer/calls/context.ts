@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Roots } from "../../policy/conditions/paths.js";
+import type { Agent } from "../agents/agent.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
 import type { Connection } from "../connection/connection.js";
 import type { Verdict } from "../connection/verdict.js";
@@ -32,6 +33,10 @@ export class StageContext {
 
   get isConnected(): boolean {
     return this.#connection.upstream !== undefined;
+  }
+
+  agentOf({ caller }: Call): Agent {
+    return this.server.runtime.agents.of(caller);
   }
 
   forward(call: Call): void {

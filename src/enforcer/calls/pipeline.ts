@@ -1,7 +1,9 @@
 import { toFailure } from "../../base/failure.js";
 import { answerTo, type Id, type Response } from "../../protocol/message.js";
+import type { Questioned } from "../asking/question.js";
 import type { Call } from "./call.js";
 import type { StageContext } from "./context.js";
+import { recordEnd } from "./record.js";
 import { internalFault, type Refusal, reportRefusal, toAnswer } from "./refusals.js";
 import type { Outcome, Stage } from "./stage.js";
 
@@ -120,8 +122,12 @@ export class Pipeline {
 
   #answer(call: Call, refusal: Refusal): void {
     const { server } = this.#context;
-    reportRefusal(server, call, refusal);
-    this.#events.answered(answerTo(call.request, toAnswer(refusal, call.request, server.settings.errors)), call);
+    const { question } = refusal;
+    // A question is reported when it has its answer.
+    if (!question) reportRefusal(server, call, refusal);
+    recordEnd(server, call, "error");
+    const response: Questioned = { ...answerTo(call.request, toAnswer(refusal, call.request, server.settings.errors)), question };
+    this.#events.answered(response, call);
   }
 }
 

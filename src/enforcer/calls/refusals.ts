@@ -2,22 +2,31 @@
 // would approve the drift itself.
 import type { Failure } from "../../base/failure.js";
 import { toList, toObject } from "../../base/json.js";
-import { shorten } from "../../base/words.js";
+import { count, shorten } from "../../base/words.js";
+import type { Excess } from "../../policy/limits.js";
+import type { RuleRuling } from "../../policy/policy.js";
+import { labelOf, type RuleLabel, ruleWords } from "../../policy/rules.js";
 import { eraOf, envelopeOf, isProtocolVersion, META, unsupportedVersion } from "../../protocol/eras.js";
 import { type Answer, ERROR, errorAnswer, type Request } from "../../protocol/message.js";
 import type { RpcFailure } from "../../protocol/peer.js";
 import type { Status } from "../../surface/status.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
-import { type Call, calleeOf } from "./call.js";
+import type { PersonsAnswer, Question } from "../asking/question.js";
+import type { CallSoFar } from "./call.js";
+import { aboutCall } from "./record.js";
 
-export interface Refusal {
+/** How the audit log names the rule that decided. */
+type RuleFields = RuleLabel & { ruleReason?: string | undefined };
+
+export interface Refusal extends Partial<RuleFields> {
   /** A short code for the audit log. */
   reason: string;
   /** Without one, the refusal is a tool result whatever `errors` says. */
   code?: number;
   message: string;
   status?: Status;
-  rule?: number;
+  /** The refusal stands unless a person says yes to this. */
+  question?: Question;
   /** For people, and never for the model: it may quote the server. */
   detail?: string | undefined;
 }
@@ -63,8 +72,42 @@ export function invalidArguments(fault: string): Refusal {
   return { reason: "invalid-arguments", code: ERROR.invalidParams, message: `Invalid params: ${fault}` };
 }
 
-export function denied(rule: number, reason: string | undefined): Refusal {
-  return { reason: "denied", rule, message: `Denied by policy: ${reason ?? "a rule forbids this call"}` };
+export function ruleFields({ rule, ruleList, ruleId, reason }: RuleRuling): RuleFields {
+  return { rule, ruleList, ruleId, ruleReason: reason };
+}
+
+export function denied(ruling: RuleRuling): Refusal {
+  const message = `Denied by policy: ${ruling.reason ?? "a rule forbids this call"}`;
+  return { reason: "denied", ...ruleFields(ruling), message };
+}
+
+export function pastRateLimit({ rule, waitMs }: Excess): Refusal {
+  const { limit, reason } = rule.written;
+  const wait = count(Math.ceil(waitMs / 1000), "second");
+  const message = `Denied by policy: past the limit of ${limit}${reason ? ` (${reason})` : ""}. Try again in ${wait}.`;
+  return { reason: "rate-limit", ...labelOf(rule), ruleReason: reason, message };
+}
+
+const NOT_CONFIRMED: Partial<Record<PersonsAnswer | "stale", string>> = {
+  no: "the person did not give it. Do not try again unless they ask",
+  timeout: "there was no answer within five minutes",
+  unavailable: "they could not be asked through this client",
+  stale: "the answer came too late, was used before or was for another call",
+};
+
+export function notConfirmed(answer: PersonsAnswer | "stale", reason?: string): string {
+  const why = NOT_CONFIRMED[answer] ?? "the question was withdrawn";
+  return `Denied by policy: this call needs a person's approval${reason ? ` (${reason})` : ""}, and ${why}.`;
+}
+
+export function unremembered({ message: detail }: Failure): Refusal {
+  const message = "Denied by policy: a rule depends on the record of calls, which cannot be kept now. Tell a person.";
+  return { reason: "state-unavailable", message, detail };
+}
+
+export function unredactable({ message: detail }: Failure): Refusal {
+  const message = "The request was carried out, but its answer could not be redacted and is withheld. Tell a person.";
+  return { reason: "redaction-failed", code: ERROR.internal, message, detail };
 }
 
 export const METHOD_NOT_ADMITTED: Refusal = {
@@ -130,13 +173,12 @@ export function handshakeRejection({ rpcCode, data }: RpcFailure, { params }: Re
 /** The refusal's own message is left out: it may quote an argument's value. */
 export function reportRefusal(
   server: EnforcedServer,
-  { request, caller }: Pick<Call, "request" | "caller">,
-  { reason, rule, status, detail }: Refusal,
+  call: CallSoFar,
+  { reason, rule, ruleList, ruleId, ruleReason, status, detail }: Refusal,
   event: "refused" | "would-refuse" = "refused",
 ): void {
-  const name = calleeOf(request)?.name;
-  const tool = typeof name === "string" ? name : undefined;
-  const why = [reason, rule && `rule ${rule}`, detail?.split("\n")[0]].filter(Boolean).join(": ");
-  const message = `${event === "refused" ? "refused" : "would refuse"} ${shorten(server.secrets.redact(tool ?? request.method), 100)} (${why})`;
-  server.events.emit({ event, tool, reason, rule, status, actor: caller?.name, message });
+  const about = aboutCall(server, call);
+  const why = [reason, rule && ruleWords({ rule, ruleList, ruleId }), detail?.split("\n")[0]].filter(Boolean).join(": ");
+  const message = `${event === "refused" ? "refused" : "would refuse"} ${shorten(server.secrets.redact(about.tool ?? call.request.method), 100)} (${why})`;
+  server.events.emit({ event, ...about, reason, rule, ruleList, ruleId, ruleReason, status, message });
 }

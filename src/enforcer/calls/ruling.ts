@@ -3,7 +3,9 @@ import type { CheckedCall } from "../../policy/checks/check.js";
 import type { Circumstances, Ruling } from "../../policy/policy.js";
 import type { Call } from "./call.js";
 import type { StageContext } from "./context.js";
-import { denied, invalidArguments, unusable } from "./refusals.js";
+import { questioned } from "./questions.js";
+import { aboutCall } from "./record.js";
+import { denied, invalidArguments, ruleFields, unusable } from "./refusals.js";
 import type { Outcome } from "./stage.js";
 
 export function toCheckedCall(call: Call, context: StageContext): CheckedCall & Circumstances {
@@ -12,28 +14,21 @@ export function toCheckedCall(call: Call, context: StageContext): CheckedCall & 
     caller: call.caller ?? context,
     isWanted: () => !call.isWithdrawn,
     roots: context.roots,
+    history: context.agentOf(call).past.include,
   };
 }
 
-export function toOutcome(
-  ruling: Ruling | Promise<Ruling>,
-  call: Call,
-  context: StageContext,
-): Outcome | Promise<Outcome> {
-  if (ruling instanceof Promise) return ruling.then((settled) => toOutcome(settled, call, context));
+export function toOutcome(ruling: Ruling, call: Call, context: StageContext): Outcome {
   switch (ruling.outcome) {
     case "allow":
       return undefined;
     case "audit":
-      context.server.events.emit({
-        event: "audit",
-        tool: call.definition?.name,
-        rule: ruling.rule,
-        actor: call.caller?.name,
-      });
+      context.server.events.emit({ event: "audit", ...aboutCall(context.server, call), ...ruleFields(ruling) });
       return undefined;
+    case "ask":
+      return questioned(ruling, call, context);
     case "deny":
-      return denied(ruling.rule, ruling.reason);
+      return denied(ruling);
     case "invalid":
       return invalidArguments(ruling.fault);
     case "unusable":

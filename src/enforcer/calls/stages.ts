@@ -2,6 +2,7 @@ import type { Stage } from "./stage.js";
 import { approval } from "./stages/approval.js";
 import { forwarding } from "./stages/forwarding.js";
 import { inputRequests } from "./stages/input-requests.js";
+import { redaction } from "./stages/redaction.js";
 import { rules } from "./stages/rules.js";
 import { serverIdentity } from "./stages/server-identity.js";
 import { validation } from "./stages/validation.js";
@@ -15,4 +16,5 @@ export const STAGES: readonly Stage[] = [
   // The result.
   inputRequests,
   serverIdentity,
+  redaction,
 ];

@@ -17,9 +17,10 @@ import {
   withParam,
 } from "../../protocol/message.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
-import { type Call, toCall } from "../calls/call.js";
+import { type Call, type CallSoFar, toCall } from "../calls/call.js";
 import { StageContext } from "../calls/context.js";
 import { Pipeline, type PipelineEvents } from "../calls/pipeline.js";
+import { recordEnd } from "../calls/record.js";
 import {
   ID_IN_USE,
   METHOD_NOT_ADMITTED,
@@ -170,6 +171,8 @@ export class Filter implements Endpoint {
     const { method } = message;
     const cancelled = cancelledIn(message);
     if (cancelled !== undefined) {
+      const call = this.#find(cancelled);
+      if (call) recordEnd(this.#server, call, "cancelled");
       this.#waiting.withdraw(cancelled);
       this.#pipeline.withdraw(cancelled);
       this.#discovering.delete(cancelled);
@@ -277,11 +280,12 @@ export class Filter implements Endpoint {
     for (const call of waiting) this.#giveUp(call, failure);
   }
 
-  #giveUp(call: Pick<Call, "request" | "caller">, failure: Failure): void {
+  #giveUp(call: Call | CallSoFar, failure: Failure): void {
+    if ("sentAt" in call) recordEnd(this.#server, call, failure === CLOSED ? "cancelled" : "error");
     this.#refuse(call, unanswered(this.#server.name, failure), failure);
   }
 
-  #refuse(call: Pick<Call, "request" | "caller">, refusal: Refusal, cause?: Failure): void {
+  #refuse(call: CallSoFar, refusal: Refusal, cause?: Failure): void {
     reportRefusal(this.#server, call, refusal);
     this.#answer(call, toAnswer(refusal, call.request, this.#server.settings.errors), cause);
   }

@@ -1,4 +1,4 @@
-import type { Failure } from "../../base/failure.js";
+import { Failure } from "../../base/failure.js";
 import { toObject } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
 import { requestsIn } from "../../protocol/carried-requests.js";
@@ -21,7 +21,8 @@ import {
 import type { Peer } from "../../protocol/peer.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
 import type { Call } from "../calls/call.js";
-import { INPUT_NOT_ADMITTED } from "../calls/refusals.js";
+import { redacted } from "../calls/redacted.js";
+import { INPUT_NOT_ADMITTED, unredactable } from "../calls/refusals.js";
 import type { Connection } from "../connection/connection.js";
 import { GivenRoots } from "./given-roots.js";
 import type { InFlight } from "./in-flight.js";
@@ -171,7 +172,13 @@ export class Relay {
     return this.#held.splice(0);
   }
 
-  #pass(message: Request | Notification): void {
+  #pass(said: Request | Notification): void {
+    const message = redacted(said, this.#server);
+    if (message instanceof Failure) {
+      const text = `dropped ${shorten(said.method, 100)}, which could not be redacted: ${message.message}`;
+      this.#server.events.refused(unredactable(message).reason, text, undefined);
+      return this.#turnAway(said);
+    }
     if (message.kind === "request") {
       if (this.#questions.size >= MOST_OPEN_QUESTIONS) return this.#turnAway(message);
       this.#questions.add(message.id);

@@ -5,6 +5,7 @@ import { type Json, toObject } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
+import { AskingEndpoint } from "../../enforcer/asking/asking-endpoint.js";
 import { envelopeKey, envelopeOf } from "../../protocol/eras.js";
 import { type Answer, ERROR, type Message, type Request } from "../../protocol/message.js";
 import type { Bearer } from "../access.js";
@@ -141,7 +142,8 @@ export class McpRoutes {
       server
         ? this.#servers.connect(server, { faulted: end, ...client, died: end })
         : new UnifiedEndpoint(this.#unified, this.#servers.runtime, client);
-    const connection = pool.open(key, () => create(connect));
+    const asking = (client: ClientSide): Endpoint => new AskingEndpoint(this.#servers.runtime, client, connect);
+    const connection = pool.open(key, () => create(asking));
     if (!connection)
       reply.fail(503, "Too many connections: all are in use; try again, or have the limit raised", ERROR.internal);
     return connection;

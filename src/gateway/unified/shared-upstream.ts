@@ -2,6 +2,7 @@ import { type JsonObject, pickBy, toObject } from "../../base/json.js";
 import { rawAt } from "../../base/json-text.js";
 import { toMilliseconds, within } from "../../base/time.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
+import type { Consented } from "../../enforcer/asking/question.js";
 import type { Caller } from "../../enforcer/endpoint.js";
 import type { Verdict } from "../../enforcer/connection/verdict.js";
 import { request, type Request, withIdOf } from "../../protocol/message.js";
@@ -105,7 +106,7 @@ export class SharedUpstream {
   }
 
   /** The request as the server gets it. The arguments keep their text. */
-  #toServers(asked: Request, name: string): Request {
+  #toServers(asked: Consented, name: string): Consented {
     const { id, method, params, text } = asked;
     const { envelope } = this.#era;
     const meta = {
@@ -120,6 +121,7 @@ export class SharedUpstream {
     const args = params.arguments === undefined ? "" : `,"arguments":${rawAt(text, ["params", "arguments"])}`;
     return {
       ...sent,
+      consent: asked.consent,
       params: { ...sent.params, arguments: params.arguments },
       text: `${sent.text.slice(0, -2)}${args}}}`,
     };

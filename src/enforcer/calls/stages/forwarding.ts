@@ -1,11 +1,36 @@
-import { serverClosed } from "../refusals.js";
+import { attempt, type Failure } from "../../../base/failure.js";
+import { toObject } from "../../../base/json.js";
+import type { Call } from "../call.js";
+import type { StageContext } from "../context.js";
+import { recordEnd } from "../record.js";
+import { serverClosed, unremembered } from "../refusals.js";
 import type { Stage } from "../stage.js";
 
-/** The server gets the call, in the text that the client wrote. */
+/** The server gets the call, in the text that the client wrote. What it gets is remembered and recorded, in any mode. */
 export const forwarding: Stage = {
   call(call, context) {
-    if (!context.isConnected) return serverClosed(context.server.name, "unreachable");
+    const { server } = context;
+    if (!context.isConnected) return serverClosed(server.name, "unreachable");
+    // Unless the agent's other processes learn of it, a rule of theirs would not hold.
+    const fault = remember(call, context);
+    if (fault && !server.isAuditing) return unremembered(fault);
+    if (server.settings.record !== "refusals" && call.callee?.kind === "tool") call.sentAt ??= performance.now();
     context.forward(call);
     return undefined;
   },
+
+  result(response, call, context) {
+    // A process may have started while the call ran.
+    remember(call, context);
+    const isError = response.error !== undefined || toObject(response.result).isError === true;
+    recordEnd(context.server, call, isError ? "error" : "ok");
+    return response;
+  },
 };
+
+function remember(call: Call, context: StageContext): Failure | void {
+  const { name: server, lock } = context.server;
+  if (call.definition?.kind !== "tool") return;
+  const tool = call.definition.name;
+  return attempt(() => context.agentOf(call).past.note({ server, tool }, lock));
+}

@@ -1,15 +1,54 @@
-import { isInvocation } from "../call.js";
+import { sha256 } from "../../../base/canonical.js";
+import { attempt, Failure } from "../../../base/failure.js";
+import { toObject } from "../../../base/json.js";
+import type { Ruling } from "../../../policy/policy.js";
+import { type Call, isInvocation } from "../call.js";
+import type { StageContext } from "../context.js";
+import { consentTo } from "../questions.js";
+import { pastRateLimit, unremembered } from "../refusals.js";
 import { toCheckedCall, toOutcome } from "../ruling.js";
-import type { Stage } from "../stage.js";
+import type { Outcome, Stage } from "../stage.js";
 
-/** The first rule that matches decides. */
+/** The first rule of each list that matches has a say, and the strictest decides. */
 export const rules: Stage = {
   call(call, context) {
     if (!isInvocation(call)) return undefined;
-    return toOutcome(
-      context.server.policy.applyRules(call.definition, call.arguments, toCheckedCall(call, context)),
-      call,
-      context,
-    );
+    const { server } = context;
+    const checked = toCheckedCall(call, context);
+    const ruling = attempt(() => server.policy.applyRules(call.definition, call.arguments, checked));
+    if (ruling instanceof Failure) return unremembered(ruling);
+    return ruling instanceof Promise ? ruling.then((later) => obey(later, call, context)) : obey(ruling, call, context);
+  },
+
+  result(response, call, context) {
+    const { resultType, requestState } = toObject(response.result);
+    if (resultType === "input_required" && call.granted)
+      context.agentOf(call).unfinished.keep(roundOf(call, requestState, context), call.granted);
+    return response;
   },
 };
+
+/** From the look at the counts to the count there is no pause, so concurrent calls cannot pass a limit together. */
+function obey(ruling: Ruling, call: Call, context: StageContext): Outcome {
+  if (ruling.outcome === "deny" || "fault" in ruling || (ruling.outcome !== "ask" && !ruling.limits))
+    return toOutcome(ruling, call, context);
+  if (call.isWithdrawn) return undefined;
+  const agent = context.agentOf(call);
+  const { requestState, inputResponses } = call.request.params;
+  if ((requestState ?? inputResponses) !== undefined)
+    call.granted ??= agent.unfinished.take(roundOf(call, requestState, context));
+
+  const [counts, now] = [agent.countsFor(context.server.name), performance.now()];
+  const limits = call.granted?.isCounted ? [] : (ruling.limits ?? []);
+  const excess = counts.excess(limits, now);
+  if (excess) return pastRateLimit(excess);
+  const consent = call.request.consent ?? call.granted?.consent;
+  if (ruling.outcome === "ask" && consent !== consentTo(call, context)) return toOutcome(ruling, call, context);
+  counts.count(limits, now);
+  call.granted = { consent, isCounted: true };
+  return ruling.outcome === "ask" ? undefined : toOutcome(ruling, call, context);
+}
+
+function roundOf(call: Call, requestState: unknown, context: StageContext): string {
+  return sha256(JSON.stringify([consentTo(call, context), requestState]));
+}

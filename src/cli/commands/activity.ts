@@ -1,0 +1,42 @@
+import { toMatcher } from "../../base/glob.js";
+import { inertJson } from "../../base/invisible.js";
+import type { Json } from "../../base/json.js";
+import { activityLine } from "../../report/activity.js";
+import { eventsOf } from "../audit-events.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { note, print, printRendered } from "../output.js";
+import { openRuntime, requireServer } from "../runtime-flags.js";
+import type { Args } from "../specs.js";
+
+export async function main(args: Args<"activity">): Promise<ExitCode> {
+  const { server, tool, actor, event: name, since, format } = args;
+  const runtime = await openRuntime({ ...args, fetch: undefined, "max-age": undefined });
+  const isTool = toMatcher(tool ?? []);
+  const [servers, names] = [new Set<Json | undefined>(), new Set<Json | undefined>()];
+  const events = eventsOf(runtime, since, (event) => {
+    servers.add(event.server);
+    names.add(event.event);
+    return (
+      (server === undefined || event.server === server) &&
+      (name === undefined || event.event === name) &&
+      (tool === undefined || (typeof event.tool === "string" && isTool(event.tool))) &&
+      (actor === undefined || namesOf(event.actor).includes(actor))
+    );
+  });
+  // A server that was removed still has a record. One that has neither is misspelt.
+  if (server !== undefined && !servers.has(server)) requireServer(runtime, server, args);
+  if (format === "json") printRendered(inertJson({ version: 1, events }, 2));
+  else print(events.map(activityLine).join("\n"));
+  if (events.length > 0) return EXIT.ok;
+  const kinds = [...names].filter((known) => typeof known === "string").toSorted();
+  note(kinds.length === 0 ? `There is no audit log in ${runtime.stateDir}.` : `No event fits. The log has these: ${kinds.join(", ")}.`);
+  if (!names.has("call")) note('To record the calls that are let through, set "record: calls" in the config.');
+  return EXIT.ok;
+}
+
+/** An actor goes by its whole name, and by each part of `user@host (client)` or `user:SUBJECT`. */
+function namesOf(actor: Json | undefined): (string | undefined)[] {
+  if (typeof actor !== "string") return [];
+  if (actor.startsWith("user:")) return [actor, actor.slice("user:".length)];
+  return [actor, `token:${actor}`, ...(/^(([^ ]*)@([^ @]*))(?: \((.*)\))?$/s.exec(actor) ?? [])];
+}

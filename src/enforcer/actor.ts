@@ -1,0 +1,28 @@
+import { hostname, userInfo } from "node:os";
+import { cached, once } from "../base/lazy.js";
+import { shorten } from "../base/words.js";
+import type { View } from "../protocol/eras.js";
+import type { Caller } from "./endpoint.js";
+
+/** Whose process this is, as `user@host`. */
+export const localActor = once((): string => `${userName()}@${hostname()}`);
+
+const actorsOfViews = new WeakMap<View, string>();
+
+/** The caller's name. Without a caller it is this user's agent, and the client's own word for what it is. */
+export function actorOf(caller: Caller | undefined, view: View | undefined): string {
+  if (caller || !view) return caller?.name ?? localActor();
+  return cached(actorsOfViews, view, () => {
+    const { name } = view.client;
+    return typeof name === "string" ? `${localActor()} (${shorten(name, 100)})` : localActor();
+  });
+}
+
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under an id that has no name.
+    return String(process.getuid?.());
+  }
+}

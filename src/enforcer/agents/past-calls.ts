@@ -1,0 +1,50 @@
+import { toObject } from "../../base/json.js";
+import { cached } from "../../base/lazy.js";
+import { type CallTest, type History, type PastCall, toCallTest } from "../../policy/history.js";
+import { rulesIn } from "../../policy/rules.js";
+import type { CalledTools } from "../../store/called-tools.js";
+import type { Lock } from "../../store/lock.js";
+
+/** The tools that one agent has called. With `shared`, that includes those called through its other processes. */
+export class PastCalls {
+  readonly #calls = new Map<string, PastCall>();
+  readonly #shared: CalledTools | undefined;
+
+  constructor(shared: CalledTools | undefined) {
+    this.#shared = shared;
+  }
+
+  /** Only a call that a rule of `lock` waits for goes to the disk. Throws if it cannot be written there. */
+  note(call: PastCall, lock: Lock): void {
+    if (this.#shared && isAwaited(call, lock)) this.#shared.note(call);
+    this.#keep(call);
+  }
+
+  /** Throws if the calls of other processes cannot be read. */
+  readonly include: History = (test) => {
+    if ([...this.#calls.values()].some(test)) return true;
+    const others = this.#shared?.takeNew() ?? [];
+    for (const call of others) this.#keep(call);
+    return others.some(test);
+  };
+
+  #keep(call: PastCall): void {
+    this.#calls.set(`${call.server} ${call.tool}`, call);
+  }
+}
+
+const testsOfLocks = new WeakMap<Lock, CallTest[]>();
+
+function isAwaited(call: PastCall, lock: Lock): boolean {
+  return cached(testsOfLocks, lock, () => afterTestsIn(lock)).some((test) => test(call));
+}
+
+/** The entries of other servers have not been checked, and may be of any shape. */
+function afterTestsIn({ servers }: Lock): CallTest[] {
+  return Object.entries(servers).flatMap(([server, entry]) => {
+    const globs = rulesIn(entry)
+      .flatMap((rule) => toObject(rule).after)
+      .filter((glob): glob is string => typeof glob === "string" && glob !== "");
+    return globs.length === 0 ? [] : [toCallTest([...new Set(globs)], server)];
+  });
+}

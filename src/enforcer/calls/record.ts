@@ -1,0 +1,66 @@
+// What the audit log says of a call.
+import { type Json, isObject } from "../../base/json.js";
+import { shorten } from "../../base/words.js";
+import { REDACTED } from "../../policy/screening/redaction.js";
+import { actorOf } from "../actor.js";
+import type { EnforcedServer } from "../approval/enforced-server.js";
+import type { CallOutcome, EventFields } from "../events.js";
+import { type Call, calleeOf, type CallSoFar } from "./call.js";
+
+const LONGEST_STRING = 1000;
+/** Or an agent could push the record of what it did out of the log with a few calls. */
+const MOST_CHARACTERS = 8000;
+const SECRET_NAME = /(pass(word|phrase|wd)|secret|(^|access|auth|refresh|api|session)[_-]?token|(api|private)[_-]?key|authorization|cookie|credentials?)$/i;
+
+export function aboutCall(
+  server: EnforcedServer,
+  { request, caller, view }: CallSoFar,
+): Pick<EventFields, "tool" | "actor" | "arguments"> {
+  const name = calleeOf(request)?.name;
+  const isRecorded = server.settings.record === "arguments" && request.method === "tools/call";
+  return {
+    tool: typeof name === "string" ? name : undefined,
+    actor: actorOf(caller, view),
+    arguments: isRecorded ? recorded(request.params.arguments ?? {}, server) : undefined,
+  };
+}
+
+/** For a call that the server was sent. */
+export function recordEnd(server: EnforcedServer, call: Call, outcome: CallOutcome): void {
+  if (call.sentAt === undefined) return;
+  const durationMs = Math.round((performance.now() - call.sentAt) * 10) / 10;
+  call.sentAt = undefined;
+  server.events.emit({ event: "call", ...aboutCall(server, call), outcome, durationMs });
+}
+
+function recorded(args: Json, { screened }: EnforcedServer): Json {
+  let room = MOST_CHARACTERS;
+  // Cutting comes last, since half a secret is no longer known as one.
+  const textOf = (text: string): string => {
+    const kept = shorten(
+      screened.replace(text, () => REDACTED),
+      LONGEST_STRING,
+    );
+    room -= kept.length;
+    return kept;
+  };
+  const some = <T>(items: readonly T[], keep: (item: T) => T, rest: T): T[] => {
+    const kept: T[] = [];
+    for (const item of items) {
+      if ((room -= 8) < 0) return [...kept, rest];
+      kept.push(keep(item));
+    }
+    return kept;
+  };
+  const valueOf = (value: Json): Json => {
+    if (typeof value === "string") return textOf(value);
+    if (Array.isArray(value)) return some(value, valueOf, "…");
+    if (!isObject(value)) return value;
+    const memberOf = ([key, member]: [string, Json | undefined]): [string, Json] => [
+      textOf(key),
+      SECRET_NAME.test(key.slice(-30)) ? REDACTED : valueOf(member ?? null),
+    ];
+    return Object.fromEntries(some(Object.entries(value), memberOf, ["…", "…"]));
+  };
+  return valueOf(args);
+}

@@ -1,0 +1,101 @@
+import { describe, expect, test } from "vitest";
+import { CallCounts } from "../../src/policy/limits.js";
+import { compileLists } from "../../src/policy/rules.js";
+import { connectThroughRun, rawRun } from "../support/clients.js";
+import { DOORS } from "../support/doors.js";
+import { SECRETS, serve, TOKENS } from "../support/gateway.js";
+import { Guarded, guarded } from "../support/guarded.js";
+import { lockOf, Wired } from "../support/wired.js";
+import { tool } from "../support/workspace.js";
+
+const tools = ["post", "read", "search"].map((name) => tool(name));
+const eras = ["legacy", "modern"];
+const isDenied = (result) => result.isError === true;
+
+async function twoServers(rest = {}) {
+  const workspace = Object.assign(new Guarded(), { rest });
+  await workspace.approve({ web: { tools: [tool("fetch"), tool("clock")], eras } });
+  return workspace.approve(
+    { s: { tools, eras } },
+    {
+      rules: [
+        { deny: "post", after: ["read", "web__f*"] },
+        { allow: "search", limit: "2/h" },
+      ],
+    },
+  );
+}
+
+describe("after", () => {
+  test("holds in every run that was live, even once the other has exited, and in no later one", async () => {
+    const workspace = await twoServers();
+    const [tracker, web] = [await connectThroughRun(workspace, "s"), rawRun(workspace, "web")];
+    await web.open();
+    await web.call("clock");
+    expect([isDenied(await tracker.call("post")), workspace.exists(".mcp-baseline/calls")]).toEqual([false, false]);
+    await web.call("fetch");
+    await web.end();
+    expect(isDenied(await tracker.call("post"))).toBe(true);
+
+    const [later, other] = [await connectThroughRun(workspace, "s"), await connectThroughRun(workspace, "web")];
+    expect(isDenied(await later.call("post"))).toBe(false);
+    await other.call("fetch");
+    expect(isDenied(await later.call("post"))).toBe(true);
+  });
+
+  test("refuses a call that it cannot tell the other runs of, and one that it cannot judge", async () => {
+    const workspace = await twoServers();
+    workspace.write(".mcp-baseline/calls", "Not a folder.");
+    const client = await connectThroughRun(workspace, "s");
+    const results = [await client.call("read"), await client.call("post"), await client.call("search")];
+    expect(results.map(isDenied)).toEqual([true, true, false]);
+    expect(client.log()).toMatch(/refused read \(state-unavailable: cannot write .*calls/);
+  });
+
+  test("counts a call from when it is sent, and never one that was refused", async () => {
+    const rules = [{ deny: "post", after: "read" }];
+    const wired = new Wired(lockOf({ tools }, { rules }), { tools });
+    await wired.request("tools/call", { name: "read", arguments: { undeclared: 1 } });
+    expect(isDenied((await wired.request("tools/call", { name: "post" })).result)).toBe(false);
+    wired.ask("tools/call", { name: "read" });
+    expect(isDenied((await wired.request("tools/call", { name: "post" })).result)).toBe(true);
+  });
+});
+
+test("in the gateway, after and limit go by the caller, across endpoints, eras and sessions", async () => {
+  const gateway = await serve(await twoServers({ gateway: TOKENS }));
+  const connect = (kind, path, name) => gateway.connect(kind, path, { token: SECRETS[name] });
+  const [unified, direct, other] = await Promise.all([
+    connect("v1", "/mcp", "agent"),
+    connect("modern", "/mcp/s", "agent"),
+    connect("v1", "/mcp", "other"),
+  ]);
+  await unified.call("web__fetch");
+  expect([await direct.call("post"), await other.call("s__post")].map(isDenied)).toEqual([true, false]);
+  const searches = [unified.call("s__search"), direct.call("search"), direct.call("search"), unified.call("s__search")];
+  expect((await Promise.all(searches)).filter(isDenied)).toHaveLength(2);
+  expect(isDenied(await other.call("s__search"))).toBe(false);
+});
+
+describe("limit", () => {
+  test.each(["run", "library"])("lets no concurrent call past it through %s, and says when to try again", async (door) => {
+    const workspace = await guarded({ tools }, { rules: [{ audit: "search", limit: "3/m" }] });
+    const client = await DOORS[door](workspace, "v1");
+    const denied = (await Promise.all(Array.from({ length: 10 }, () => client.call("search")))).filter(isDenied);
+    expect([workspace.calls().length, denied.length]).toEqual([3, 7]);
+    expect(denied[0].content[0].text).toMatch(/limit of 3\/m\. Try again in (60|5\d) seconds/);
+    expect(workspace.audit().filter(({ event }) => event === "audit")).toHaveLength(3);
+  });
+
+  test("slides, and outlives a lock that moves the rule", () => {
+    const limited = { allow: "a", limit: "2/s" };
+    const [before, after] = [[limited], [{ deny: "b" }, { ...limited, reason: "New" }]].map((rules) =>
+      compileLists({ rules }).flat().slice(-1),
+    );
+    const counts = new CallCounts();
+    for (const now of [0, 900]) counts.count(before, now);
+    expect([999, 1000].map((now) => counts.excess(after, now)?.waitMs)).toEqual([1, undefined]);
+    counts.count(after, 1000);
+    expect(counts.excess(after, 1100).waitMs).toBe(800);
+  });
+});
