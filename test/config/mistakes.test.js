@@ -38,7 +38,7 @@ servers:
     ["{ command: a, posture: loose }", "must be one of strict, discovery"],
     ["{ command: a, masks: [{ pattern: '(' }] }", "Invalid regular expression"],
     ["{ command: a, exclude: '!read' }", "none starting with !"],
-    ["{ command: a, rules: [{ deny: a, allow: b }] }", "exactly one of deny, allow and audit"],
+    ["{ command: a, rules: [{ deny: a, allow: b }] }", "exactly one of deny, ask, allow and audit"],
     ["{ command: a, rules: [{ deny: a, when: { path: { withn: [x] } } }] }", "withn"],
     ["{ command: a, tests: [{ call: a }] }", 'the key "expect" is missing'],
     ["{ command: a, rejected: [{ digest: abc }] }", "sha256: and 64 hex digits"],
