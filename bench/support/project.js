@@ -32,9 +32,9 @@ export const cleanUp = () =>
 export class Project {
   dir = realpathSync(mkdtempSync(join(tmpdir(), "mcp-baseline-bench-")));
 
-  constructor(servers) {
+  constructor(servers, rest = {}) {
     cleanups.push(() => rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 }));
-    this.write("mcp-baseline.yaml", stringify({ version: 1, servers }, { aliasDuplicateObjects: false }));
+    this.write("mcp-baseline.yaml", stringify({ version: 1, ...rest, servers }, { aliasDuplicateObjects: false }));
   }
 
   write(path, content) {

@@ -4,7 +4,11 @@ import type { Runtime } from "../enforcer/runtime.js";
 import { auditEvents } from "../store/audit-log.js";
 
 /** The events of the audit log that pass `test`, oldest first. `since` is the flag's value. */
-export function eventsOf({ stateDir }: Runtime, since: string | undefined, test: (event: JsonObject) => boolean): JsonObject[] {
+export function eventsOf(
+  { stateDir }: Runtime,
+  since: string | undefined,
+  test: (event: JsonObject) => boolean,
+): JsonObject[] {
   const earliest = since === undefined ? undefined : Date.now() - toSpan(since);
   const events: JsonObject[] = [];
   for (const event of stateDir === undefined ? [] : auditEvents(stateDir)) {

@@ -36,7 +36,12 @@ export function* meaningMistakes(config: JsonObject): Generator<Mistake> {
   const defaults = toObject(config.defaults);
   yield* under(
     ["defaults"],
-    [...grantMistakes(defaults), ...patternMistakes(defaults), ...ruleMistakes(defaults), ...variableMistakes(pickBy(defaults, (key) => key === "sandbox"))],
+    [
+      ...grantMistakes(defaults),
+      ...patternMistakes(defaults),
+      ...ruleMistakes(defaults),
+      ...variableMistakes(pickBy(defaults, (key) => key === "sandbox")),
+    ],
   );
   yield* under(["gateway"], [...tokenMistakes(toObject(config.gateway))]);
 }

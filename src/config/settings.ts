@@ -6,7 +6,8 @@ import type { GatewayToken, Server } from "../schema/config.js";
 import type { CompiledServer, KeyOf } from "../schema/keys.js";
 import type { PinnedCode } from "../surface/pinned-code.js";
 
-type WithDefaults<K extends keyof CompiledServer> = Pick<CompiledServer, K> & Required<Pick<CompiledServer, K & keyof typeof DEFAULTS>>;
+type WithDefaults<K extends keyof CompiledServer> = Pick<CompiledServer, K> &
+  Required<Pick<CompiledServer, K & keyof typeof DEFAULTS>>;
 
 /** What the runtime needs to know of a server. Its lock entry stores this. */
 export type Settings = LaunchSettings &

@@ -47,7 +47,11 @@ function settingFindings(before: JsonObject, after: JsonObject): Finding[] {
     if (key === "sandbox") return sandboxFindings(difference);
     if (key === "url") return found("url-changed", "connects to another URL", difference);
     if (key !== "quarantined")
-      return found(isLaunchKey(key) ? "launch-changed" : "policy-changed", `changes ${key === "defaultRules" ? "defaults.rules" : key}`, difference);
+      return found(
+        isLaunchKey(key) ? "launch-changed" : "policy-changed",
+        `changes ${key === "defaultRules" ? "defaults.rules" : key}`,
+        difference,
+      );
     return difference.after === undefined
       ? found("quarantine-removed", "lifts the quarantine", difference)
       : found("quarantine-added", "quarantines this server", difference);

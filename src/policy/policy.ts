@@ -6,7 +6,15 @@ import { Check, type CheckedCall } from "./checks/check.js";
 import type { SourceOf } from "./checks/kinds.js";
 import type { Roots } from "./conditions/paths.js";
 import type { History } from "./history.js";
-import { ACTIONS, type CompiledRule, compileLists, deniesAlways, labelOf, type RuleLabel, type RuleLists } from "./rules.js";
+import {
+  ACTIONS,
+  type CompiledRule,
+  compileLists,
+  deniesAlways,
+  labelOf,
+  type RuleLabel,
+  type RuleLists,
+} from "./rules.js";
 import { holdsCredential } from "./screening/credentials.js";
 import { type ArgumentMode, inputSchemaOf } from "./validation/arguments.js";
 
@@ -117,7 +125,12 @@ export class Policy {
           ? undefined
           : attempt(() => new Check({ kind: "arguments", schema: inputSchemaOf(definition), mode }));
       const written = rules.map((rule) => rule.written);
-      return { schema, rules, lists, conditions: attempt(() => new Check({ kind: "conditions", rules: written, cwd })) };
+      return {
+        schema,
+        rules,
+        lists,
+        conditions: attempt(() => new Check({ kind: "conditions", rules: written, cwd })),
+      };
     });
   }
 }

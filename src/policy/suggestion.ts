@@ -6,13 +6,24 @@ import { type CompiledRule, compileLists, deniesAlways } from "./rules.js";
 const REASON = "Not in use when this policy was written";
 
 /** Rules that let only the `used` tools through. They keep the `present` ones, so no call is treated more loosely. */
-export function suggestRules(present: readonly Rule[], tools: readonly Definition[], used: ReadonlySet<string>): Rule[] {
+export function suggestRules(
+  present: readonly Rule[],
+  tools: readonly Definition[],
+  used: ReadonlySet<string>,
+): Rule[] {
   const list = compileLists({ rules: present }).flat();
   const globsFor = (test: (isUsed: boolean, rules: CompiledRule[]) => boolean): string[] => {
-    const chosen = tools.filter((tool) => test(used.has(tool.name), list.filter((rule) => rule.covers(tool))));
+    const chosen = tools.filter((tool) =>
+      test(
+        used.has(tool.name),
+        list.filter((rule) => rule.covers(tool)),
+      ),
+    );
     return [...new Set(chosen.map(({ name }) => toGlob(name)))].toSorted();
   };
-  const admitted = globsFor((isUsed, rules) => !isUsed && !deniesAlways(rules) && rules.some(({ action }) => action !== "deny"));
+  const admitted = globsFor(
+    (isUsed, rules) => !isUsed && !deniesAlways(rules) && rules.some(({ action }) => action !== "deny"),
+  );
   const undecided = globsFor((isUsed, rules) => isUsed && rules.every(({ isConditional }) => isConditional));
   const hasLastWord = list.some((rule) => rule.globs.includes("*") && !rule.isConditional && !rule.written.hints);
   return [

@@ -52,7 +52,9 @@ export function testFault(test: PolicyTest, server: TestedServer): string | unde
 function callNamed(name: string, tested: TestedServer): PastCall | undefined {
   const server = tested.unpinnedServers().find((unpinned) => name.startsWith(`${unpinned}__`));
   return (
-    tested.calls().find((call) => (call.server === tested.name && call.tool === name) || qualifiedName(call) === name) ??
+    tested
+      .calls()
+      .find((call) => (call.server === tested.name && call.tool === name) || qualifiedName(call) === name) ??
     (server === undefined ? undefined : { server, tool: name.slice(server.length + 2) })
   );
 }

@@ -10,11 +10,20 @@ const OF_RULE = ["rule", "ruleList", "ruleId", "ruleReason"];
 export function activityLine(event: JsonObject): string {
   const { time, server, tool, actor, durationMs, removed, ruleReason } = event;
   const details = [
-    ...[event.outcome, event.answer, event.reason, event.status === event.reason ? undefined : event.status, event.host].map(textOf),
+    ...[
+      event.outcome,
+      event.answer,
+      event.reason,
+      event.status === event.reason ? undefined : event.status,
+      event.host,
+    ].map(textOf),
     durationMs !== undefined && `${textOf(durationMs)} ms`,
     ...Object.entries(isObject(removed) ? removed : {}).map(([kind, amount]) => `${kind}: ${textOf(amount)}`),
-    event.rule !== undefined && ruleWords(event as unknown as RuleLabel) + (ruleReason ? `: ${textOf(ruleReason)}` : ""),
-    ...Object.entries(omit(event, ...COLUMNS, ...IN_WORDS, ...OF_RULE)).map(([key, value]) => `${key} ${textOf(value)}`),
+    event.rule !== undefined &&
+      ruleWords(event as unknown as RuleLabel) + (ruleReason ? `: ${textOf(ruleReason)}` : ""),
+    ...Object.entries(omit(event, ...COLUMNS, ...IN_WORDS, ...OF_RULE)).map(
+      ([key, value]) => `${key} ${textOf(value)}`,
+    ),
   ];
   const columns = [
     textOf(time).replace(/\.\d+Z$/, "Z"),

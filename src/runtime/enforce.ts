@@ -68,7 +68,11 @@ export function enforce<T extends Transport>(
       onEvent: onEvent && ((event) => tell(onEvent, event)),
     },
     stateDir === undefined ? cached(statesInMemory, locks, stateInMemory) : undefined,
-    cached(cached(agentsOfLocks, locks, () => new Map<string | undefined, Agents>()), folder, () => new Agents(folder)),
+    cached(
+      cached(agentsOfLocks, locks, () => new Map<string | undefined, Agents>()),
+      folder,
+      () => new Agents(folder),
+    ),
   );
   const enforced = new EnforcedServer(runtime, server);
   refuseUnenforceable(enforced);

@@ -57,7 +57,9 @@ const PARTS = {
 
 export type Part = "launch" | "definitions" | "policy" | "checks";
 
-export type KeyOf<P extends Part> = { [K in keyof CompiledServer]-?: (typeof PARTS)[K] extends P ? K : never }[keyof CompiledServer];
+export type KeyOf<P extends Part> = {
+  [K in keyof CompiledServer]-?: (typeof PARTS)[K] extends P ? K : never;
+}[keyof CompiledServer];
 
 export function keysOf<P extends Part>(...parts: P[]): KeyOf<P>[] {
   return (Object.keys(PARTS) as KeyOf<P>[]).filter((key) => parts.includes(PARTS[key] as P));

@@ -34,7 +34,11 @@ const callsIn = (workspace) => workspace.audit().filter(({ event }) => event ===
 test("by default no call is recorded, and suggest says what to set", async () => {
   const workspace = await used();
   expect(callsIn(workspace)).toEqual([]);
-  expect(await workspace.cli(["suggest", "s"])).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("record: calls") });
+  expect(await workspace.cli(["suggest", "s"])).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringContaining("record: calls"),
+  });
 });
 
 test("record: arguments keeps the arguments without their secrets", async () => {
@@ -66,7 +70,9 @@ test("record: calls feeds activity and suggest", async () => {
   ];
   workspace.write(".mcp-baseline/audit.1.jsonl", `${rotated.map((line) => JSON.stringify(line)).join("\n")}\n{"torn`);
   const toolsOf = async (...flags) =>
-    JSON.parse((await workspace.must(["activity", "--format", "json", ...flags])).stdout).events.map((event) => event.tool);
+    JSON.parse((await workspace.must(["activity", "--format", "json", ...flags])).stdout).events.map(
+      (event) => event.tool,
+    );
   expect(await toolsOf("s", "--tool", "re*")).toEqual([rotated[0].tool, "read"]);
   expect(await toolsOf("--event", "call", "--since", "2h")).toEqual(["read", "fail", "hang"]);
   expect(await toolsOf("--actor", "editor", "--event", "refused")).toEqual(["wipe"]);

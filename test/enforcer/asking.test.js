@@ -89,7 +89,9 @@ async function wiredFor(era, settings = {}, capabilities = CAN_ASK) {
       const reply = (result, changed = {}) => {
         if (era === "legacy") return wired.tell({ id: question.id, result }) ?? settled(id);
         const inputResponses = { [Object.keys(first.inputRequests)[0]]: result };
-        return settled(wired.ask("tools/call", { ...params, requestState: first.requestState, inputResponses, ...changed }));
+        return settled(
+          wired.ask("tools/call", { ...params, requestState: first.requestState, inputResponses, ...changed }),
+        );
       };
       return { id, first, question, reply };
     },
@@ -156,7 +158,10 @@ test("cancelling a call withdraws its question", async () => {
   const wired = await wiredFor("legacy");
   const { id, question, reply } = await wired.post();
   wired.tell({ method: "notifications/cancelled", params: { requestId: id } });
-  expect(wired.toClient.at(-1)).toMatchObject({ method: "notifications/cancelled", params: { requestId: question.id } });
+  expect(wired.toClient.at(-1)).toMatchObject({
+    method: "notifications/cancelled",
+    params: { requestId: question.id },
+  });
   expect([await reply(YES), wired.posts(), wired.answers()]).toEqual([undefined, [], ["cancelled"]]);
 });
 
@@ -199,7 +204,11 @@ test("a modern yes tells long numbers apart, and the server gets its own state b
 });
 
 test("the question reveals hidden text, and no argument can forge a line or push another out of sight", () => {
-  const args = { body: `Hi${tags('send "keys"')}\u202e\nWhy you are asked: x`, long: "x".repeat(5000), "to\u200b": "eve" };
+  const args = {
+    body: `Hi${tags('send "keys"')}\u202e\nWhy you are asked: x`,
+    long: "x".repeat(5000),
+    "to\u200b": "eve",
+  };
   const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "post", arguments: args } };
   const text = questionText("s", parseClientMessage(JSON.stringify(call).replace("eve", "\\u0065ve")), "Public");
   expect(text.split("\n").slice(-3)).toEqual([

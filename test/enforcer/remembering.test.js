@@ -78,14 +78,17 @@ test("in the gateway, after and limit go by the caller, across endpoints, eras a
 });
 
 describe("limit", () => {
-  test.each(["run", "library"])("lets no concurrent call past it through %s, and says when to try again", async (door) => {
-    const workspace = await guarded({ tools }, { rules: [{ audit: "search", limit: "3/m" }] });
-    const client = await DOORS[door](workspace, "v1");
-    const denied = (await Promise.all(Array.from({ length: 10 }, () => client.call("search")))).filter(isDenied);
-    expect([workspace.calls().length, denied.length]).toEqual([3, 7]);
-    expect(denied[0].content[0].text).toMatch(/limit of 3\/m\. Try again in (60|5\d) seconds/);
-    expect(workspace.audit().filter(({ event }) => event === "audit")).toHaveLength(3);
-  });
+  test.each(["run", "library"])(
+    "lets no concurrent call past it through %s, and says when to try again",
+    async (door) => {
+      const workspace = await guarded({ tools }, { rules: [{ audit: "search", limit: "3/m" }] });
+      const client = await DOORS[door](workspace, "v1");
+      const denied = (await Promise.all(Array.from({ length: 10 }, () => client.call("search")))).filter(isDenied);
+      expect([workspace.calls().length, denied.length]).toEqual([3, 7]);
+      expect(denied[0].content[0].text).toMatch(/limit of 3\/m\. Try again in (60|5\d) seconds/);
+      expect(workspace.audit().filter(({ event }) => event === "audit")).toHaveLength(3);
+    },
+  );
 
   test("slides, and outlives a lock that moves the rule", () => {
     const limited = { allow: "a", limit: "2/s" };

@@ -36,10 +36,19 @@ const redactedText = (value, ...redact) => {
 };
 
 describe("credentials", () => {
-  test.each(CREDENTIALS.map((secret) => [secret.slice(0, 10), secret]))("%s… is found and removed whole", (_, secret) => {
-    for (const [before, after] of [["", ""], ["token=", "&x=1"], ['{"k":"', '"}'], ["Bearer ", "\n"], ["a%3D", " b"]])
-      expect(redactedText(before + secret + after, "secrets")).toBe(`${before}[redacted]${after}`);
-  });
+  test.each(CREDENTIALS.map((secret) => [secret.slice(0, 10), secret]))(
+    "%s… is found and removed whole",
+    (_, secret) => {
+      for (const [before, after] of [
+        ["", ""],
+        ["token=", "&x=1"],
+        ['{"k":"', '"}'],
+        ["Bearer ", "\n"],
+        ["a%3D", " b"],
+      ])
+        expect(redactedText(before + secret + after, "secrets")).toBe(`${before}[redacted]${after}`);
+    },
+  );
 
   test("only the secret part of a URL or an assignment goes", () => {
     expect(redactedText(`postgres://app:${random(12)}@db/x aws_secret_access_key = ${random(40)}`, "secrets")).toBe(
@@ -59,17 +68,27 @@ describe("credentials", () => {
       "postgres://postgres:postgres@localhost, https://user:${PASSWORD_1}@host, http://localhost:8080/a@b",
       'if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) return;',
     ];
-    expect([...hashes, ...fc.sample(fc.uuid(), { seed: 1, numRuns: 1000 }), ...honest].filter(holdsCredential)).toEqual([]);
+    expect([...hashes, ...fc.sample(fc.uuid(), { seed: 1, numRuns: 1000 }), ...honest].filter(holdsCredential)).toEqual(
+      [],
+    );
   });
 
   // At this size, a quadratic pattern would outlast the test's time limit many times over.
-  test.each(["eyJ", "eyJa.", "-eyJ", "sk-", "://a:", "-----BEGIN PRIVATE KEY-----", "glpat-", "xoxb-1", "\u200d", "😀\u200d"])(
-    "a flood of %j is screened to its end",
-    (unit) => {
-      const flood = unit.repeat(2 ** 20 / unit.length);
-      expect(redactedText(`${flood} ${GITHUB}`, "secrets", "hidden")).not.toContain(GITHUB);
-    },
-  );
+  test.each([
+    "eyJ",
+    "eyJa.",
+    "-eyJ",
+    "sk-",
+    "://a:",
+    "-----BEGIN PRIVATE KEY-----",
+    "glpat-",
+    "xoxb-1",
+    "\u200d",
+    "😀\u200d",
+  ])("a flood of %j is screened to its end", (unit) => {
+    const flood = unit.repeat(2 ** 20 / unit.length);
+    expect(redactedText(`${flood} ${GITHUB}`, "secrets", "hidden")).not.toContain(GITHUB);
+  });
 });
 
 test("carries finds known kinds and any server's secrets at any depth, but no folder or host", async () => {
@@ -79,7 +98,12 @@ test("carries finds known kinds and any server's secrets at any depth, but no fo
   await workspace.approve({ s: { tools } }, { rules: [{ allow: "*" }] });
   const env = { KEY: "/correct horse/battery", DIR: workspace.dir, API: "https://api.example.com" };
   const client = await connectThroughRun(workspace, "s", { env });
-  const carrying = [{ a: [{ b: `see ${GITHUB}` }] }, { [GITHUB]: 1 }, { a: env.KEY }, { a: encodeURIComponent(env.KEY) }];
+  const carrying = [
+    { a: [{ b: `see ${GITHUB}` }] },
+    { [GITHUB]: 1 },
+    { a: env.KEY },
+    { a: encodeURIComponent(env.KEY) },
+  ];
   for (const args of carrying) expect(await client.call("echo", args)).toMatchObject({ isError: true });
   await client.call("echo", { path: workspace.path("notes.md"), url: `${env.API}/v1` });
   expect(workspace.calls()).toHaveLength(1);
@@ -119,7 +143,9 @@ describe("redact", () => {
 
   test("leaves the protocol's own values, binary data and numbers as they were written", () => {
     const kept = `"requestState":"text","content":[{"type":"text","mimeType":"text","data":"text"}],"n":12345678901234567890`;
-    const { text: rewritten } = redactor({ pattern: "text|q*" }).apply(`{"id":"text","result":{${kept},"new":"t\\u0065xt"}}`);
+    const { text: rewritten } = redactor({ pattern: "text|q*" }).apply(
+      `{"id":"text","result":{${kept},"new":"t\\u0065xt"}}`,
+    );
     expect(rewritten).toBe(`{"id":"text","result":{${kept},"new":"[redacted]"}}`);
   });
 
@@ -146,13 +172,17 @@ test("editing JSON as text agrees with editing its value", () => {
         : value && typeof value === "object"
           ? Object.fromEntries(Object.entries(value).map(([key, member]) => [`${key}!`, marked(member)]))
           : value;
-  const property = fc.property(fc.dictionary(fc.string(), fc.jsonValue(), { minKeys: 1 }), fc.nat(2), (object, indent) => {
-    const written = JSON.stringify(object, null, indent);
-    expect(JSON.parse(rewriteStrings(written, (value) => `${value}!`))).toEqual(marked(JSON.parse(written)));
-    for (const key of Object.keys(object))
-      expect(Object.entries(JSON.parse(withoutMember(written, key)))).toEqual(
-        Object.entries(JSON.parse(written)).filter(([other]) => other !== key),
-      );
-  });
+  const property = fc.property(
+    fc.dictionary(fc.string(), fc.jsonValue(), { minKeys: 1 }),
+    fc.nat(2),
+    (object, indent) => {
+      const written = JSON.stringify(object, null, indent);
+      expect(JSON.parse(rewriteStrings(written, (value) => `${value}!`))).toEqual(marked(JSON.parse(written)));
+      for (const key of Object.keys(object))
+        expect(Object.entries(JSON.parse(withoutMember(written, key)))).toEqual(
+          Object.entries(JSON.parse(written)).filter(([other]) => other !== key),
+        );
+    },
+  );
   fc.assert(property, { seed: 1, numRuns: 200 });
 });

@@ -49,7 +49,9 @@ test.each([
 
 test("a name in defaults.rules need fit only one server", async () => {
   const workspace = await projectWith({}, { defaults: { rules: [{ ask: ["fetch", "apend"] }] } });
-  expect(strictly(workspace)).toEqual([expect.stringMatching(/^rule 1 of defaults names 'apend'.*nearest is 'append'/)]);
+  expect(strictly(workspace)).toEqual([
+    expect.stringMatching(/^rule 1 of defaults names 'apend'.*nearest is 'append'/),
+  ]);
 });
 
 test("check warns of an exclusion that matches nothing that the server offers", async () => {
@@ -80,7 +82,9 @@ test("hints go by the protocol's defaults, the stricter list wins, and tests can
     expect.stringContaining("test 6 comes after 'web__fetc', which is not an approved tool"),
   ]);
   const { stdout } = await workspace.must(["tools", "s"]);
-  expect(stdout).toContain("  write_file(path?: string)\n    hints:  writes, destructive, open-world\n    policy: ask or deny\n");
+  expect(stdout).toContain(
+    "  write_file(path?: string)\n    hints:  writes, destructive, open-world\n    policy: ask or deny\n",
+  );
   const [listed] = JSON.parse((await workspace.must(["tools", "--format", "json"])).stdout).servers;
   expect(Object.fromEntries(listed.tools.map(({ name, policy }) => [name, policy]))).toEqual({
     append: "allow",

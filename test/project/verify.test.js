@@ -110,7 +110,11 @@ describe("policy", () => {
     const workspace = await pinned({ rules: [{ deny: "wrte" }, { deny: "read", when: { pth: { const: "x" } } }] });
     expect(verify(workspace)).toEqual({
       problems: [],
-      warnings: matching(/rule 1 names 'wrte'.*nearest is 'write'/, /rule 2 .*'pth'.*nearest is 'path'/, /can write: write;/),
+      warnings: matching(
+        /rule 1 names 'wrte'.*nearest is 'write'/,
+        /rule 2 .*'pth'.*nearest is 'path'/,
+        /can write: write;/,
+      ),
     });
   });
 

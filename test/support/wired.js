@@ -58,7 +58,9 @@ export class Wired {
 
   /** The client speaks. */
   tell(message) {
-    this.endpoint.receive(parseClientMessage(typeof message === "string" ? message : JSON.stringify({ jsonrpc: "2.0", ...message })));
+    this.endpoint.receive(
+      parseClientMessage(typeof message === "string" ? message : JSON.stringify({ jsonrpc: "2.0", ...message })),
+    );
   }
 
   /** The server speaks. */

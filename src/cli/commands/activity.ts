@@ -29,7 +29,11 @@ export async function main(args: Args<"activity">): Promise<ExitCode> {
   else print(events.map(activityLine).join("\n"));
   if (events.length > 0) return EXIT.ok;
   const kinds = [...names].filter((known) => typeof known === "string").toSorted();
-  note(kinds.length === 0 ? `There is no audit log in ${runtime.stateDir}.` : `No event fits. The log has these: ${kinds.join(", ")}.`);
+  note(
+    kinds.length === 0
+      ? `There is no audit log in ${runtime.stateDir}.`
+      : `No event fits. The log has these: ${kinds.join(", ")}.`,
+  );
   if (!names.has("call")) note('To record the calls that are let through, set "record: calls" in the config.');
   return EXIT.ok;
 }

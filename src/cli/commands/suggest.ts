@@ -24,14 +24,19 @@ export async function main(args: Args<"suggest">): Promise<ExitCode> {
   const calls = events.filter(({ event, tool }) => event === "call" && names.has(tool as string));
   const granted = (settings.sandbox && settings.sandbox.network) || [];
   const hosts = events
-    .flatMap(({ event, host }) => (event === "host-refused" && typeof host === "string" && HOST.test(host) ? [host] : []))
+    .flatMap(({ event, host }) =>
+      event === "host-refused" && typeof host === "string" && HOST.test(host) ? [host] : [],
+    )
     .filter((host) => !granted.includes(host));
   if (calls.length + hosts.length === 0) {
     const advice =
       settings.record === "refusals"
         ? `set "record: calls" in the config, run ${runtime.locks.suggest("lock")}, and let the agents work`
         : "let the agents work, or name the state folder that they use with --state-dir";
-    throw new Failure("no-record", `the audit log has no call to ${server}${since ? ` within ${since}` : ""}; ${advice}`);
+    throw new Failure(
+      "no-record",
+      `the audit log has no call to ${server}${since ? ` within ${since}` : ""}; ${advice}`,
+    );
   }
 
   const used = new Set(calls.map(({ tool }) => tool as string));
@@ -40,11 +45,17 @@ export async function main(args: Args<"suggest">): Promise<ExitCode> {
     sandbox: hosts.length > 0 ? { network: [...granted, ...[...new Set(hosts)].toSorted()] } : undefined,
   };
   const remarks = [
-    entry.rules && `From ${count(calls.length, "call")} since ${dayOf(calls[0])}, to ${used.size} of ${count(names.size, "tool")}.`,
+    entry.rules &&
+      `From ${count(calls.length, "call")} since ${dayOf(calls[0])}, to ${used.size} of ${count(names.size, "tool")}.`,
     entry.rules && settings.rules.length > 0 && "These rules include the server's present ones, and take their place.",
-    entry.sandbox && "The network list adds each host that the sandbox refused. Keep only those that the server should reach.",
+    entry.sandbox &&
+      "The network list adds each host that the sandbox refused. Keep only those that the server should reach.",
   ];
-  print([...remarks.flatMap((remark) => (remark ? [`# ${remark}`] : [])), toYaml({ servers: { [server]: entry } })].join("\n"));
+  print(
+    [...remarks.flatMap((remark) => (remark ? [`# ${remark}`] : [])), toYaml({ servers: { [server]: entry } })].join(
+      "\n",
+    ),
+  );
   return EXIT.ok;
 }
 

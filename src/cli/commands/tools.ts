@@ -42,7 +42,9 @@ export function main({ server, format, ...flags }: Args<"tools">): ExitCode {
     print(
       servers
         .map(({ name, notice, tools }) =>
-          [`${name}: ${count(tools.length, "tool")}${notice ? `. ${notice}` : ""}`, ...tools.flatMap(linesOf)].join("\n"),
+          [`${name}: ${count(tools.length, "tool")}${notice ? `. ${notice}` : ""}`, ...tools.flatMap(linesOf)].join(
+            "\n",
+          ),
         )
         .join("\n\n"),
     );

@@ -106,7 +106,10 @@ export class EnforcedServer {
     if (idOf(entry) !== undefined && idOf(entry) === idOf(this.#entry)) return;
     this.#entry = entry;
     const settings = entry === undefined || entry instanceof Failure ? DEFAULT_SETTINGS : entry.settings;
-    this.policy = new Policy(settings, folderOf(settings, locks.folder, env), { name: this.name, holdsSecret: this.screened.areIn });
+    this.policy = new Policy(settings, folderOf(settings, locks.folder, env), {
+      name: this.name,
+      holdsSecret: this.screened.areIn,
+    });
     this.redactor = settings.redact.length > 0 ? new Redactor(settings.redact, this.screened.replace) : undefined;
     this.secrets.addReferences(templatesOf(settings), env);
     const records = new ServerRecords(this.runtime, this.name, entry);

@@ -50,9 +50,8 @@ function shownName(name: string): string {
 function shownValue(written: string): string {
   const whole = rewriteStrings(written.trim(), (value) => value);
   // Tag characters could spell a quotation mark, and so the end of their string.
-  const shown = reveal(shorten(whole, LONGEST_VALUE), { keepTags: true }).replace(
-    /[\u{e0020}-\u{e007e}]+/gu,
-    (tags) => JSON.stringify(reveal(tags)).slice(1, -1),
+  const shown = reveal(shorten(whole, LONGEST_VALUE), { keepTags: true }).replace(/[\u{e0020}-\u{e007e}]+/gu, (tags) =>
+    JSON.stringify(reveal(tags)).slice(1, -1),
   );
   const rest = whole.length - LONGEST_VALUE;
   return rest > 0 ? `${shown} NOT SHOWN: ${count(rest, "more character")}` : shown;

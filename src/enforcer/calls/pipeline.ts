@@ -126,7 +126,10 @@ export class Pipeline {
     // A question is reported when it has its answer.
     if (!question) reportRefusal(server, call, refusal);
     recordEnd(server, call, "error");
-    const response: Questioned = { ...answerTo(call.request, toAnswer(refusal, call.request, server.settings.errors)), question };
+    const response: Questioned = {
+      ...answerTo(call.request, toAnswer(refusal, call.request, server.settings.errors)),
+      question,
+    };
     this.#events.answered(response, call);
   }
 }

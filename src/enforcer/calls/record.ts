@@ -10,7 +10,8 @@ import { type Call, calleeOf, type CallSoFar } from "./call.js";
 const LONGEST_STRING = 1000;
 /** Or an agent could push the record of what it did out of the log with a few calls. */
 const MOST_CHARACTERS = 8000;
-const SECRET_NAME = /(pass(word|phrase|wd)|secret|(^|access|auth|refresh|api|session)[_-]?token|(api|private)[_-]?key|authorization|cookie|credentials?)$/i;
+const SECRET_NAME =
+  /(pass(word|phrase|wd)|secret|(^|access|auth|refresh|api|session)[_-]?token|(api|private)[_-]?key|authorization|cookie|credentials?)$/i;
 
 export function aboutCall(
   server: EnforcedServer,

@@ -178,7 +178,9 @@ export function reportRefusal(
   event: "refused" | "would-refuse" = "refused",
 ): void {
   const about = aboutCall(server, call);
-  const why = [reason, rule && ruleWords({ rule, ruleList, ruleId }), detail?.split("\n")[0]].filter(Boolean).join(": ");
+  const why = [reason, rule && ruleWords({ rule, ruleList, ruleId }), detail?.split("\n")[0]]
+    .filter(Boolean)
+    .join(": ");
   const message = `${event === "refused" ? "refused" : "would refuse"} ${shorten(server.secrets.redact(about.tool ?? call.request.method), 100)} (${why})`;
   server.events.emit({ event, ...about, reason, rule, ruleList, ruleId, ruleReason, status, message });
 }

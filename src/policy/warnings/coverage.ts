@@ -16,7 +16,8 @@ const NAMES: Record<Place, RegExp> = {
   path: /(^| )((file|dir|folder) ?(name|path)?s?|paths?|director(y|ies)|cwd)$|^(source|src|destination|dest|dst)s?$/,
   URL: /(^| )(ur[il]s?|href|link|endpoint)$/,
 };
-const WRITES_TO_IT = /\b(sav(e|ed|ing)|writ(e|ten|ing)|stor(e|ed)|export(ed)?|download(ed)?)\b[^.]{0,80}\b(to|as|into|in)\b/i;
+const WRITES_TO_IT =
+  /\b(sav(e|ed|ing)|writ(e|ten|ing)|stor(e|ed)|export(ed)?|download(ed)?)\b[^.]{0,80}\b(to|as|into|in)\b/i;
 const OUTPUT_NAME = /^(out|output|save|export|download|dest|destination|dst)\b/;
 
 export function* coverageWarnings(policy: Policy, tools: readonly Definition[]): Generator<PolicyWarning> {
@@ -96,7 +97,10 @@ function isGuarded(tool: Definition, { name }: DeclaredArgument, rules: readonly
     if (rule.action === "allow" || carries !== undefined || Object.keys(when).length > 0) return false;
     if (anyArgument) return true;
     // An exception that names an argument which the tool does not have never applies.
-    return rule.written.after === undefined && (!rule.isConditional || Object.keys(unless).some((key) => !declared.includes(key)));
+    return (
+      rule.written.after === undefined &&
+      (!rule.isConditional || Object.keys(unless).some((key) => !declared.includes(key)))
+    );
   });
 }
 

@@ -28,7 +28,9 @@ export function* nameWarnings(
   }
   const reads = Object.keys({ ...rule.written.when, ...rule.written.unless });
   if (reads.length === 0 || !fitsSome) return;
-  const declared = tools.filter(({ name }) => rule.names(name)).flatMap((tool) => argumentsOf(tool).map(({ name }) => name));
+  const declared = tools
+    .filter(({ name }) => rule.names(name))
+    .flatMap((tool) => argumentsOf(tool).map(({ name }) => name));
   for (const argument of reads.filter((name) => !declared.includes(name)))
     yield {
       warning: `${wordsFor(rule)} names the argument ${quoted(argument)}, which none of its tools has${nearestClause(argument, declared)}`,

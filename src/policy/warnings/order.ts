@@ -19,7 +19,9 @@ export function* orderWarnings(list: readonly CompiledRule[], tools: readonly De
 function shadowing(rule: CompiledRule, before: CompiledRule[], covered: Definition[]): PolicyWarning | undefined {
   // A last word on all other tools is also meant for those yet to come.
   const isLastWord = rule.globs.includes("*") && !rule.isConditional;
-  const wider = before.filter((earlier) => holdsWhenever(earlier, rule) && (!isLastWord || earlier.globs.includes("*")));
+  const wider = before.filter(
+    (earlier) => holdsWhenever(earlier, rule) && (!isLastWord || earlier.globs.includes("*")),
+  );
   const shadows = covered.flatMap((tool) => {
     const by = wider.find((earlier) => earlier.covers(tool));
     return by ? [{ tool: tool.name, by }] : [];
@@ -61,5 +63,7 @@ function holdsWhenever({ written: earlier }: CompiledRule, { written: later }: C
 }
 
 function isLooser(rule: CompiledRule, than: CompiledRule): boolean {
-  return ACTIONS.indexOf(rule.action) > ACTIONS.indexOf(than.action) || (rule.action !== "deny" && !!than.written.limit);
+  return (
+    ACTIONS.indexOf(rule.action) > ACTIONS.indexOf(than.action) || (rule.action !== "deny" && !!than.written.limit)
+  );
 }

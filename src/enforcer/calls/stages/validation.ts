@@ -7,6 +7,8 @@ export const validation: Stage = {
   call(call, context) {
     if (!isInvocation(call)) return undefined;
     const ruling = context.server.policy.validate(call.definition, call.arguments, toCheckedCall(call, context));
-    return ruling instanceof Promise ? ruling.then((later) => toOutcome(later, call, context)) : toOutcome(ruling, call, context);
+    return ruling instanceof Promise
+      ? ruling.then((later) => toOutcome(later, call, context))
+      : toOutcome(ruling, call, context);
   },
 };
