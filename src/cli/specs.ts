@@ -1,7 +1,20 @@
 // What each command takes. The code of a command is in commands/, and is loaded only when it runs.
-import { SEVERITIES } from "../drift/change.js";
-import { FORGES } from "../git/remote-url.js";
-import { FORMATS } from "../report/report.js";
+import {
+  config,
+  digest,
+  enforcing,
+  failOn,
+  files,
+  forge,
+  format,
+  from,
+  full,
+  runtime,
+  server,
+  servers,
+  since,
+  textOrJson,
+} from "./shared-options.js";
 
 export interface OptionSpec {
   type: "string" | "boolean";
@@ -18,52 +31,6 @@ export interface CommandSpec {
   /** Each is a command line without the program's name, and what it does. */
   examples: readonly (readonly [string, string])[];
 }
-
-const config = { type: "string", describe: "The config [default: the nearest mcp-baseline.yaml]" } as const;
-const format = { type: "string", choices: FORMATS, describe: "The report's format [default: text]" } as const;
-const full = { type: "boolean", describe: "Show every change in text, and fold none in Markdown" } as const;
-const forge = {
-  type: "string",
-  choices: FORGES,
-  describe: "Where the repository is [default: as the remote's host says]",
-} as const;
-const textOrJson = {
-  type: "string",
-  choices: ["text", "json"],
-  describe: "The output's format [default: text]",
-} as const;
-const from = { type: "string", multiple: true, describe: "A snapshot; repeat the flag for several" } as const;
-const failOn = {
-  type: "string",
-  choices: SEVERITIES,
-  describe: "Exit 1 for changes of this severity or worse",
-} as const;
-const digest = {
-  type: "string",
-  multiple: true,
-  describe: "Refuse anything but this digest; give one for each named server, in their order",
-} as const;
-const server = { name: "server", required: true, describe: "A server's name" } as const;
-const servers = { name: "servers", multiple: true, describe: "Names of servers [default: all]" } as const;
-const files = { name: "files", multiple: true, describe: "Client configs [default: those of the project]" } as const;
-const runtime = {
-  lock: { type: "string", describe: "The lock [default: the nearest mcp-lock.json]" },
-  ref: { type: "string", describe: "Read the lock from this git revision, and follow it as it moves" },
-  "state-dir": { type: "string", describe: "The runtime state [default: .mcp-baseline beside the lock]" },
-  config,
-} as const;
-
-const since = { type: "string", describe: "Only events within this time, such as 2h or 7d" } as const;
-
-const maxAge = {
-  type: "string",
-  describe: "With --ref: close every server once the last fetch is this old, such as 1d",
-} as const;
-const enforcing = {
-  ...runtime,
-  fetch: { type: "string", describe: "With --ref: fetch it in the background this often, such as 5m [default: off]" },
-  "max-age": maxAge,
-} as const;
 
 export const SPECS = {
   init: {

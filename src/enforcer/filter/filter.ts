@@ -171,8 +171,6 @@ export class Filter implements Endpoint {
     const { method } = message;
     const cancelled = cancelledIn(message);
     if (cancelled !== undefined) {
-      const call = this.#find(cancelled);
-      if (call) recordEnd(this.#server, call, "cancelled");
       this.#waiting.withdraw(cancelled);
       this.#pipeline.withdraw(cancelled);
       this.#discovering.delete(cancelled);

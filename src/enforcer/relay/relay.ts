@@ -21,6 +21,7 @@ import {
 import type { Peer } from "../../protocol/peer.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
 import type { Call } from "../calls/call.js";
+import { recordEnd } from "../calls/record.js";
 import { redacted } from "../calls/redacted.js";
 import { INPUT_NOT_ADMITTED, unredactable } from "../calls/refusals.js";
 import type { Connection } from "../connection/connection.js";
@@ -98,6 +99,8 @@ export class Relay {
   }
 
   cancel(id: Id, cancellation: Notification): void {
+    const call = this.#inFlight.find(id);
+    if (call) recordEnd(this.#server, call, "cancelled");
     this.#lasting.cancel(id);
     this.#inFlight.cancel(this.#peer(), id, cancellation);
   }
