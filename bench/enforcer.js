@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { figure, inTurns, repeat, timed } from "./support/measure.js";
+import { figure, inTurns, repeat } from "./support/measure.js";
 import { copies, peakMiB, Project, reference, REPORT_MEMORY } from "./support/project.js";
-import { roundTrips, sidesOf } from "./support/sides.js";
+import { firstListing, roundTrips, sidesOf } from "./support/sides.js";
 
 const SERVERS = { everything: reference("everything"), filesystem: reference("filesystem", ".") };
 
@@ -10,12 +10,6 @@ export default async function* () {
   const project = await new Project(SERVERS).pinned();
   const sides = (name, flags) => sidesOf(project, name, SERVERS[name], flags);
 
-  const firstListing = (open) => async () => {
-    let client;
-    const ms = await timed(async () => (client = await open()).request("tools/list"));
-    await client.close();
-    return ms;
-  };
   yield figure("run, from start to first listing", await inTurns(31, ...sides("filesystem").map(firstListing)), {
     unit: "ms",
     atMost: 1.3,

@@ -41,8 +41,8 @@ export class Project {
     writeFileSync(join(this.dir, path), typeof content === "string" ? content : JSON.stringify(content));
   }
 
-  start(args, stdio = "pipe") {
-    const child = spawn(process.execPath, args, {
+  start(args, stdio = "pipe", command = process.execPath) {
+    const child = spawn(command, args, {
       cwd: this.dir,
       stdio,
       env: { PATH: process.env.PATH, HOME: this.dir },

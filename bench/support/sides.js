@@ -1,5 +1,6 @@
 import { StdioClient } from "./clients.js";
 import { inTurns, repeat, timed } from "./measure.js";
+import { NPX } from "./packages.js";
 import { CLI, fromRoot } from "./project.js";
 
 /** Two ways to open a client to a server: through `run`, and through the byte relay. */
@@ -25,3 +26,19 @@ export async function roundTrips(sides, call, { connections, warmUp, rounds, bat
   }
   return samples;
 }
+
+export const throughRun = (project, name) => () => new StdioClient(project.start([CLI, "run", name])).open();
+
+/** Bare `npx -y`, once it has filled its cache. */
+export async function throughNpx(project) {
+  const open = () => new StdioClient(project.start(NPX.args, "pipe", NPX.command)).open();
+  await (await open()).close();
+  return open;
+}
+
+export const firstListing = (open) => async () => {
+  let client;
+  const ms = await timed(async () => (client = await open()).request("tools/list"));
+  await client.close();
+  return ms;
+};

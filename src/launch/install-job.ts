@@ -11,7 +11,7 @@ import type { InstallJob } from "./installer.js";
 
 /** What compilers and node-gyp read. */
 const FOR_BUILDS =
-  /^(CC|CXX|(C|CXX|CPP|LD)FLAGS|PYTHON|npm_config_(nodedir|python|devdir|dist_?url|\w+_(host|mirror)))$/i;
+  /^(CC|CXX|(C|CXX|CPP|LD)FLAGS|PYTHON|npm_config_(nodedir|python|build_from_source|jobs|devdir|dist_?url|\w+_(host|mirror)))$/i;
 
 /** The work of the installing process. */
 export function doInstallJob(job: InstallJob, env: Environment, progress: (text: string) => void): Promise<void> {

@@ -67,7 +67,7 @@ export async function npmRegistry() {
   const pack = (manifest, files) => {
     const folder = mkdtempSync(join(registry.folder, "pack-"));
     writeFiles(join(folder, "package"), { "package.json": JSON.stringify(manifest), ...files });
-    return execFileSync("tar", ["-cz", "package"], { cwd: folder });
+    return execFileSync("tar", ["-cz", "package"], { cwd: folder, maxBuffer: Infinity });
   };
   /** `days` is its age, and null stands for no date. `listed` is what only the registry says of it. */
   const publish = (name, version, { files = {}, days = 30, listed = {}, dist = {}, ...fields } = {}) => {

@@ -52,7 +52,13 @@ export class Workspace {
       GIT_COMMITTER_EMAIL: "tester@example.com",
     };
     // Nothing of the machine's own set-up, such as GITHUB_TOKEN or a git config, reaches a test.
-    this.env = { PATH: process.env.PATH, HOME: join(this.dir, ".home"), GIT_CONFIG_NOSYSTEM: "1", ...author };
+    this.env = {
+      PATH: process.env.PATH,
+      HOME: join(this.dir, ".home"),
+      GIT_CONFIG_NOSYSTEM: "1",
+      UV_PYTHON_DOWNLOADS: "never",
+      ...author,
+    };
     for (const [path, content] of Object.entries(files)) this.write(path, content);
     onTestFinished(async () => {
       for (const child of this.#children) child.kill();

@@ -88,7 +88,8 @@ function compile(
 ): Promise<ToolResult> {
   writeFileSync(join(scratch, "requirements.in"), requirements.map((text) => text.replace(/[\r\n]/g, " ")).join("\n"));
   const prerelease = flagValues(call, "--prerelease").map((mode) => `--prerelease=${mode}`);
-  const fixed = ["--universal", "--no-build", "--no-cache", `--python-version=${oldest}`];
+  // Any Python can resolve for any other. Unless it is told so, uv downloads the oldest.
+  const fixed = ["--universal", "--no-build", "--no-cache", "--python=>=3.8", `--python-version=${oldest}`];
   return uv.run("pip", "compile", "requirements.in", ...fixed, ...uv.indexes, ...prerelease, ...flags);
 }
 
