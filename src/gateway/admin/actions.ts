@@ -5,6 +5,7 @@ import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js"
 import { liftHold } from "../../enforcer/approval/findings.js";
 import type { DriftRecord } from "../../enforcer/approval/records.js";
 import type { Launcher } from "../../enforcer/connection/launcher.js";
+import { rememberApproval } from "./ended-approval.js";
 import { lookAgain } from "./look-again.js";
 import type { Overviews } from "./overview.js";
 
@@ -30,6 +31,7 @@ export async function approve(
     throw conflict(`${name} lists two definitions under one name, which cannot be approved`);
   records.write("approvals", { actor, surface: candidate.surface.toStored() });
   records.remove("drift");
+  rememberApproval(server, actor, reviewed);
   server.events.emit({
     event: "approve_schema",
     actor,
@@ -37,6 +39,16 @@ export async function approve(
     message: `${actor} approved its drift on this replica, until the lock approves other definitions or another launch`,
   });
   server.refresh();
+}
+
+/** The gateway's own connection does not start a held server, so one is asked apart. A new drift is recorded. */
+export async function hasReverted(server: EnforcedServer, launcher: Launcher): Promise<boolean> {
+  const { status, drift, isBarred } = server.approval;
+  if (!isBarred || !drift || status !== "changed") return false;
+  const offered = await lookAgain(server, drift, launcher).catch((error: unknown) => {
+    throw conflict(`${server.name} could not be listed: ${server.secrets.redact(messageOf(error))}`);
+  });
+  return offered === undefined;
 }
 
 export function quarantine(server: EnforcedServer, actor: string, reason: string): void {

@@ -1,17 +1,19 @@
 import { attempt, Failure } from "../../base/failure.js";
 import { codeWord } from "../../config/settings.js";
-import type { Change } from "../../drift/change.js";
+import { type Change, SEVERITIES, type Severity } from "../../drift/change.js";
 import { changesTo, toCandidate, toToolOwners } from "../../drift/candidate.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
-import { adviceOn } from "../../enforcer/connection/verdict.js";
+import { visible } from "../../enforcer/filter/answers.js";
+import { adviceOn, type Verdict } from "../../enforcer/connection/verdict.js";
 import { type ApprovalState, readApprovalState } from "../../enforcer/approval/approval-state.js";
-import type { Sandbox } from "../../schema/config.js";
+import type { OnDrift, Sandbox } from "../../schema/config.js";
 import { readOverdue } from "../../enforcer/approval/overdue.js";
 import { toSnapshot } from "../../store/snapshot.js";
 import type { Observation } from "../../surface/observed.js";
 import type { Status } from "../../surface/status.js";
 import { Surface } from "../../surface/surface.js";
 import type { UnifiedSurface } from "../unified/unified-surface.js";
+import { type EndedApproval, endedApprovalOf } from "./ended-approval.js";
 
 /** One server, as the admin routes show it. */
 export interface ServerOverview {
@@ -21,22 +23,35 @@ export interface ServerOverview {
   approved: string | null;
   observed: string | null;
   changes: Change[];
+  change_count: number;
+  /** Of the worst change. */
+  severity: Severity | null;
   /** Where `approved` comes from. */
   approval: NonNullable<ApprovalState["source"]> | null;
   approved_by: string | null;
+  approved_at: string | null;
+  ended_approval: EndedApproval | null;
   /** `at` names a local one to `release`. */
-  quarantine: { by: "lock" | "local"; reason: string; at?: string } | null;
+  quarantine: { by: "lock" | "local"; reason: string; at?: string; actor?: string | undefined } | null;
   /** Whether agents get any of it now. */
   served: boolean;
+  served_tools: number;
+  withheld_tools: number;
   /** Whether it stays closed even if it reverts. */
   held: boolean;
   mode: "enforce" | "audit";
+  on_drift: OnDrift;
   tools: number;
   /** Its grants, with paths relative to the lock. */
   sandbox: Sandbox | null;
   code: "pinned" | "unpinned";
   /** Why it could not be verified. */
   error: string | null;
+  /** What to do about a server that is closed for neither drift, a quarantine nor an error. */
+  advice: string | null;
+  verified_at: string | null;
+  /** Changes with its entry in the lock. */
+  entry: string | null;
 }
 
 /** What approving a server's drift would pin. */
@@ -68,24 +83,39 @@ export class Overviews {
     const isMatching = status === "verified" || status === "unbaselined";
     const isUnexplained = status === "unreachable" || (status === "changed" && !drift);
     const local =
-      records.quarantine && ({ by: "local", reason: records.quarantine.reason, at: records.quarantine.at } as const);
+      records.quarantine && ({ by: "local", reason: records.quarantine.reason, at: records.quarantine.at, actor: records.quarantine.actor } as const);
+    const changes = candidate?.changes ?? [];
+    const upstream = this.#unified.upstreamNamed(server.name);
+    const serving = this.servingVerdict(server);
+    const quarantine = settings.quarantined === undefined ? (local ?? null) : ({ by: "lock", reason: settings.quarantined } as const);
+    const isBarredOtherwise = (status === "pending" || status === "quarantined") && !quarantine;
     return {
       name: server.name,
       schema_status: status,
       drift_at: drift?.at ?? null,
       approved: approved?.digest ?? null,
       observed: candidate?.surface.digest ?? drift?.observed ?? (isMatching ? approved?.digest : undefined) ?? null,
-      changes: candidate?.changes ?? [],
+      changes,
+      change_count: changes.length,
+      severity: SEVERITIES.findLast((rank) => changes.some(({ severity }) => severity === rank)) ?? null,
       approval: source ?? null,
       approved_by: (source === "local-approval" && records.approval?.actor) || null,
-      quarantine: settings.quarantined === undefined ? (local ?? null) : { by: "lock", reason: settings.quarantined },
-      served: this.#isServed(server),
+      approved_at: (source === "local-approval" && records.approval?.at) || null,
+      ended_approval: endedApprovalOf(server),
+      quarantine,
+      served: serving !== undefined,
+      served_tools: serving ? visible("tool", serving, server).length : 0,
+      withheld_tools: server.isAuditing ? 0 : [...(serving?.withheld ?? [])].filter((key) => key.startsWith("tool:")).length,
       held: drift?.hold ?? false,
       mode: settings.mode,
+      on_drift: settings.onDrift,
       sandbox: settings.sandbox || null,
       code: codeWord(settings),
       tools: new Set(approved?.ofKind("tool").map(({ name }) => name)).size,
-      error: isUnexplained ? (this.#troubleOf(server) ?? "it has not answered yet") : null,
+      error: isUnexplained ? (this.#troubleOf(server) ?? "it has not answered yet") : (this.#failureOf(server) ?? null),
+      advice: (isBarredOtherwise && server.approval.advice) || null,
+      verified_at: upstream?.verifiedAt?.toISOString() ?? null,
+      entry: server.approval.entry?.wholeId() ?? null,
     };
   }
 
@@ -100,10 +130,18 @@ export class Overviews {
     return this.#candidates.get(server)?.candidate;
   }
 
-  #isServed(server: EnforcedServer): boolean {
+  /** The verdict by which agents get something of the server now, if they do. */
+  servingVerdict(server: EnforcedServer): Verdict | undefined {
     const verdict = this.#unified.upstreamNamed(server.name)?.verdict;
-    if (server.approval.isBarred || !verdict || verdict.failure || readOverdue(server)) return false;
-    return !verdict.isClosed || server.isAuditing;
+    if (server.approval.isBarred || !verdict || verdict.failure || readOverdue(server)) return undefined;
+    return !verdict.isClosed || server.isAuditing ? verdict : undefined;
+  }
+
+  /** Drift does not hide that a server fails as well. */
+  #failureOf(server: EnforcedServer): string | undefined {
+    if (server.approval.isBarred) return undefined;
+    const failure = readOverdue(server) ?? this.#unified.upstreamNamed(server.name)?.verdict?.failure?.message;
+    return failure && server.secrets.redact(failure);
   }
 
   #troubleOf(server: EnforcedServer): string | undefined {

@@ -7,16 +7,17 @@ import { attempt, Failure, toFailure } from "../../base/failure.js";
 import { inertJson } from "../../base/invisible.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { parseJson } from "../../base/json-text.js";
+import { toMilliseconds, within } from "../../base/time.js";
 import { type Role, targetOf } from "../../config/settings.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { readBody } from "../../protocol/http-client.js";
-import { renderChangesHtml } from "../../report/html.js";
-import { recentAudit } from "../../store/audit-log.js";
 import { toStoredSnapshot } from "../../store/snapshot.js";
 import type { Access, Bearer } from "../access.js";
 import type { Servers } from "../servers.js";
 import type { UnifiedSurface } from "../unified/unified-surface.js";
-import { approve, dropPins, quarantine, release } from "./actions.js";
+import { approve, dropPins, hasReverted, quarantine, release } from "./actions.js";
+import { auditPage } from "./activity.js";
+import { detailsOf, diffsOf } from "./details.js";
 import type { Overviews } from "./overview.js";
 
 export interface AdminParts {
@@ -29,7 +30,7 @@ export interface AdminParts {
 type Env = { Bindings: HttpBindings; Variables: { bearer: Bearer } };
 
 const MOST_BODY_BYTES = 16 * 1024;
-const MOST_AUDIT_LINES = 1000;
+const CHECK_GRACE_MS = 2000;
 const STATUS_OF: Record<string, ContentfulStatusCode> = {
   usage: 400,
   "not-found": 404,
@@ -37,9 +38,9 @@ const STATUS_OF: Record<string, ContentfulStatusCode> = {
   "too-large": 413,
 };
 
-export function needsRole(access: Access, roleFor: (method: string) => Role): MiddlewareHandler<Env> {
+export function needsRole(access: Access, roleFor: (request: { method: string; path: string }) => Role): MiddlewareHandler<Env> {
   return async (context, next) => {
-    const bearer = access.admit(context.req.header("authorization"), roleFor(context.req.method));
+    const bearer = access.admit(context.req.header("authorization"), roleFor(context.req));
     if (!("status" in bearer)) {
       context.set("bearer", bearer);
       return next();
@@ -49,7 +50,7 @@ export function needsRole(access: Access, roleFor: (method: string) => Role): Mi
   };
 }
 
-/** Everything under `/admin`. Reading takes a viewer, and anything else a developer. */
+/** Everything under `/admin`. */
 export function adminRoutes({ access, servers, unified, overviews }: AdminParts): Hono<Env> {
   const { runtime } = servers;
   const serverIn = (context: Context): EnforcedServer => {
@@ -61,6 +62,12 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
   const enforced = (): EnforcedServer[] => servers.names.flatMap((name) => servers.named(name) ?? []);
   const verifyAgain = (server: EnforcedServer): Promise<unknown> | undefined =>
     unified.upstreamNamed(server.name)?.list();
+  const overviewOf = (server: EnforcedServer, context: Context): object => ({
+    ...overviews.of(server),
+    ...(isBrief(context) && { changes: undefined }),
+  });
+  let lockError: string | null = null;
+  runtime.locks.listeners.add((failure) => (lockError = failure?.message ?? null));
   const acting =
     (act: (server: EnforcedServer, actor: string, body: JsonObject) => unknown) =>
     async (context: Context<Env>): Promise<Response> => {
@@ -72,18 +79,20 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
     };
 
   return new Hono<Env>()
-    .use(needsRole(access, (method) => (method === "GET" || method === "HEAD" ? "viewer" : "developer")))
+    .use(needsRole(access, roleFor))
     .get("/servers", async (context) => {
-      await Promise.all(unified.upstreams.map((upstream) => upstream.ready()));
+      if (!isBrief(context)) await Promise.all(unified.upstreams.map((upstream) => upstream.ready()));
       const { name, role } = context.get("bearer");
-      return reply(context, { token: { name, role }, servers: enforced().map((server) => overviews.of(server)) });
+      const shown = enforced().map((server) => overviewOf(server, context));
+      return reply(context, { token: { name, role }, lock_error: lockError, servers: shown });
     })
     .get("/servers/:server", async (context) => {
-      await unified.upstreamNamed(serverIn(context).name)?.ready();
-      const overview = overviews.of(serverIn(context));
+      if (!isBrief(context)) await unified.upstreamNamed(serverIn(context).name)?.ready();
+      const server = serverIn(context);
       return reply(context, {
-        ...overview,
-        html: context.req.query("html") === undefined ? undefined : renderChangesHtml(overview.changes),
+        ...overviewOf(server, context),
+        ...detailsOf(server, overviews),
+        ...(context.req.query("html") !== undefined && diffsOf(server, overviews)),
       });
     })
     .get("/servers/:server/snapshot", (context) => {
@@ -101,11 +110,20 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
         "content-disposition": `attachment; filename="${server.name}.snapshot.json"`,
       });
     })
-    .get("/audit", (context) => {
-      const limit = Number(context.req.query("limit") ?? 100);
-      if (!Number.isInteger(limit) || limit < 1 || limit > MOST_AUDIT_LINES)
-        throw new Failure("usage", `limit must be from 1 to ${MOST_AUDIT_LINES}`);
-      return reply(context, { events: runtime.stateDir === undefined ? [] : recentAudit(runtime.stateDir, limit) });
+    .get("/audit", async (context) => reply(context, await auditPage(runtime.stateDir, context.req.query())))
+    .post("/servers/:server/check", async (context) => {
+      const server = serverIn(context);
+      // A held server runs code that nobody has approved.
+      if (server.approval.drift && server.approval.isBarred && context.get("bearer").role !== "developer")
+        throw new Failure("conflict", `${server.name} is held for drift, and only a developer token may start it`);
+      const checked = async (): Promise<object> => {
+        await unified.upstreamNamed(server.name)?.listInFull();
+        return { has_reverted: await hasReverted(server, servers.launcherFor(server)) };
+      };
+      const { timeout } = server.settings;
+      const found = await within(toMilliseconds(timeout) + CHECK_GRACE_MS, checked());
+      if (!found) throw new Failure("conflict", `${server.name} was not listed within ${timeout}`);
+      return reply(context, { ...overviews.of(server), ...found });
     })
     .post(
       "/servers/:server/approve_schema",
@@ -141,6 +159,16 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
       return reply(context, { reloaded: true });
     })
     .onError((error, context) => reply(context, { error: error.message }, STATUS_OF[toFailure(error).code] ?? 500));
+}
+
+/** A check changes nothing that the gateway would not change by itself at the next `recheck`. */
+function roleFor({ method, path }: { method: string; path: string }): Role {
+  return method === "GET" || method === "HEAD" || /^\/admin\/servers\/[^/]+\/check$/.test(path) ? "viewer" : "developer";
+}
+
+/** For a page that asks every two seconds: it waits for no server, and leaves out the changes, which can be megabytes. */
+function isBrief(context: Context): boolean {
+  return context.req.query("brief") !== undefined;
 }
 
 /** It names the replica, since state is per replica. It is read in terminals, so nothing in it is invisible. */

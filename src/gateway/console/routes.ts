@@ -1,9 +1,10 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { Hono } from "hono";
 import { STYLESHEET } from "../../report/html.js";
-import { CONSOLE_STYLESHEET, ICON, PAGE } from "./page.js";
+import { ICON, PAGE } from "./page.js";
+import { CONSOLE_STYLESHEET } from "./style.js";
 
-const SCRIPTS = ["main", "api", "dom", "servers", "audit"];
+const SCRIPTS = new URL("browser/", import.meta.url);
 
 /** The console's page and scripts. They hold no data, so they need no token. */
 export function consoleRoutes(): Hono {
@@ -11,10 +12,10 @@ export function consoleRoutes(): Hono {
     ["/", "text/html", PAGE],
     ["/console/style.css", "text/css", STYLESHEET + CONSOLE_STYLESHEET],
     ["/console/icon.svg", "image/svg+xml", ICON],
-    ...SCRIPTS.map((name): [string, string, string] => [
-      `/console/${name}.js`,
+    ...readdirSync(SCRIPTS).filter((name) => name.endsWith(".js")).map((name): [string, string, string] => [
+      `/console/${name}`,
       "text/javascript",
-      readFileSync(new URL(`browser/${name}.js`, import.meta.url), "utf8"),
+      readFileSync(new URL(name, SCRIPTS), "utf8"),
     ]),
   ];
   const routes = new Hono();

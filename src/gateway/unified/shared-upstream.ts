@@ -20,6 +20,8 @@ const SHORTEST_BACKGROUND_MS = 10_000;
 export class SharedUpstream {
   readonly server: EnforcedServer;
   verdict: Verdict | undefined;
+  /** When a listing last matched what is approved. */
+  verifiedAt: Date | undefined;
   readonly #connection: Multiplexer;
   readonly #onVerdict: () => void;
   readonly #era = new EraGuess();
@@ -27,6 +29,7 @@ export class SharedUpstream {
   #early: Set<() => void> | undefined = new Set();
   #judgedUnder = "";
   #listing: Promise<unknown> | undefined;
+  #wholeListing: Promise<void> | undefined;
   #abandonListing = (): void => {};
   #timer: NodeJS.Timeout | undefined;
   #isClosed = false;
@@ -36,6 +39,7 @@ export class SharedUpstream {
     this.#onVerdict = onVerdict;
     const judged = (verdict: Verdict): void => {
       this.verdict = verdict;
+      if (!verdict.isClosed && !verdict.hasDrift) this.verifiedAt = new Date();
       this.#judgedUnder = server.key;
       onVerdict();
       // A server that turns both eras away is asked again at leisure.
@@ -47,12 +51,19 @@ export class SharedUpstream {
 
   /** Has the server verified again. It resolves early if the server is slow, which then keeps its last verdict. */
   async list(): Promise<void> {
-    await (this.#listing ??= within(this.verdict ? LISTING_MS : FIRST_LISTING_MS, this.#list()));
+    await (this.#listing ??= within(this.verdict ? LISTING_MS : FIRST_LISTING_MS, (this.#wholeListing = this.#list())));
     this.server.refresh();
     if (!this.verdict || this.#judgedUnder === this.server.key) return;
     // What an earlier lock let through may not be approved any more.
     this.verdict = undefined;
     this.#onVerdict();
+  }
+
+  /** Has the server listed, however long that takes. A listing that is under way may have begun before a change. */
+  async listInFull(): Promise<void> {
+    await this.#wholeListing;
+    void this.list();
+    await this.#wholeListing;
   }
 
   /** Resolves once the server has been looked at, or has been slow about it. */

@@ -1,108 +1,94 @@
-import { type AuditLine, type Overview, read, Refused, request, type Server, token } from "./api.js";
-import { showAudit } from "./audit.js";
-import { button, byId, confirm } from "./dom.js";
-import { type Act, showServers } from "./servers.js";
+import { type Actor, gatewayButtons } from "./actions.js";
+import { filterByServer, refreshActivity, suggestServers } from "./activity.js";
+import { read, RequestFailure, token } from "./api.js";
+import { button, byId, localTime, revealed, sentence } from "./dom.js";
+import { showOutcome } from "./outcome.js";
+import type { Overview } from "./replies.js";
+import { showServers } from "./servers.js";
+import { faultOf, onSignIn, showSignedIn, takeTokenFromAddress } from "./sign-in.js";
 
 const REFRESH_MS = 2000;
-const AUDIT_LINES = 30;
+/** A tab that has slept shows what it knew then, and no request has failed to say so. */
+const STALE_AFTER_MS = 5000;
 
 let refreshing = Promise.resolve();
-let toolbarRole: string | undefined;
-
-const act: Act = (path, question, body = {}) => {
-  const perform = async (): Promise<string> => {
-    const answer = await confirm(question);
-    if (!answer) return "";
-    const response = await request(path, question.asksReason ? answer : body);
-    const { replica, name, served } = (await response.json()) as Pick<Overview, "replica"> & Partial<Server>;
-    return `Done, on the replica ${replica}.${name === undefined ? "" : ` ${name} is ${served ? "" : "not "}served.`}`;
-  };
-  void perform()
-    .catch((error: Error) => `Not done: ${error.message}.`)
-    .then((outcome) => {
-      byId("notice").textContent = outcome;
-      return refresh();
-    });
-};
+let last: { overview: Overview; at: number; chosen: string | undefined } | undefined;
 
 function refresh(): Promise<void> {
-  return (refreshing = refreshing.then(show).catch(showProblem));
+  return (refreshing = refreshing.then(show).catch(showFailure));
 }
 
 async function show(): Promise<void> {
-  if (token.get() === null) return showSignedIn(false);
-  const [overview, audit] = await Promise.all([
-    read<Overview>("servers"),
-    read<{ events: AuditLine[] }>(`audit?limit=${AUDIT_LINES}`),
-  ]);
+  const secret = token.get();
+  const fault = secret === null ? undefined : faultOf(secret);
+  if (secret === null || fault) return signOut(fault);
+  const overview = await read<Overview>("servers?brief");
   const { name, role } = overview.token;
-  await showServers(overview.servers, role === "developer" ? act : undefined);
-  showAudit(audit.events);
-  showToolbar(role);
+  const actor: Actor = { isDeveloper: role === "developer", acted: () => void refresh() };
+  const chosen = new URLSearchParams(location.hash.slice(1)).get("server") ?? undefined;
+  await showServers(overview.servers, chosen, actor);
+  if (token.get() !== secret) return;
+
+  if (role !== last?.overview.token.role) showToolbar(actor);
+  if (!last || chosen !== last.chosen) filterByServer(chosen);
+  else void refreshActivity();
+  last = { overview, at: Date.now(), chosen };
+  suggestServers(overview.servers.map((server) => server.name));
+  byId("back").hidden = chosen === undefined;
   byId("who").textContent = `Replica ${overview.replica} · signed in as ${name} (${role})`;
-  byId("problem").textContent = "";
+  const { lock_error: lockError } = overview;
+  showBanner(lockError ? `The newest lock does not load, so the last good one stays in force: ${lockError}` : "");
   byId("data").classList.remove("stale");
   showSignedIn(true);
 }
 
-function showProblem(error: unknown): void {
-  const isTokenBad = error instanceof Refused && [401, 403].includes(error.status);
-  byId("problem").textContent = isTokenBad
-    ? "That token does not open the console. It takes a viewer or a developer token."
-    : "The gateway does not answer, so what is shown may be out of date.";
+function showBanner(text: string): void {
+  const banner = byId("problem");
+  if (banner.textContent !== revealed(text)) banner.textContent = revealed(text);
+}
+
+function showFailure(error: Error): void {
+  if (error instanceof RequestFailure && [401, 403].includes(error.status ?? 0))
+    return signOut("That token does not open the console. It takes a viewer or a developer token.");
+  markStale(sentence(error.message));
+  // Without data there is no button to sign out with, so the form stays.
+  if (!last) showSignedIn(false);
+}
+
+function markStale(why: string): void {
+  showBanner(last ? `${why}. What is shown is from ${localTime(last.at)}, and may no longer be true.` : `${why}.`);
   byId("data").classList.add("stale");
-  if (isTokenBad) signOut();
 }
 
-function showSignedIn(isSignedIn: boolean): void {
-  const wasAsking = !byId("sign-in").hidden;
-  for (const id of ["data", "toolbar", "who"]) byId(id).hidden = !isSignedIn;
-  byId("sign-in").hidden = isSignedIn;
-  if (!isSignedIn && !wasAsking) byId("token").focus();
+function showToolbar(actor: Actor): void {
+  const actions = actor.isDeveloper ? gatewayButtons(() => last?.overview.servers ?? [], actor) : [];
+  byId("toolbar").replaceChildren(...actions, button("Sign out", () => signOut("")));
 }
 
-function showToolbar(role: string): void {
-  if (role === toolbarRole) return;
-  toolbarRole = role;
-  const action = (verb: string, path: string, consequence: string): HTMLElement =>
-    button(verb, () => act(path, { title: `${verb}?`, verb, consequence }));
-  const actions = [
-    action(
-      "Reload the lock",
-      "reload",
-      "The gateway follows the lock by itself. This reads it again now, and says if it does not load.",
-    ),
-    action(
-      "Clear local pins",
-      "schemas/clear",
-      "Local approvals end, and each server with a first-use pin is trusted anew as it is now.",
-    ),
-  ];
-  byId("toolbar").replaceChildren(...(role === "developer" ? actions : []), button("Sign out", signOut));
-}
-
-function signOut(): void {
+function signOut(why: string | undefined): void {
   token.forget();
-  byId("notice").textContent = "";
+  last = undefined;
+  if (why !== undefined) showBanner(why);
+  showOutcome(undefined, undefined);
   showSignedIn(false);
 }
 
-/** A fragment reaches no server and no log. It is taken out of the address, so that it is not bookmarked or shared. */
-function takeTokenFromAddress(): void {
-  const secret = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (secret === null) return;
-  token.set(secret);
-  history.replaceState(null, "", location.pathname);
+function noteAge(): void {
+  if (last && Date.now() - last.at > STALE_AFTER_MS && !byId("data").classList.contains("stale"))
+    markStale("The gateway has not been heard from for a while");
 }
 
-byId("sign-in").addEventListener("submit", (event) => {
-  const field = byId<HTMLInputElement>("token");
-  event.preventDefault();
-  token.set(field.value.trim());
-  field.value = "";
+onSignIn(() => void refresh());
+addEventListener("hashchange", () => {
+  takeTokenFromAddress();
+  showOutcome(undefined, undefined);
   void refresh();
 });
-addEventListener("hashchange", takeTokenFromAddress);
+document.addEventListener("visibilitychange", () => {
+  noteAge();
+  void refresh();
+});
+setInterval(noteAge, 500);
 takeTokenFromAddress();
 for (;;) {
   await refresh();

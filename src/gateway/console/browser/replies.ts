@@ -1,0 +1,61 @@
+// What the admin routes answer. docs/gateway.md describes each field.
+
+export interface Server {
+  name: string;
+  schema_status: string;
+  drift_at: string | null;
+  approved: string | null;
+  observed: string | null;
+  change_count: number;
+  severity: string | null;
+  approval: "lock" | "first-use" | "local-approval" | null;
+  approved_by: string | null;
+  approved_at: string | null;
+  ended_approval: { actor: string; at: string; ended_at: string; is_in_lock: boolean } | null;
+  quarantine: { by: "lock" | "local"; reason: string; at?: string; actor?: string } | null;
+  served: boolean;
+  served_tools: number;
+  withheld_tools: number;
+  held: boolean;
+  mode: "enforce" | "audit";
+  on_drift: "block-server" | "block-tool" | "serve-approved";
+  tools: number;
+  code: "pinned" | "unpinned";
+  sandbox: (Partial<Record<"read" | "write" | "hide" | "network", string[]>> & { optional?: boolean }) | null;
+  verified_at: string | null;
+  error: string | null;
+  /** Changes with its entry in the lock. */
+  entry: string | null;
+  advice: string | null;
+}
+
+export interface Tool {
+  name: string;
+  hints: string[];
+  state: "served" | "withheld" | "denied" | "not-offered";
+  note: string | null;
+}
+
+export interface ServerDetails extends Server {
+  tool_list: Tool[];
+  rules: string[];
+  pinned_code: { roots: string[]; packages: number; files: string[] } | null;
+  /** The drift, and what an emergency approval let in. The gateway has rendered and escaped both. */
+  html: string;
+  approved_html: string;
+}
+
+export interface Overview {
+  replica: string;
+  token: { name: string; role: string };
+  lock_error: string | null;
+  servers: Server[];
+}
+
+export interface AuditPage {
+  /** Oldest first. The log is a file like any other, so no field's type is relied on. */
+  events: Record<string, unknown>[];
+  /** For each event, what it says beyond its columns. */
+  details: string[];
+  has_more: boolean;
+}
