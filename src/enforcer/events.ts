@@ -34,6 +34,8 @@ export interface EnforcerEvent {
   status?: Status | undefined;
   /** A short code for why a request was refused, or a person's words for a quarantine or a release. */
   reason?: string | undefined;
+  /** The name of the argument that did not fit the schema. */
+  argument?: string | undefined;
   /** What a sandbox refused to connect to, as `host:port`. */
   host?: string | undefined;
   /** For a release, the reason of the quarantine that it lifted. */

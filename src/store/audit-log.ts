@@ -1,8 +1,10 @@
 import {
   appendFileSync,
   closeSync,
+  existsSync,
   fstatSync,
   openSync,
+  promises,
   readdirSync,
   readSync,
   renameSync,
@@ -23,7 +25,7 @@ const CURRENT = "audit.jsonl";
 const ROTATED = /^audit\..+\.jsonl$/;
 const ROTATE_AT_BYTES = 10 * 1024 * 1024;
 const ROTATED_KEPT_BYTES = 5.5 * ROTATE_AT_BYTES;
-const TAIL_BYTES = 1024 * 1024;
+const PIECE_BYTES = 32 * 1024;
 /** A burst of lines shares one opening of the file. It is short, since the file may be rotated or removed meanwhile. */
 const BURST = { ms: 20, characters: 64 * 1024 };
 
@@ -54,16 +56,33 @@ export function* auditEvents(folder: string): Generator<JsonObject> {
     for (const line of tailOf(join(folder, name), Infinity).split("\n")) yield* eventsIn(line);
 }
 
-/** The last lines, oldest first. */
-export function recentAudit(folder: string, most: number): JsonObject[] {
-  const lines = [...rotatedFiles(folder).slice(-1), CURRENT].flatMap((name) => tailOf(join(folder, name)).split("\n"));
-  return lines
-    .slice(-most - 2)
-    .flatMap(eventsIn)
-    .slice(-most);
+/** The same, newest first. It reads a piece at a time, so that a search holds up no call of the process. */
+export async function* newestAuditEvents(folder: string): AsyncGenerator<JsonObject> {
+  for (const name of [CURRENT, ...rotatedFiles(folder).toReversed()])
+    for await (const lines of linesBackwards(join(folder, name))) yield* lines.flatMap(eventsIn);
+}
+
+async function* linesBackwards(path: string): AsyncGenerator<string[]> {
+  if (!existsSync(path)) return;
+  const file = await promises.open(path);
+  try {
+    let rest = Buffer.alloc(0);
+    for (let end = (await file.stat()).size; end > 0; end -= PIECE_BYTES) {
+      const piece = Buffer.alloc(Math.min(end, PIECE_BYTES));
+      await file.read(piece, 0, piece.length, end - piece.length);
+      const bytes = Buffer.concat([piece, rest]);
+      const lineEnd = bytes.indexOf("\n");
+      rest = lineEnd === -1 ? bytes : bytes.subarray(0, lineEnd);
+      yield bytes.toString("utf8", rest.length).split("\n").toReversed();
+    }
+    yield [rest.toString()];
+  } finally {
+    await file.close();
+  }
 }
 
 function eventsIn(line: string): JsonObject[] {
+  if (line === "") return [];
   const parsed = attempt(() => parseJson(line));
   return !(parsed instanceof Failure) && isObject(parsed.value) ? [parsed.value] : [];
 }
@@ -109,7 +128,7 @@ function rotatedFiles(folder: string): string[] {
   return names.filter((name) => ROTATED.test(name)).toSorted();
 }
 
-function tailOf(path: string, bytes = TAIL_BYTES): string {
+function tailOf(path: string, bytes: number): string {
   if (!statSync(path, { throwIfNoEntry: false })) return "";
   const file = openSync(path, "r");
   try {

@@ -8,7 +8,8 @@ import { cached } from "../base/lazy.js";
 import { toFileName } from "./file-names.js";
 import { diskFailure, parseJsonFile, readText, stampOf, writeAtomically } from "./files.js";
 
-export type RecordKind = "drift" | "pins" | "approvals" | "quarantines" | "snapshots" | "failures" | "calls" | "last-approvals";
+export type RecordKind =
+  "drift" | "pins" | "approvals" | "quarantines" | "snapshots" | "failures" | "calls" | "last-approvals";
 
 /** A key is a server's name, perhaps with a suffix. Every method throws a `Failure` when the disk does not do what it was asked. */
 export interface StateStore {

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readdirSync, statSync, truncateSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { appendAudit, recentAudit } from "../../src/store/audit-log.js";
+import { appendAudit, auditEvents } from "../../src/store/audit-log.js";
 import { Workspace } from "../support/workspace.js";
 
 const MIB = 1024 * 1024;
@@ -34,5 +34,5 @@ test("five full files are kept, however many small ones a race has left", () => 
   for (const name of [...full, "audit.jsonl"]) truncateSync(workspace.path(name), 10 * MIB);
   appendAudit(workspace.dir, { event: "status" });
   expect(logsIn(workspace)).toEqual([...full.slice(2), ...small, expect.any(String), "audit.jsonl"]);
-  expect(recentAudit(workspace.dir, 1)).toEqual([{ event: "status" }]);
+  expect([...auditEvents(workspace.dir)].slice(-1)).toEqual([{ event: "status" }]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { appendAudit, recentAudit } from "../../src/store/audit-log.js";
+import { appendAudit, auditEvents } from "../../src/store/audit-log.js";
 import { stateInFolder } from "../../src/store/state.js";
 import { Workspace } from "../support/workspace.js";
 
@@ -18,7 +18,7 @@ test("wherever an audit line was cut, the next one can be read, and a whole one 
   for (let length = 0; length <= line.length; length++) {
     box.write("audit.jsonl", line.subarray(0, length));
     appendAudit(box.dir, { event: "next" });
-    expect(recentAudit(box.dir, 5).at(-1)).toEqual({ event: "next" });
+    expect([...auditEvents(box.dir)].at(-1)).toEqual({ event: "next" });
     expect(box.read("audit.jsonl")).not.toMatch(/^\n|\n\n/);
   }
 });

@@ -1,7 +1,7 @@
-import { toMatcher } from "../../base/glob.js";
 import { inertJson } from "../../base/invisible.js";
 import type { Json } from "../../base/json.js";
 import { activityLine } from "../../report/activity.js";
+import { toEventTest } from "../../store/audit-filter.js";
 import { eventsOf } from "../audit-events.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, printRendered } from "../output.js";
@@ -11,17 +11,12 @@ import type { Args } from "../specs.js";
 export async function main(args: Args<"activity">): Promise<ExitCode> {
   const { server, tool, actor, event: name, since, format } = args;
   const runtime = await openRuntime({ ...args, fetch: undefined, "max-age": undefined });
-  const isTool = toMatcher(tool ?? []);
+  const fits = toEventTest({ server, tool, actor, event: name });
   const [servers, names] = [new Set<Json | undefined>(), new Set<Json | undefined>()];
   const events = eventsOf(runtime, since, (event) => {
     servers.add(event.server);
     names.add(event.event);
-    return (
-      (server === undefined || event.server === server) &&
-      (name === undefined || event.event === name) &&
-      (tool === undefined || (typeof event.tool === "string" && isTool(event.tool))) &&
-      (actor === undefined || namesOf(event.actor).includes(actor))
-    );
+    return fits(event);
   });
   // A server that was removed still has a record. One that has neither is misspelt.
   if (server !== undefined && !servers.has(server)) requireServer(runtime, server, args);
@@ -36,11 +31,4 @@ export async function main(args: Args<"activity">): Promise<ExitCode> {
   );
   if (!names.has("call")) note('To record the calls that are let through, set "record: calls" in the config.');
   return EXIT.ok;
-}
-
-/** An actor goes by its whole name, and by each part of `user@host (client)` or `user:SUBJECT`. */
-function namesOf(actor: Json | undefined): (string | undefined)[] {
-  if (typeof actor !== "string") return [];
-  if (actor.startsWith("user:")) return [actor, actor.slice("user:".length)];
-  return [actor, `token:${actor}`, ...(/^(([^ ]*)@([^ @]*))(?: \((.*)\))?$/s.exec(actor) ?? [])];
 }

@@ -3,12 +3,13 @@ import { count, shorten } from "../../base/words.js";
 import type { ServerConfig } from "../../config/config.js";
 import { argumentsOf, typeWords } from "../../policy/declared-arguments.js";
 import type { Policy } from "../../policy/policy.js";
-import { type Action, hintsOf, labelOf, type RuleLabel, ruleWords } from "../../policy/rules.js";
+import { type Action, hintsOf, labelOf, type RuleLabel } from "../../policy/rules.js";
 import { summarise } from "../../policy/summary.js";
 import { selectServers } from "../../project/observe.js";
 import { policyOf } from "../../project/policy-remarks.js";
 import { approvedOf, type Project } from "../../project/project.js";
 import { lockProblems } from "../../project/verify.js";
+import { hintWords, ruleLine, termsOf } from "../../report/rules.js";
 import { oneLine } from "../../report/shown.js";
 import type { Hint, Rule } from "../../schema/config.js";
 import type { Definition } from "../../surface/definition.js";
@@ -33,18 +34,31 @@ export function main({ server, format, ...flags }: Args<"tools">): ExitCode {
   const servers = selectServers(project, server === undefined ? [] : [server]).map((config) => {
     const policy = policyOf(project, config, process.env);
     const approved = approvedOf(project, config);
-    const tools = approved?.ofKind("tool").map((tool) => toListedTool(tool, policy)) ?? [];
-    return { name: config.name, notice: noticeOn(project, config, approved !== undefined), tools };
+    const tools = approved?.ofKind("tool") ?? [];
+    return { name: config.name, notice: noticeOn(project, config, approved !== undefined), tools, policy };
   });
   for (const problem of lockProblems(project)) warn(`this is not yet what is enforced: ${problem}`);
-  if (format === "json") printRendered(inertJson({ version: 1, servers }, 2));
+  if (format === "json")
+    printRendered(
+      inertJson(
+        {
+          version: 1,
+          servers: servers.map(({ policy, tools, ...rest }) => ({
+            ...rest,
+            tools: tools.map((tool) => toListedTool(tool, policy)),
+          })),
+        },
+        2,
+      ),
+    );
   else
     print(
       servers
-        .map(({ name, notice, tools }) =>
-          [`${name}: ${count(tools.length, "tool")}${notice ? `. ${notice}` : ""}`, ...tools.flatMap(linesOf)].join(
-            "\n",
-          ),
+        .map(({ name, notice, tools, policy }) =>
+          [
+            `${name}: ${count(tools.length, "tool")}${notice ? `. ${notice}` : ""}`,
+            ...tools.flatMap((tool) => linesOf(tool, policy)),
+          ].join("\n"),
         )
         .join("\n\n"),
     );
@@ -69,29 +83,20 @@ function toListedTool(tool: Definition, policy: Policy): ListedTool {
     hints: hintsOf(tool),
     policy: outcomes.length === 1 ? (outcomes[0] as Action) : "conditional",
     outcomes,
-    rules: rules.map((rule) => {
-      const { when, unless, anyArgument, hints, carries, after, limit, reason } = rule.written;
-      const conditions = { when, unless, anyArgument, hints, carries, after, limit, reason } as Rule;
-      return { ...labelOf(rule), action: rule.action, ...conditions };
-    }),
+    rules: rules.map((rule) => ({ ...labelOf(rule), action: rule.action, ...termsOf(rule) })),
   };
 }
 
-function linesOf({ name, arguments: declared, hints, outcomes, rules }: ListedTool): string[] {
+function linesOf(tool: Definition, policy: Policy): string[] {
+  const { name, arguments: declared, outcomes } = toListedTool(tool, policy);
   const parameters = declared.map(
     (argument) => `${argument.name}${argument.required ? "" : "?"}${argument.type ? `: ${argument.type}` : ""}`,
   );
   const verdict = outcomes.join() === "deny" ? "deny, so it is not listed" : outcomes.toReversed().join(" or ");
   return [
     `  ${shorten(name, 200)}(${shorten(parameters.join(", "), 2000)})`,
-    `    hints:  ${(hints.includes("writes") ? hints : ["read-only", ...hints]).join(", ")}`,
+    `    hints:  ${hintWords(tool).join(", ")}`,
     `    policy: ${verdict}`,
-    ...rules.map(({ rule, ruleList, ruleId, action, reason, ...conditions }) => {
-      const clauses = Object.entries(conditions)
-        .filter(([, value]) => value !== undefined)
-        .map(([key, value]) => `${key} ${typeof value === "string" ? value : JSON.stringify(value)}`);
-      const words = [action, ...clauses].join(", ");
-      return `      ${ruleWords({ rule, ruleList, ruleId })}: ${words}${reason ? ` (${reason})` : ""}`;
-    }),
+    ...summarise(policy, tool).rules.map((rule) => `      ${ruleLine(rule)}`),
   ].map(oneLine);
 }

@@ -6,6 +6,7 @@ import { count, shorten } from "../../base/words.js";
 import type { Excess } from "../../policy/limits.js";
 import type { RuleRuling } from "../../policy/policy.js";
 import { labelOf, type RuleLabel, ruleWords } from "../../policy/rules.js";
+import { argumentNamedIn } from "../../policy/validation/explain.js";
 import { eraOf, envelopeOf, isProtocolVersion, META, unsupportedVersion } from "../../protocol/eras.js";
 import { type Answer, ERROR, errorAnswer, type Request } from "../../protocol/message.js";
 import type { RpcFailure } from "../../protocol/peer.js";
@@ -25,6 +26,8 @@ export interface Refusal extends Partial<RuleFields> {
   code?: number;
   message: string;
   status?: Status;
+  /** The name of the argument that did not fit. */
+  argument?: string | undefined;
   /** The refusal stands unless a person says yes to this. */
   question?: Question;
   /** For people, and never for the model: it may quote the server. */
@@ -69,7 +72,12 @@ export function unknown(kind: string): Refusal {
 }
 
 export function invalidArguments(fault: string): Refusal {
-  return { reason: "invalid-arguments", code: ERROR.invalidParams, message: `Invalid params: ${fault}` };
+  return {
+    reason: "invalid-arguments",
+    code: ERROR.invalidParams,
+    message: `Invalid params: ${fault}`,
+    argument: argumentNamedIn(fault),
+  };
 }
 
 export function ruleFields({ rule, ruleList, ruleId, reason }: RuleRuling): RuleFields {
@@ -174,7 +182,7 @@ export function handshakeRejection({ rpcCode, data }: RpcFailure, { params }: Re
 export function reportRefusal(
   server: EnforcedServer,
   call: CallSoFar,
-  { reason, rule, ruleList, ruleId, ruleReason, status, detail }: Refusal,
+  { reason, rule, ruleList, ruleId, ruleReason, status, argument, detail }: Refusal,
   event: "refused" | "would-refuse" = "refused",
 ): void {
   const about = aboutCall(server, call);
@@ -182,5 +190,16 @@ export function reportRefusal(
     .filter(Boolean)
     .join(": ");
   const message = `${event === "refused" ? "refused" : "would refuse"} ${shorten(server.secrets.redact(about.tool ?? call.request.method), 100)} (${why})`;
-  server.events.emit({ event, ...about, reason, rule, ruleList, ruleId, ruleReason, status, message });
+  server.events.emit({
+    event,
+    ...about,
+    reason,
+    rule,
+    ruleList,
+    ruleId,
+    ruleReason,
+    status,
+    argument: argument && server.secrets.redact(argument),
+    message,
+  });
 }

@@ -25,7 +25,11 @@ export async function auditPage(stateDir: string | undefined, query: Record<stri
     if (events.length === limit) break;
     events.unshift(event);
   }
-  return { events, details: query.details === undefined ? undefined : events.map(activityDetails), has_more: found > offset + limit };
+  return {
+    events,
+    details: query.details === undefined ? undefined : events.map(activityDetails),
+    has_more: found > offset + limit,
+  };
 }
 
 function timeIn(query: Record<string, string>, name: string): number | undefined {

@@ -5,7 +5,7 @@ import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js"
 import type { Verdict } from "../../enforcer/connection/verdict.js";
 import { summarise } from "../../policy/summary.js";
 import { renderChangesHtml } from "../../report/html.js";
-import { hintWords, ruleLine } from "../../report/tools.js";
+import { hintWords, ruleLine } from "../../report/rules.js";
 import { type Definition, keyOf } from "../../surface/definition.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
 import { labelOf } from "../../surface/pinned-package.js";
@@ -30,7 +30,7 @@ export function detailsOf(server: EnforcedServer, overviews: Overviews): ServerD
   const tools = uniqueBy([...(approved?.ofKind("tool") ?? []), ...drifted], ({ name }) => name);
   return {
     tool_list: tools.map((tool) => ({ name: tool.name, hints: hintWords(tool), ...stateOf(tool, server, verdict) })),
-    rules: server.policy.lists.flat().map(ruleLine),
+    rules: server.policy.lists.flat().map((rule) => ruleLine(rule, rule.globs.join(" "))),
     pinned_code: settings.code instanceof PinnedCode ? summaryOf(settings.code) : null,
   };
 }
@@ -42,7 +42,10 @@ export function diffsOf(server: EnforcedServer, overviews: Overviews): { html: s
     approved && source === "local-approval"
       ? compareSurfaces(entry?.approved ?? Surface.EMPTY, approved, { isClosed: settings.arguments === "closed" })
       : [];
-  return { html: renderChangesHtml(overviews.candidateOf(server)?.changes ?? []), approved_html: renderChangesHtml(letIn) };
+  return {
+    html: renderChangesHtml(overviews.candidateOf(server)?.changes ?? []),
+    approved_html: renderChangesHtml(letIn),
+  };
 }
 
 function stateOf(tool: Definition, server: EnforcedServer, verdict: Verdict | undefined): ToolState {
@@ -55,9 +58,16 @@ function stateOf(tool: Definition, server: EnforcedServer, verdict: Verdict | un
   const served = verdict.served.get(key);
   if (!served) return { state: "withheld", note: "It is new, or has changed since it was approved." };
   const { outcomes, rules } = summarise(server.policy, served);
-  return { state: outcomes.join() === "deny" ? "denied" : "served", note: rules.map(ruleLine).join("\n") || null };
+  return {
+    state: outcomes.join() === "deny" ? "denied" : "served",
+    note: rules.map((rule) => ruleLine(rule)).join("\n") || null,
+  };
 }
 
 function summaryOf({ packages, files }: PinnedCode): ServerDetails["pinned_code"] {
-  return { roots: packages.filter(({ isRoot }) => isRoot).map(labelOf), packages: packages.length, files: Object.keys(files) };
+  return {
+    roots: packages.filter(({ isRoot }) => isRoot).map(labelOf),
+    packages: packages.length,
+    files: Object.keys(files),
+  };
 }

@@ -28,5 +28,10 @@ export function endedApprovalOf({ runtime: { state }, name, approval }: Enforced
   if (typeof actor !== "string" || typeof at !== "string" || typeof endedAt !== "string") return null;
   if (record.endedAt === undefined) attempt(() => state.write("last-approvals", name, { ...record, endedAt }));
   if (Date.now() - Date.parse(endedAt) > SHOWN_FOR_MS) return null;
-  return { actor, at, ended_at: endedAt, is_in_lock: approval.source === "lock" && approval.approved?.digest === digest };
+  return {
+    actor,
+    at,
+    ended_at: endedAt,
+    is_in_lock: approval.source === "lock" && approval.approved?.digest === digest,
+  };
 }

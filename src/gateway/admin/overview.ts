@@ -1,3 +1,4 @@
+import { sha256 } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { codeWord } from "../../config/settings.js";
 import { type Change, SEVERITIES, type Severity } from "../../drift/change.js";
@@ -50,8 +51,8 @@ export interface ServerOverview {
   /** What to do about a server that is closed for neither drift, a quarantine nor an error. */
   advice: string | null;
   verified_at: string | null;
-  /** Changes with its entry in the lock. */
-  entry: string | null;
+  /** Changes whenever its entry in the lock, or what is approved for it, does. */
+  etag: string;
 }
 
 /** What approving a server's drift would pin. */
@@ -83,11 +84,18 @@ export class Overviews {
     const isMatching = status === "verified" || status === "unbaselined";
     const isUnexplained = status === "unreachable" || (status === "changed" && !drift);
     const local =
-      records.quarantine && ({ by: "local", reason: records.quarantine.reason, at: records.quarantine.at, actor: records.quarantine.actor } as const);
+      records.quarantine &&
+      ({
+        by: "local",
+        reason: records.quarantine.reason,
+        at: records.quarantine.at,
+        actor: records.quarantine.actor,
+      } as const);
     const changes = candidate?.changes ?? [];
     const upstream = this.#unified.upstreamNamed(server.name);
     const serving = this.servingVerdict(server);
-    const quarantine = settings.quarantined === undefined ? (local ?? null) : ({ by: "lock", reason: settings.quarantined } as const);
+    const quarantine =
+      settings.quarantined === undefined ? (local ?? null) : ({ by: "lock", reason: settings.quarantined } as const);
     const isBarredOtherwise = (status === "pending" || status === "quarantined") && !quarantine;
     return {
       name: server.name,
@@ -105,7 +113,9 @@ export class Overviews {
       quarantine,
       served: serving !== undefined,
       served_tools: serving ? visible("tool", serving, server).length : 0,
-      withheld_tools: server.isAuditing ? 0 : [...(serving?.withheld ?? [])].filter((key) => key.startsWith("tool:")).length,
+      withheld_tools: server.isAuditing
+        ? 0
+        : [...(serving?.withheld ?? [])].filter((key) => key.startsWith("tool:")).length,
       held: drift?.hold ?? false,
       mode: settings.mode,
       on_drift: settings.onDrift,
@@ -115,7 +125,7 @@ export class Overviews {
       error: isUnexplained ? (this.#troubleOf(server) ?? "it has not answered yet") : (this.#failureOf(server) ?? null),
       advice: (isBarredOtherwise && server.approval.advice) || null,
       verified_at: upstream?.verifiedAt?.toISOString() ?? null,
-      entry: server.approval.entry?.wholeId() ?? null,
+      etag: sha256(server.key).slice(0, 16),
     };
   }
 

@@ -38,7 +38,10 @@ const STATUS_OF: Record<string, ContentfulStatusCode> = {
   "too-large": 413,
 };
 
-export function needsRole(access: Access, roleFor: (request: { method: string; path: string }) => Role): MiddlewareHandler<Env> {
+export function needsRole(
+  access: Access,
+  roleFor: (request: { method: string; path: string }) => Role,
+): MiddlewareHandler<Env> {
   return async (context, next) => {
     const bearer = access.admit(context.req.header("authorization"), roleFor(context.req));
     if (!("status" in bearer)) {
@@ -163,7 +166,9 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
 
 /** A check changes nothing that the gateway would not change by itself at the next `recheck`. */
 function roleFor({ method, path }: { method: string; path: string }): Role {
-  return method === "GET" || method === "HEAD" || /^\/admin\/servers\/[^/]+\/check$/.test(path) ? "viewer" : "developer";
+  return method === "GET" || method === "HEAD" || /^\/admin\/servers\/[^/]+\/check$/.test(path)
+    ? "viewer"
+    : "developer";
 }
 
 /** For a page that asks every two seconds: it waits for no server, and leaves out the changes, which can be megabytes. */

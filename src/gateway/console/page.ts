@@ -1,6 +1,15 @@
 import type { EventName } from "../../enforcer/events.js";
 
-const COMMON_EVENTS: EventName[] = ["refused", "would-refuse", "drift", "status", "call", "ask", "audit", "host-refused"];
+const COMMON_EVENTS: EventName[] = [
+  "refused",
+  "would-refuse",
+  "drift",
+  "status",
+  "call",
+  "ask",
+  "audit",
+  "host-refused",
+];
 
 export const PAGE = `<!doctype html>
 <html lang="en">
@@ -64,4 +73,3 @@ export const PAGE = `<!doctype html>
 `;
 
 export const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#0b62c4" d="M8 1 2 3v5c0 3.5 2.5 6 6 7 3.5-1 6-3.5 6-7V3z"/></svg>`;
-

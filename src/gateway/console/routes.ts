@@ -12,11 +12,13 @@ export function consoleRoutes(): Hono {
     ["/", "text/html", PAGE],
     ["/console/style.css", "text/css", STYLESHEET + CONSOLE_STYLESHEET],
     ["/console/icon.svg", "image/svg+xml", ICON],
-    ...readdirSync(SCRIPTS).filter((name) => name.endsWith(".js")).map((name): [string, string, string] => [
-      `/console/${name}`,
-      "text/javascript",
-      readFileSync(new URL(name, SCRIPTS), "utf8"),
-    ]),
+    ...readdirSync(SCRIPTS)
+      .filter((name) => name.endsWith(".js"))
+      .map((name): [string, string, string] => [
+        `/console/${name}`,
+        "text/javascript",
+        readFileSync(new URL(name, SCRIPTS), "utf8"),
+      ]),
   ];
   const routes = new Hono();
   for (const [path, type, text] of files)

@@ -138,6 +138,11 @@ function subjectAt(path: readonly string[]): string {
   return path.length === 0 ? "the arguments" : `argument '${shorten(name, 200)}'`;
 }
 
+/** The argument that a sentence of ours is about. Its value, which may be a secret, comes later in the sentence. */
+export function argumentNamedIn(fault: string): string | undefined {
+  return /^(?:the name of )?argument '(.*?)' /s.exec(fault)?.[1];
+}
+
 export function describeValue(value: Json | undefined): string {
   if (Array.isArray(value)) return `an array of ${count(value.length, "item")}`;
   if (isObject(value)) return "an object";

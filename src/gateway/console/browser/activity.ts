@@ -56,7 +56,7 @@ async function search(): Promise<void> {
   const [number, query] = [++searches, toQuery()];
   isSearching = true;
   try {
-    const since = String((await read<AuditPage>("audit?limit=1")).events[0]?.time as string | undefined ?? "");
+    const since = String(((await read<AuditPage>("audit?limit=1")).events[0]?.time as string | undefined) ?? "");
     const recent = await recentOf(query, since);
     const page = await read<AuditPage>(`audit?${query}&limit=${PAGE_SIZE}&details`, SEARCH_TIMEOUT_MS);
     if (number !== searches) return;

@@ -3,10 +3,20 @@ import { type Child, count, element, link, rendered } from "./dom.js";
 import type { Server, ServerDetails, Tool } from "./replies.js";
 import { paragraphsOn, restraintWords } from "./words.js";
 
-const TONE_OF: Record<Tool["state"], string> = { served: "verified", withheld: "changed", denied: "pending", "not-offered": "" };
+const TONE_OF: Record<Tool["state"], string> = {
+  served: "verified",
+  withheld: "changed",
+  denied: "pending",
+  "not-offered": "",
+};
 
 /** A server in the list, or with `isOwnPage` all that is known of it. */
-export function cardOf(server: Server, details: ServerDetails | undefined, actor: Actor, isOwnPage: boolean): HTMLElement {
+export function cardOf(
+  server: Server,
+  details: ServerDetails | undefined,
+  actor: Actor,
+  isOwnPage: boolean,
+): HTMLElement {
   const { name, schema_status: status, approval, mode } = server;
   const badges = [
     approval === "local-approval" && "local approval",
@@ -38,20 +48,30 @@ export function cardOf(server: Server, details: ServerDetails | undefined, actor
 
 /** In the list, a diff scrolls in a box of its own, so that the other servers stay in sight. */
 function diffsOf({ name, html, approved_html }: ServerDetails, isOwnPage: boolean): Child[] {
-  const boxed = (diff: string): HTMLElement => Object.assign(rendered(diff), !isOwnPage && { className: "boxed", tabIndex: 0 });
+  const boxed = (diff: string): HTMLElement =>
+    Object.assign(rendered(diff), !isOwnPage && { className: "boxed", tabIndex: 0 });
   return [
     html && boxed(html),
     html && !isOwnPage && element("p", "faint", link("See the changes in full, and its tools", `#server=${name}`)),
-    approved_html && Object.assign(element("details", "", element("summary", "", "What was approved"), boxed(approved_html)), { open: !html }),
+    approved_html &&
+      Object.assign(element("details", "", element("summary", "", "What was approved"), boxed(approved_html)), {
+        open: !html,
+      }),
   ];
 }
 
 function inventoryOf({ tool_list: tools, rules, pinned_code: code }: ServerDetails): Child[] {
-  const list = (lines: string[]): HTMLElement => element("ul", "", ...lines.map((line) => element("li", "", element("code", "", line))));
+  const list = (lines: string[]): HTMLElement =>
+    element("ul", "", ...lines.map((line) => element("li", "", element("code", "", line))));
   const head = element("tr", "", ...["Tool", "Agents", "Hints", "Why"].map((title) => element("th", "", title)));
   return [
     element("h4", "", `Tools (${tools.length})`),
-    tools.length > 0 && element("div", "scrolls", element("table", "tools", element("thead", "", head), element("tbody", "", ...tools.map(rowOf)))),
+    tools.length > 0 &&
+      element(
+        "div",
+        "scrolls",
+        element("table", "tools", element("thead", "", head), element("tbody", "", ...tools.map(rowOf))),
+      ),
     element("h4", "", "Rules"),
     rules.length > 0 ? list(rules) : element("p", "faint", "It has no rules."),
     code && element("h4", "", "Pinned code"),
@@ -61,6 +81,11 @@ function inventoryOf({ tool_list: tools, rules, pinned_code: code }: ServerDetai
 }
 
 function rowOf({ name, state, hints, note }: Tool): HTMLElement {
-  const cells = [element("code", "", name), element("span", `state ${TONE_OF[state]}`, state.replace("-", " ")), hints.join(", "), note];
+  const cells = [
+    element("code", "", name),
+    element("span", `state ${TONE_OF[state]}`, state.replace("-", " ")),
+    hints.join(", "),
+    note,
+  ];
   return element("tr", "", ...cells.map((cell) => element("td", "", cell)));
 }

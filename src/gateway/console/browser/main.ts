@@ -62,7 +62,10 @@ function markStale(why: string): void {
 
 function showToolbar(actor: Actor): void {
   const actions = actor.isDeveloper ? gatewayButtons(() => last?.overview.servers ?? [], actor) : [];
-  byId("toolbar").replaceChildren(...actions, button("Sign out", () => signOut("")));
+  byId("toolbar").replaceChildren(
+    ...actions,
+    button("Sign out", () => signOut("")),
+  );
 }
 
 function signOut(why: string | undefined): void {

@@ -24,8 +24,7 @@ export interface Server {
   sandbox: (Partial<Record<"read" | "write" | "hide" | "network", string[]>> & { optional?: boolean }) | null;
   verified_at: string | null;
   error: string | null;
-  /** Changes with its entry in the lock. */
-  entry: string | null;
+  etag: string;
   advice: string | null;
 }
 

@@ -18,9 +18,18 @@ export async function showServers(servers: Server[], chosen: string | undefined,
   const focusedName = [...cards].find(([, { card }]) => card.contains(focused))?.[0];
   for (const [name, entry] of drawn) cards.set(name, entry);
   const wanted = drawn.map(([, { card }]) => card);
-  if (wanted.length === 0) wanted.push(element("p", "card", chosen === undefined ? "The lock has no servers." : `No server named ${chosen} is behind this gateway.`));
+  if (wanted.length === 0)
+    wanted.push(
+      element(
+        "p",
+        "card",
+        chosen === undefined ? "The lock has no servers." : `No server named ${chosen} is behind this gateway.`,
+      ),
+    );
 
-  const counts = STATUSES.map((status) => [servers.filter((server) => server.schema_status === status).length, status] as const);
+  const counts = STATUSES.map(
+    (status) => [servers.filter((server) => server.schema_status === status).length, status] as const,
+  );
   byId("tally").textContent = counts.flatMap((pair) => (pair[0] > 0 ? [pair.join(" ")] : [])).join(", ");
   const list = byId("servers");
   if (wanted.length === list.children.length && wanted.every((card, index) => list.children[index] === card)) return;
@@ -39,7 +48,11 @@ function worstFirst(first: Server, second: Server): number {
 }
 
 /** Only a card whose server has changed is drawn again, so the focus and the open folds of the others stay. */
-async function currentCard(server: Server, actor: Actor, isOwnPage: boolean): Promise<[string, { key: string; card: HTMLElement }]> {
+async function currentCard(
+  server: Server,
+  actor: Actor,
+  isOwnPage: boolean,
+): Promise<[string, { key: string; card: HTMLElement }]> {
   const { name } = server;
   const key = JSON.stringify([{ ...server, verified_at: null }, actor.isDeveloper, isOwnPage]);
   const known = cards.get(name);

@@ -11,7 +11,10 @@ export function showSignedIn(isSignedIn: boolean): void {
 /** What keeps the token from being sent at all. A browser throws on such a header, as it does when the gateway is down. */
 export function faultOf(secret: string): string | undefined {
   const odd = /[^\x20-\x7e\xa1-\xff]/u.exec(secret)?.[0];
-  return odd && `The token has the character ${odd}, which no token can have. Paste it again, without quotation marks or line breaks.`;
+  return (
+    odd &&
+    `The token has the character ${odd}, which no token can have. Paste it again, without quotation marks or line breaks.`
+  );
 }
 
 /** A fragment reaches no server and no log. The token is taken out of the address, so that it is not bookmarked or shared. */

@@ -22,7 +22,13 @@ export function paragraphsOn(server: Server): Child[] {
     driftOf(server),
     error && element("p", "why error", sentence(error)),
     advice && element("p", "why", sentence(advice)),
-    element("p", "", element("b", "", servingWords(server)), " ", element("span", "faint verified-at", verifiedWords(server))),
+    element(
+      "p",
+      "",
+      element("b", "", servingWords(server)),
+      " ",
+      element("span", "faint verified-at", verifiedWords(server)),
+    ),
     approvalOf(server),
     endedApprovalOf(server),
   ];
@@ -42,12 +48,20 @@ function quarantineOf({ name, quarantine }: Server): Child {
   const { by, actor = "Someone", at = "", reason } = quarantine;
   return by === "local"
     ? element("p", "why", `${actor} quarantined it on this replica on ${localTime(at)}: ${reason}`)
-    : element("p", "why", `The lock quarantines it: ${reason}\nTo see who committed that, and when: `, command(`log ${name}`));
+    : element(
+        "p",
+        "why",
+        `The lock quarantines it: ${reason}\nTo see who committed that, and when: `,
+        command(`log ${name}`),
+      );
 }
 
 function driftOf({ drift_at, held, change_count, severity }: Server): Child {
   if (!drift_at) return undefined;
-  const size = change_count > 0 ? `, with ${count(change_count, "change")}, ${change_count === 1 ? "rated" : "the worst rated"} ${severity}` : "";
+  const size =
+    change_count > 0
+      ? `, with ${count(change_count, "change")}, ${change_count === 1 ? "rated" : "the worst rated"} ${severity}`
+      : "";
   const hold = held ? " It stays closed, even if it reverts, until it is approved or released." : "";
   return element("p", "", `It drifted on ${localTime(drift_at)}${size}.${hold}`);
 }
@@ -60,8 +74,14 @@ function approvalOf({ name, approval, approved_by, approved_at }: Server): Child
 
 function endedApprovalOf({ ended_approval: ended }: Server): Child {
   if (!ended) return undefined;
-  const rest = ended.is_in_lock ? "The lock now approves the same definitions." : "The lock does not approve what it let in.";
-  return element("p", "", `The emergency approval that ${ended.actor} gave on ${localTime(ended.at)} ended on ${localTime(ended.ended_at)}. ${rest}`);
+  const rest = ended.is_in_lock
+    ? "The lock now approves the same definitions."
+    : "The lock does not approve what it let in.";
+  return element(
+    "p",
+    "",
+    `The emergency approval that ${ended.actor} gave on ${localTime(ended.at)} ended on ${localTime(ended.ended_at)}. ${rest}`,
+  );
 }
 
 function command(words: string): HTMLElement {
