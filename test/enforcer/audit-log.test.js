@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readdirSync, statSync, truncateSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { appendAudit, auditEvents } from "../../src/store/audit-log.js";
+import { appendAudit, auditEvents, newestAuditEvents } from "../../src/store/audit-log.js";
 import { Workspace } from "../support/workspace.js";
 
 const MIB = 1024 * 1024;
@@ -35,4 +35,16 @@ test("five full files are kept, however many small ones a race has left", () => 
   appendAudit(workspace.dir, { event: "status" });
   expect(logsIn(workspace)).toEqual([...full.slice(2), ...small, expect.any(String), "audit.jsonl"]);
   expect([...auditEvents(workspace.dir)].slice(-1)).toEqual([{ event: "status" }]);
+});
+
+test("the log reads the same backwards, across rotated files, pieces and characters of several bytes", async () => {
+  const workspace = new Workspace();
+  const lines = (from, length) =>
+    Array.from({ length }, (_, n) => JSON.stringify({ n: from + n, text: "é😀".repeat((n * 37) % 9000) })).join("\n");
+  workspace.write("audit.20260101-a.jsonl", `${lines(0, 300)}\n{"half a li`);
+  workspace.write("audit.jsonl", `${lines(300, 100)}\n`);
+  const backwards = [];
+  for await (const event of newestAuditEvents(workspace.dir)) backwards.push(event);
+  expect(backwards).toHaveLength(400);
+  expect(backwards.toReversed()).toEqual([...auditEvents(workspace.dir)]);
 });

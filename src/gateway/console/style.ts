@@ -47,10 +47,10 @@ h4 { margin: 20px 0 4px; }
 .stale .status::before { content: "was "; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; }
 th, td { padding: 4px 16px 4px 0; text-align: left; vertical-align: top; }
-th { color: var(--faint); font-size: 12px; }
+th { color: var(--faint); font-size: 12px; white-space: nowrap; }
 td { border-top: 1px solid var(--line); }
 td:not(:last-child) { max-width: 300px; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-td:last-child { width: 100%; min-width: 220px; }
+td:last-child { width: 100%; min-width: 260px; white-space: pre-wrap; }
 dialog { width: min(520px, 92vw); padding: 20px; border: 1px solid var(--line); border-radius: 10px; background: var(--card); color: inherit; }
 dialog::backdrop { background: rgb(0 0 0 / 45%); }
 dialog h2 { margin-top: 0; }

@@ -46,7 +46,7 @@ export function serverButtons(server: Server, actor: Actor, isOwnPage: boolean):
     };
     const outcomeOf = (after: Server & Pick<Overview, "replica"> & { has_reverted?: boolean }): Outcome => {
       const isAsHoped = route === "quarantine" || (after.served && !after.drift_at && !after.error);
-      const status = `${name} is ${after.schema_status} now${after.error ? `: ${after.error}` : ""}.`;
+      const status = `The status of ${name} is “${after.schema_status}”${after.error ? `: ${after.error}` : ""}.`;
       const reverted = after.has_reverted ? " It has reverted to what was approved, so releasing it will open it." : "";
       return {
         tone: isAsHoped ? "done" : "doubtful",

@@ -20,7 +20,7 @@ export function paragraphsOn(server: Server): Child[] {
   return [
     quarantineOf(server),
     driftOf(server),
-    error && element("p", "why error", sentence(error)),
+    error && element("p", "why error", `Error: ${error}`),
     advice && element("p", "why", sentence(advice)),
     element(
       "p",
