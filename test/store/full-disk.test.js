@@ -13,9 +13,9 @@ test.each([
 });
 
 test("wherever an audit line was cut, the next one can be read, and a whole one is followed by no empty line", () => {
-  const box = new Workspace();
   const line = Buffer.from('{"event":"é"}\n');
   for (let length = 0; length <= line.length; length++) {
+    const box = new Workspace();
     box.write("audit.jsonl", line.subarray(0, length));
     appendAudit(box.dir, { event: "next" });
     expect([...auditEvents(box.dir)].at(-1)).toEqual({ event: "next" });
