@@ -28,6 +28,11 @@ export function compileFormats(lockedKeys) {
     config: { $ref: "config.json" },
     lockEntry,
     gateway: { $ref: "config.json#/definitions/gateway" },
+    catalogSettings: {
+      properties: Object.fromEntries(
+        ["lock", "forbid", "catalogMaxAge"].map((key) => [key, { $ref: `config.json#/properties/${key}` }]),
+      ),
+    },
     serverFile: { $ref: "stored.json#/definitions/serverFile" },
     codeFile: { $ref: "stored.json#/definitions/code" },
     snapshot: { $ref: "stored.json#/definitions/snapshot" },

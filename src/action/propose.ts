@@ -19,7 +19,10 @@ export async function run({ snapshots, base, config, env }: Inputs): Promise<Exi
       "usage",
       'propose found no snapshot; set the input "snapshot" to what check saved, or to its folder',
     );
-  const outcomes = await proposeAndTell({ from, base, config, forge: undefined, "no-pr": false }, env);
+  const outcomes = await proposeAndTell(
+    { from, base, config, forge: undefined, catalog: undefined, "no-pr": false },
+    env,
+  );
   setOutputs({ "pull-requests": outcomes.flatMap(({ url }) => url ?? []).join(" ") });
   const lines = outcomes
     .filter(({ result }) => result !== "nothing")

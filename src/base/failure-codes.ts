@@ -8,6 +8,7 @@ export type FailureCode =
   | "broken-file"
   | "busy"
   | "cannot-pin"
+  | "catalog"
   | "client-only"
   | "closed"
   | "code-changed"

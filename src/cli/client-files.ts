@@ -5,7 +5,14 @@ import { basename, dirname, join, resolve } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { uniqueBy } from "../base/lists.js";
 import { isInside, shownFrom } from "../base/paths.js";
-import { type ClientFile, findClientFiles, type Folders, readClientFile } from "../clients/files/client-file.js";
+import {
+  type ClientFile,
+  findClientFiles,
+  type Folders,
+  readClientFile,
+  userFilesIn,
+} from "../clients/files/client-file.js";
+import { CONFIG_FILE } from "../config/names.js";
 import { note } from "./output.js";
 
 export interface FoundFiles {
@@ -48,6 +55,17 @@ export function clientFilesFor(names: readonly string[], configFile: string): Fo
     names.length > 0
       ? `no server was found in ${names.join(", ")}`
       : `no client config in ${dirname(configFile)} has a server; name the file that has`,
+  );
+}
+
+/** The files that are named, or else the user's own. */
+export function userClientFiles(names: readonly string[]): ClientFile[] {
+  const paths = names.length > 0 ? names : userFilesIn(homedir()).filter((path) => existsSync(path));
+  const files = namedClientFiles(paths, join(process.cwd(), CONFIG_FILE));
+  if (files.some(({ entries }) => entries.length > 0)) return files;
+  throw new Failure(
+    "no-servers",
+    `no server was found in ${names.join(", ") || "your clients' own configs"}; name the file that has one`,
   );
 }
 

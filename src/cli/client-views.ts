@@ -15,7 +15,7 @@ export async function clientViewsOf(
   args: RuntimeFlags & { "no-ref"?: boolean },
 ): Promise<[ClientView, ...ClientView[]]> {
   const own = { flags: args, entries: [] };
-  if (args.ref !== undefined || args.lock !== undefined || args["no-ref"]) return [own];
+  if (args.ref !== undefined || args.lock !== undefined || args.catalog !== undefined || args["no-ref"]) return [own];
   const entries = enforcingEntriesOf(await findLock(args), homedir());
   const [first = own, ...others] = [...groupBy(entries, ({ flags }) => JSON.stringify(flags)).values()].map((group) => {
     const { ref, fetch, "max-age": maxAge, "state-dir": stateDir } = group[0].flags;

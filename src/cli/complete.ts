@@ -1,6 +1,7 @@
 import type { Arguments } from "yargs";
 import { attempt, Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
+import { namesIn } from "../config/config.js";
 import { openProjectOf } from "./project-flags.js";
 import { type CommandSpec, SPECS } from "./specs.js";
 
@@ -23,5 +24,5 @@ export function complete(
   const project = attempt(() =>
     openProjectOf({ config: typeof values.config === "string" ? values.config : undefined }),
   );
-  done(project instanceof Failure ? [] : project.config.servers.map((server) => server.name));
+  done(project instanceof Failure ? [] : namesIn(project.config));
 }

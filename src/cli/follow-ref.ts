@@ -1,23 +1,18 @@
 // What `--ref`, `--fetch` and `--max-age` make of a lock in git.
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, Failure } from "../base/failure.js";
-import { toMilliseconds, toSpan, within } from "../base/time.js";
+import { toMilliseconds, toSpan } from "../base/time.js";
 import { FollowedBranch } from "../store/followed-branch.js";
 import { lockInRevision, type RevisionSource } from "../store/lock-in-revision.js";
 import type { LockLocation } from "../store/lock-source.js";
 import { withMaxAge } from "../store/max-age.js";
-import type { PeriodicFetch } from "../store/periodic-fetch.js";
+import { FIRST_FETCH_MS } from "../store/periodic-fetch.js";
 import { noteUnlessBehind } from "./output.js";
 
 export interface FollowFlags {
   fetch?: string | undefined;
   "max-age"?: string | undefined;
 }
-
-/** Clients give a server some 30 seconds to start. */
-const FIRST_FETCH_MS = 10_000;
-const POLL_MS = 50;
 
 /** The time between fetches, or nothing for `off`. */
 export function toFetchInterval(fetch: string | undefined): number | undefined {
@@ -36,7 +31,7 @@ export async function followRef(location: LockLocation, ref: string, flags: Foll
   const load = (): Promise<RevisionSource> => lockInRevision(location, ref, process.env);
   const source = await load().catch(async (error: unknown) => {
     if (!fetcher || !["bad-ref", "no-lock"].includes(codeOf(error) ?? "")) throw error;
-    await firstFetch(fetcher);
+    await fetcher.fetchWithin(FIRST_FETCH_MS);
     return load();
   });
   fetcher?.start();
@@ -45,15 +40,10 @@ export async function followRef(location: LockLocation, ref: string, flags: Foll
   const remote = (await branch.identify())?.remote;
   if (!remote) throw new Failure("usage", `--max-age needs a remote's branch, such as origin/main, and ${ref} is none`);
   const confirmedAt = (): number | undefined => branch.lastFetch(source.commit()).succeededAt;
-  if (fetcher && Date.now() - (confirmedAt() ?? 0) > maxAgeMs) await firstFetch(fetcher).then(() => source.reload());
+  if (fetcher && Date.now() - (confirmedAt() ?? 0) > maxAgeMs)
+    await fetcher.fetchWithin(FIRST_FETCH_MS).then(() => source.reload());
   const advice = `${source.label} has not been confirmed within --max-age ${maxAge}, so it may lack a quarantine; run: git fetch ${remote}`;
   return withMaxAge(source, { maxAgeMs, confirmedAt, tooOld: () => new Failure("stale-lock", advice) });
-}
-
-/** A client starts all its servers at once, so the fetch may be another process's. */
-async function firstFetch(fetcher: PeriodicFetch): Promise<void> {
-  const deadline = Date.now() + FIRST_FETCH_MS;
-  while (Date.now() < deadline && !(await within(deadline - Date.now(), fetcher.fetchIfDue()))) await sleep(POLL_MS);
 }
 
 function warnOf(ref: string, reason: string): void {

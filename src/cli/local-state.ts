@@ -14,13 +14,14 @@ import { findLock, openRuntime, type RuntimeFlags, toRuntime } from "./runtime-f
 export async function localRuntimes(args: RuntimeFlags, server: string): Promise<[Runtime, ...Runtime[]]> {
   const views = (await clientViewsOf(args)).map(({ flags }) => ({ ...flags, fetch: undefined, "max-age": undefined }));
   const all = views.some(({ ref }) => ref === args.ref) ? views : [...views, args];
-  const opened = await Promise.all(all.map((flags) => openRuntime(flags).catch(toFailure)));
+  const opened = await Promise.all(all.map((flags) => openRuntime(flags, "never").catch(toFailure)));
   const [first, ...others] = opened.flatMap((runtime) => (runtime instanceof Failure ? [] : runtime));
   const failure = opened.find((runtime) => runtime instanceof Failure);
   const names = first ? [first, ...others].flatMap(({ locks }) => Object.keys(locks.current().servers)) : [];
   if (first && names.includes(server)) return [first, ...others];
   if (!failure || !isServerName(server)) throw unknownServer(server, names, first?.locks.label ?? "the lock");
 
+  if (args.catalog !== undefined) throw failure;
   const location = await findLock(args);
   if (![location.file, location.configFile].some((path) => path && existsSync(path))) throw failure;
   warn(`the name ${server} could not be checked: ${failure.message}`);

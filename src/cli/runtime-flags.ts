@@ -1,10 +1,13 @@
 // The flags that the commands share which read a lock and the runtime state.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Failure } from "../base/failure.js";
+import { attempt, Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
 import { ancestorsOf } from "../base/paths.js";
 import { commandLine } from "../base/words.js";
+import { pathsOf } from "../catalog/copy.js";
+import { catalogAsLock, type Fetching, withCatalogs } from "../catalog/source.js";
+import { type CatalogAddress, toCatalogAddress } from "../config/catalog-address.js";
 import { followedLocks } from "../clients/following/locks.js";
 import { CONFIG_FILE, isServerName, LOCK_FILE, STATE_FOLDER, unknownServer } from "../config/names.js";
 import type { EnforcerEvent } from "../enforcer/events.js";
@@ -14,7 +17,7 @@ import { stateOfClone } from "../store/clone-state.js";
 import { readText } from "../store/files.js";
 import { lockInFile, type LockSource } from "../store/lock-source.js";
 import { TrialFile, withTrial } from "../store/trial.js";
-import { type FollowFlags, followRef } from "./follow-ref.js";
+import { type FollowFlags, followRef, toFetchInterval } from "./follow-ref.js";
 import { noteUnlessBehind } from "./output.js";
 import { type FoundLock, locateLock, suggestWithState } from "./suggestions.js";
 
@@ -23,9 +26,11 @@ export interface RuntimeFlags extends FollowFlags {
   ref: string | undefined;
   "state-dir": string | undefined;
   config: string | undefined;
+  catalog?: string | undefined;
 }
 
-export async function openRuntime(args: RuntimeFlags): Promise<Runtime> {
+export async function openRuntime(args: RuntimeFlags, fetching: Fetching = "first"): Promise<Runtime> {
+  if (args.catalog !== undefined) return openCatalog(args, args.catalog, fetching);
   const { ref } = args;
   const needsRef = (["fetch", "max-age"] as const).find((flag) => (args[flag] ?? "off") !== "off");
   if (needsRef && ref === undefined) throw new Failure("usage", `--${needsRef} needs --ref, such as --ref origin/main`);
@@ -35,7 +40,27 @@ export async function openRuntime(args: RuntimeFlags): Promise<Runtime> {
   const followed = await followedLocks(location, { env: process.env, warn, except: ref });
   const locks = followed.reduce<LockSource>(withQuarantinesOf, named);
   const trial = ref === undefined ? undefined : TrialFile.of(locks.folder);
-  return toRuntime(trial ? withTrial(locks, trial) : locks, args);
+  return toRuntime(await withCatalogs(trial ? withTrial(locks, trial) : locks, { env: process.env, fetching }), args);
+}
+
+/** Holds are kept with the user's copy, so that they bind every project. */
+async function openCatalog(args: RuntimeFlags, written: string, fetching: Fetching): Promise<Runtime> {
+  const needless = (["lock", "ref", "config", "max-age"] as const).find((flag) => args[flag] !== undefined);
+  if (needless) throw new Failure("usage", `give --catalog or --${needless}, not both`);
+  if (args.fetch !== undefined && toFetchInterval(args.fetch) === undefined)
+    throw new Failure("usage", "a catalog is always fetched; give --fetch a time, such as 5m");
+  const { env } = process;
+  const address = catalogInFlag(written);
+  const locks = await catalogAsLock(address, process.cwd(), args.fetch, { env, fetching });
+  const named = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
+  const stateDir = named ?? join(pathsOf(address, env).folder, STATE_FOLDER);
+  return new Runtime({ locks, stateDir, env, onEvent: noteEvent, suggest: suggestWithState(locks.suggest, named) });
+}
+
+export function catalogInFlag(written: string): CatalogAddress {
+  const address = attempt(() => toCatalogAddress(written, process.cwd()));
+  if (address instanceof Failure) throw new Failure("usage", `--catalog ${address.message}`);
+  return address;
 }
 
 export function toRuntime(locks: LockSource, args: Pick<RuntimeFlags, "state-dir">): Runtime {

@@ -34,10 +34,15 @@ export const files = {
   multiple: true,
   describe: "Client configs [default: those of the project]",
 } as const;
+export const catalog = {
+  type: "string",
+  describe: "A catalog to use in place of a config: a git address, and perhaps #BRANCH",
+} as const;
 export const runtime = {
   lock: { type: "string", describe: "The lock [default: the nearest mcp-lock.json]" },
   ref: { type: "string", describe: "Read the lock from this git revision, and follow it as it moves" },
   "state-dir": { type: "string", describe: "The runtime state [default: .mcp-baseline beside the lock]" },
+  catalog,
   config,
 } as const;
 
@@ -49,6 +54,9 @@ const maxAge = {
 } as const;
 export const enforcing = {
   ...runtime,
-  fetch: { type: "string", describe: "With --ref: fetch it in the background this often, such as 5m [default: off]" },
+  fetch: {
+    type: "string",
+    describe: "Fetch --ref or --catalog in the background this often [default: off, or 5m for a catalog]",
+  },
   "max-age": maxAge,
 } as const;

@@ -1,5 +1,7 @@
 // What each command takes. The code of a command is in commands/, and is loaded only when it runs.
+import { CATALOG_SPECS } from "./catalog-specs.js";
 import {
+  catalog,
   config,
   digest,
   enforcing,
@@ -121,7 +123,7 @@ export const SPECS = {
   diff: {
     summary: "Compare git revisions, or the baselines with a snapshot",
     positional: { name: "refs", multiple: true, describe: "One revision, or two [default: HEAD with the work tree]" },
-    options: { from, format, full, "fail-on": failOn, config },
+    options: { from, format, full, "fail-on": failOn, catalog, config },
     examples: [
       ["diff origin/main", "What this branch would approve"],
       ["diff --from snapshot.json", "What a snapshot would change"],
@@ -172,6 +174,7 @@ export const SPECS = {
       forge,
       "no-pr": { type: "boolean", describe: "Only push the branches" },
       base: { type: "string", describe: "The branch to merge into [default: the current branch]" },
+      catalog,
       config,
     },
     examples: [["propose --from snapshot.json", "After check --save found drift"]],
@@ -246,6 +249,7 @@ export const SPECS = {
       "no-ref": { type: "boolean", describe: "Use the lock in the work tree" },
       fetch: { type: "string", describe: "How often clients fetch that revision, or off [default: 5m]" },
       "dry-run": { type: "boolean", describe: "Show the edits, and write nothing" },
+      catalog,
       config,
     },
     examples: [["wrap --dry-run", "See what would change"]],
@@ -253,9 +257,10 @@ export const SPECS = {
   unwrap: {
     summary: "Restore client configs that wrap rewrote",
     positional: files,
-    options: { config },
+    options: { catalog, config },
     examples: [["unwrap .mcp.json", "Restore one file"]],
   },
+  ...CATALOG_SPECS,
   demo: {
     summary: "Watch a built-in server turn and be caught, offline",
     options: {},

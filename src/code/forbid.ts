@@ -2,9 +2,10 @@ import { attempt, Failure } from "../base/failure.js";
 import { toMatcher } from "../base/glob.js";
 import { load } from "../base/lazy.js";
 import { type Ban, toBan } from "../config/bans.js";
-import type { LauncherCall } from "../config/launchers.js";
+import { type LauncherCall, launcherCallOf } from "../config/launchers.js";
+import type { Settings } from "../config/settings.js";
 import type { Forbid } from "../schema/config.js";
-import type { PinnedCode } from "../surface/pinned-code.js";
+import { PinnedCode } from "../surface/pinned-code.js";
 import type { Ecosystem } from "../surface/pinned-package.js";
 import { toImageReference } from "./image/reference.js";
 import { nameIn, requirementsOf, toPythonName } from "./python/requirements.js";
@@ -15,6 +16,14 @@ interface Release {
   /** Absent if the command line leaves it open. */
   version?: string | undefined;
   hashes?: string[];
+}
+
+/** Why a server must not run: by its pinned code, or else by its command line. */
+export function forbiddenOf(settings: Settings, forbid: readonly Forbid[]): string | undefined {
+  if (forbid.length === 0) return undefined;
+  if (settings.code instanceof PinnedCode) return forbiddenIn(settings.code, forbid);
+  const call = settings.code === undefined ? launcherCallOf(settings) : undefined;
+  return call && forbiddenOn(call, forbid);
 }
 
 /** Why pinned code must not run, if a package in it is forbidden: the reason, and the path by which it came in. */

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { byCodeUnits } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
-import { isObject, toObject } from "../base/json.js";
+import { isObject, pickBy, toObject } from "../base/json.js";
 import { isAnchored, isInside, pathFrom } from "../base/paths.js";
 import type { AcceptWarnings, ConfigFile, Forbid, Gateway, RequireWrap } from "../schema/config.js";
 import { codeMistakes, isCodePinned } from "./code-settings.js";
@@ -12,6 +12,7 @@ import { meaningMistakes } from "./mistakes.js";
 import { type Checks, DEFAULT_CHECKS, DEFAULT_SETTINGS, type Settings } from "./settings.js";
 import { LOCK_FILE, unknownServer } from "./names.js";
 import { sandboxObstacle, sandboxOf } from "./sandbox-settings.js";
+import { catalogKeysOf, toUse, type Use } from "./uses.js";
 
 export interface ServerConfig {
   name: string;
@@ -28,8 +29,12 @@ export interface Config {
   file: string;
   baselinesFolder: string;
   lockFile: string;
-  /** In order of name. */
+  /** In order of name, without those that come from the catalog. */
   servers: ServerConfig[];
+  /** As it is written. */
+  catalog: string | undefined;
+  catalogMaxAge: string | undefined;
+  uses: Use[];
   gateway: Gateway | undefined;
   forbid: Forbid[];
   /** Of OSV, or of a service with its API. */
@@ -46,8 +51,13 @@ export function parseConfig(text: string, file: string): Config {
   if (isObject(value)) for (const key of ["servers", "defaults"]) if (value[key] === null) value[key] = {};
   const mistakes = [...formatMistakes("config", value), ...meaningMistakes(toObject(value))];
   if (mistakes.length > 0) throw document.toFailure(mistakes);
-  const written = value as unknown as ConfigFile;
-  const config = toConfig(written, file);
+  const whole = value as unknown as ConfigFile;
+  const written = { ...whole, servers: pickBy(whole.servers, (_, { use }) => use === undefined) };
+  const uses = Object.entries(whole.servers)
+    .filter(([, { use }]) => use !== undefined)
+    .toSorted(([first], [second]) => byCodeUnits(first, second))
+    .map(([name, server]) => toUse(name, server, whole));
+  const config = { ...toConfig(written, file), uses };
   const conflicts = [...pathMistakes(config), ...codeMistakes(written), ...sandboxMistakes(config)];
   if (conflicts.length > 0) throw document.toFailure(conflicts);
   return config;
@@ -64,16 +74,17 @@ export function lockFileIn(text: string, file: string): string {
 
 export function serverNamed(config: Config, name: string): ServerConfig {
   const server = config.servers.find((candidate) => candidate.name === name);
-  if (!server)
-    throw unknownServer(
-      name,
-      config.servers.map((known) => known.name),
-      config.file,
-    );
-  return server;
+  if (server) return server;
+  if (!namesIn(config).includes(name)) throw unknownServer(name, namesIn(config), config.file);
+  throw new Failure("catalog", `${name} comes from the catalog ${config.catalog}, so run this in a clone of that`);
 }
 
-function toConfig(written: ConfigFile, file: string): Config {
+/** Of all its servers, also those from the catalog. */
+export function namesIn({ servers, uses }: Config): string[] {
+  return [...new Set([...servers, ...uses].map(({ name }) => name))];
+}
+
+function toConfig(written: ConfigFile, file: string): Omit<Config, "uses"> {
   const folder = dirname(file);
   const lockFile = resolve(folder, written.lock ?? LOCK_FILE);
   const { rules: defaultRules = [], ...defaults } = written.defaults ?? {};
@@ -92,6 +103,7 @@ function toConfig(written: ConfigFile, file: string): Config {
       name,
       settings: {
         ...settings,
+        ...catalogKeysOf(written),
         cwd: isAnchored(settings.cwd) ? settings.cwd : fromLock(settings.cwd),
         sandbox: sandboxOf(server, written.defaults ?? {}, isPinned, fromLock(".")),
         ...(isPinned && { code: "pinned" }),
@@ -108,6 +120,8 @@ function toConfig(written: ConfigFile, file: string): Config {
     lockFile,
     baselinesFolder: resolve(folder, written.baselines ?? "baselines"),
     servers: servers.toSorted((first, second) => byCodeUnits(first.name, second.name)),
+    catalog: written.catalog,
+    catalogMaxAge: written.catalogMaxAge,
     gateway: written.gateway,
     forbid: written.forbid ?? [],
     advisoriesUrl: written.advisories?.url ?? "https://api.osv.dev",

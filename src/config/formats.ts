@@ -5,7 +5,7 @@ import { packageFile } from "../base/package.js";
 import { nearest, shorten } from "../base/words.js";
 
 /** Our own file formats. The build compiles them from `schema/`. */
-export type Format = "config" | "lockEntry" | "gateway" | "serverFile" | "codeFile" | "snapshot";
+export type Format = "config" | "lockEntry" | "gateway" | "catalogSettings" | "serverFile" | "codeFile" | "snapshot";
 
 export interface Mistake {
   path: string[];

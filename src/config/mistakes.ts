@@ -9,6 +9,7 @@ import { toMaskPattern } from "../surface/observed.js";
 import type { Mistake } from "./formats.js";
 import { isServerName } from "./names.js";
 import { grantMistakes } from "./sandbox-settings.js";
+import { catalogMistakes, useMistakes } from "./uses.js";
 
 const ONLY_WITH = { command: ["args", "env"], url: ["transport", "headers", "oauth"] };
 const MAY_HOLD_VARIABLES: string[] = keysOf("launch");
@@ -27,12 +28,13 @@ export function* meaningMistakes(config: JsonObject): Generator<Mistake> {
     folded.add(name.toLowerCase());
     if (isObject(server))
       yield* under(path, [
-        ...launchMistakes(server),
+        ...("use" in server ? useMistakes(server, config) : launchMistakes(server)),
         ...grantMistakes(server),
         ...patternMistakes(server),
         ...ruleMistakes(server),
       ]);
   }
+  yield* catalogMistakes(config);
   const defaults = toObject(config.defaults);
   yield* under(
     ["defaults"],

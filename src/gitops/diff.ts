@@ -1,6 +1,6 @@
 import { isSame } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
-import { type JsonObject, omit, pickBy } from "../base/json.js";
+import { type JsonObject, keysOfBoth, omit, pickBy } from "../base/json.js";
 import { compareClientFiles } from "../clients/require-wrap/compare.js";
 import type { ServerConfig } from "../config/config.js";
 import { DEFAULT_CHECKS, DEFAULT_SETTINGS, withoutDefaults } from "../config/settings.js";
@@ -32,7 +32,14 @@ export function diffProjects(before: Project | undefined, after: Project | undef
 
   const servers = names.map((name): ServerReport => {
     const [old, fresh] = [olds.get(name), news.get(name)];
-    const edits = inConfig(compareSettings(name, old && settingsOf(old), fresh && settingsOf(fresh), DEFAULTS));
+    const edits = inConfig(
+      compareSettings(
+        name,
+        old ? settingsOf(old) : usedIn(before, name),
+        fresh ? settingsOf(fresh) : usedIn(after, name),
+        DEFAULTS,
+      ),
+    );
     const readable = before && old && attempt(() => lastApprovedOf(before, old));
     // What cannot be read approves nothing, so all that follows it shows as new.
     const approved = readable instanceof Failure ? undefined : readable;
@@ -60,6 +67,7 @@ export function diffProjects(before: Project | undefined, after: Project | undef
     const status = isNew ? "pending" : changes.length > 0 ? "changed" : "verified";
     return { name, status, approved: approved?.digest, observed: surface?.digest, changes };
   });
+  servers.push(...useReports(before, after, new Set(names)).map((use) => ({ ...use, changes: inConfig(use.changes) })));
   const shared = [
     ...inConfig(sharedChanges(before, after)),
     ...(after ? compareClientFiles(before, after) : []),
@@ -82,6 +90,24 @@ export function exitCodeOfDiff({ servers, problems = [] }: Report, failOn: Sever
   return servers.some(({ status }) => status === "unreachable") ? 2 : 0;
 }
 
+/** Of a catalog's server, only what the repository adds can differ. One that becomes or was its own is reported as that. */
+function useReports(before: Project | undefined, after: Project | undefined, own: ReadonlySet<string>): ServerReport[] {
+  const [olds, news] = [before, after].map((side) =>
+    Object.fromEntries(side?.config.uses.map(({ name, entry }) => [name, entry]) ?? []),
+  ) as [JsonObject, JsonObject];
+  return keysOfBoth(olds, news)
+    .filter((name) => !own.has(name))
+    .map((name) => {
+      const [old, fresh] = [usedIn(before, name), usedIn(after, name)];
+      const changes = compareSettings(name, old, fresh, DEFAULTS);
+      return { name, status: !old ? "pending" : changes.length > 0 ? "changed" : "verified", changes };
+    });
+}
+
+function usedIn(project: Project | undefined, server: string): JsonObject | undefined {
+  return project?.config.uses.find(({ name }) => name === server)?.entry;
+}
+
 function serversOf(project: Project | undefined): Map<string, ServerConfig> {
   return new Map(project?.config.servers.map((server) => [server.name, server]));
 }
@@ -94,9 +120,10 @@ function settingsOf({ settings, checks }: ServerConfig): JsonObject {
 
 /** After the lock moves, enforcers go on reading the old one. The others can silence `verify` or `check`. */
 function sharedSettingsOf(project: Project): JsonObject {
-  const { lockFile, forbid, advisoriesUrl, requireWrap, acceptWarnings } = project.config;
+  const { lockFile, catalogMaxAge, forbid, advisoriesUrl, requireWrap, acceptWarnings } = project.config;
   return {
     lock: fromRoot(project, lockFile),
+    catalogMaxAge,
     forbid,
     advisories: { url: advisoriesUrl },
     requireWrap,

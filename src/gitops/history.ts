@@ -134,17 +134,37 @@ function serversOf(before: Lock, after: Lock): [JsonObject, JsonObject] {
 
 function decisionsOn(server: string, before: Lock, after: Lock): Decision[] {
   if (isSame(own(before.servers, server), own(after.servers, server))) return [];
+  const [was, is] = [toObject(own(before.servers, server)), toObject(own(after.servers, server))];
+  if (is.use !== undefined) return decisionsOnUse(was, is).map((decision) => ({ server, ...decision }));
   const [earlier, fresh] = [readEntry(before, server), readEntry(after, server)];
   if (!fresh) return [{ server, event: "removed", summary: "no longer in the lock" }];
   if (fresh instanceof Failure) return [{ server, event: "broken", summary: fresh.message }];
   const old = earlier instanceof Failure ? undefined : earlier;
-  const decisions = [approvalIn(old, fresh), old && editIn(old, fresh), quarantineIn(old, fresh)];
+  const decisions = [
+    approvalIn(old, fresh),
+    old && editIn(old, fresh),
+    quarantineBetween(old?.settings.quarantined, fresh.settings.quarantined),
+  ];
   return decisions
     .filter((decision) => decision !== undefined)
     .map((decision) => ({ server, ...decision, target: targetOf(fresh.settings) }));
 }
 
 type Step = Omit<Decision, "server"> | undefined;
+
+/** Its approvals are in the catalog's history. */
+function decisionsOnUse(was: JsonObject, is: JsonObject): NonNullable<Step>[] {
+  const keys = keysOfBoth(was, is).filter((key) => key !== "quarantined" && !isSame(was[key], is[key]));
+  const edits = keys.map((key) => ({ key, before: was[key], after: is[key] }));
+  const edit: Step =
+    was.use === undefined
+      ? { event: "added", summary: `uses ${is.use as string} from the catalog ${is.catalog as string}` }
+      : keys.length > 0
+        ? { event: "configured", summary: `changed ${keys.join(", ")}`, edits }
+        : undefined;
+  const quarantine = quarantineBetween(was.quarantined as string | undefined, is.quarantined as string | undefined);
+  return [edit, quarantine].filter((step) => step !== undefined);
+}
 
 function approvalIn(old: Entry | undefined, { approved, settings }: Entry): Step {
   if (!approved) {
@@ -184,8 +204,7 @@ function editIn(old: Entry, fresh: Entry): Step {
   return keys.length === 0 ? undefined : { event: "configured", summary: `changed ${keys.join(", ")}`, edits };
 }
 
-function quarantineIn(old: Entry | undefined, fresh: Entry): Step {
-  const [was, is] = [old?.settings.quarantined, fresh.settings.quarantined];
+function quarantineBetween(was: string | undefined, is: string | undefined): Step {
   if (was === is) return undefined;
   return is === undefined ? { event: "released", summary: `had been: ${was}` } : { event: "quarantined", summary: is };
 }

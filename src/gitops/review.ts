@@ -1,6 +1,7 @@
 // A pull request is read as git objects. None of it is checked out or started, so it may come from anyone.
 import { sha256 } from "../base/canonical.js";
 import { Failure } from "../base/failure.js";
+import { loadCatalog } from "../project/catalog.js";
 import type { Project } from "../project/project.js";
 import { verifyProject } from "../project/verify.js";
 import { PULL_REQUEST_LENGTH, renderMarkdown } from "../report/markdown.js";
@@ -39,9 +40,12 @@ export async function reviewCandidate(
     });
   const [before, after] = await Promise.all([open(base, "the base"), open(head, "this pull request")]);
   if (after instanceof Failure) return { report: { version: 1, servers: [], problems: [after.message] }, warnings: [] };
+  const fetchWarnings: string[] = [];
+  if (after) await loadCatalog(after, { env: location.git.env, warn: (text) => fetchWarnings.push(text) });
   const { problems, warnings } = after
     ? verifyProject(after, {}, { strict })
     : { problems: [`there is no ${location.git.pathOf(location.configFile)} in this pull request`], warnings: [] };
+  warnings.push(...fetchWarnings);
   // A pull request that mends a broken config must be able to pass.
   if (before instanceof Failure) warnings.push(`everything is shown as new, because ${before.message}`);
   else warnings.push(...staleStartWarnings(before, "the base"));

@@ -11,7 +11,12 @@ export const ACTIONS = ["deny", "ask", "audit", "allow"] as const;
 export type Action = (typeof ACTIONS)[number];
 
 /** The keys of an entry that hold rules, each with the name of its list. A server's own list has none. */
-const LISTS = { rules: undefined, defaultRules: "defaults" } as const;
+const LISTS = {
+  rules: undefined,
+  defaultRules: "defaults",
+  repositoryRules: "the repository",
+  repositoryDefaultRules: "the repository's defaults",
+} as const;
 
 export type RuleLists = { [Key in keyof typeof LISTS]?: readonly Rule[] };
 

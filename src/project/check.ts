@@ -4,6 +4,7 @@ import { codeWord, targetOf } from "../config/settings.js";
 import type { Report } from "../report/report.js";
 import type { Snapshot } from "../store/snapshot.js";
 import { asQuarantined } from "./binding-quarantines.js";
+import { loadCatalog, resolveUses } from "./catalog.js";
 import { isProbed, observe, type Observer, selectServers } from "./observe.js";
 import type { Project } from "./project.js";
 
@@ -25,12 +26,21 @@ export interface Checked {
   warnings: string[];
 }
 
+const FROM_CATALOG = "it comes from the catalog, whose own check probes it";
+
 /** Verifies the project's files, and compares live servers with their baselines. It prints and writes nothing. */
 export async function checkProject(project: Project, options: CheckOptions): Promise<Checked> {
   const { servers: names = [], shard = "1/1", env, upgrades, advisories, codeOnly } = options;
   if (codeOnly && !upgrades && !advisories)
     throw new Failure("usage", "--code-only alone would check nothing; add --upgrades or --advisories");
-  const chosen = await asQuarantined(project, shareOf(selectServers(project, names), shard), options);
+  await loadCatalog(project, options);
+  const { project: whole, used } = resolveUses(project);
+  const share = shareOf(selectServers(whole, names), shard);
+  const chosen = await asQuarantined(
+    project,
+    share.filter((server) => !used.includes(server)),
+    options,
+  );
   const probed = chosen.filter((server) => isProbed(server, names));
   // Servers take longer to boot than everything else takes, so they start first, even before the rest is loaded.
   const [snapshot, { problems, warnings }, { assess }, { withListingWarnings }] = await Promise.all([
@@ -45,13 +55,21 @@ export async function checkProject(project: Project, options: CheckOptions): Pro
       : undefined;
   const report: Report = {
     version: 1,
-    servers: chosen.map((server) => ({
-      ...assess(project, server, snapshot.get(server.name)),
-      code: codeWord(server.settings),
-      ...ofCode?.get(server.name),
-    })),
+    servers: [
+      ...chosen.map((server) => ({
+        ...assess(project, server, snapshot.get(server.name)),
+        code: codeWord(server.settings),
+        ...ofCode?.get(server.name),
+      })),
+      ...used
+        .filter((server) => share.includes(server))
+        .map((server) => ({
+          ...assess(whole, server, undefined),
+          ...(server.settings.quarantined === undefined && { skipped: FROM_CATALOG }),
+        })),
+    ],
     problems: problems.length > 0 ? problems : undefined,
-    notChecked: project.config.servers.length - chosen.length || undefined,
+    notChecked: whole.config.servers.length - share.length || undefined,
     upgradesChecked: upgrades || undefined,
   };
   return { report, snapshot, warnings: withListingWarnings(project, snapshot, warnings) };

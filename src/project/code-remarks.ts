@@ -3,7 +3,7 @@ import { attempt, Failure } from "../base/failure.js";
 import { changedFiles, filesChanged } from "../code/files.js";
 import type { ServerConfig } from "../config/config.js";
 import { PinnedCode } from "../surface/pinned-code.js";
-import { pinnedCodeOf, settingsWithCode } from "./code.js";
+import { pinnedCodeOf, settingsToStart } from "./code.js";
 import type { Project } from "./project.js";
 import type { Remark } from "./remarks.js";
 
@@ -11,7 +11,7 @@ import type { Remark } from "./remarks.js";
 export function codeRemark(project: Project, server: ServerConfig, isPinnedAsIs: boolean): Remark {
   const { name } = server;
   const { suggest } = project;
-  const settings = attempt(() => settingsWithCode(project, server));
+  const settings = attempt(() => settingsToStart(project, server));
   if (settings instanceof Failure) return { problem: `${name}: ${settings.message}; restore its code.json from git` };
   if (settings.forbidden !== undefined) {
     const upgrade = suggest("update", name, ...(settings.code instanceof PinnedCode ? ["--upgrade"] : []));

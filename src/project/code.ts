@@ -1,12 +1,13 @@
 // What the config and the baselines say of a server's code.
 import { isSame } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
-import { forbiddenIn, forbiddenOn } from "../code/forbid.js";
+import { forbiddenOf } from "../code/forbid.js";
 import type { ServerConfig } from "../config/config.js";
-import { launcherCallOf } from "../config/launchers.js";
 import { type Settings, type Target, targetOf } from "../config/settings.js";
+import type { Forbid } from "../schema/config.js";
 import { readEntry } from "../store/lock.js";
 import { PinnedCode } from "../surface/pinned-code.js";
+import { catalogBansOn } from "./catalog.js";
 import { baselineOf, type Project, storedLock } from "./project.js";
 
 /** The code that was last approved for the server, and for which command line. The lock stands in for a broken baseline. */
@@ -34,9 +35,15 @@ export function settingsWithCode(
   server: ServerConfig,
   code = pinnedCodeOf(project, server),
 ): Settings {
-  const { settings } = server;
-  const { forbid } = project.config;
-  const call = settings.code === undefined && forbid.length > 0 ? launcherCallOf(settings) : undefined;
-  const forbidden = code ? forbiddenIn(code, forbid) : call && forbiddenOn(call, forbid);
-  return { ...settings, ...(code && { code }), ...(forbidden && { forbidden }) };
+  return underBans({ ...server.settings, ...(code && { code }) }, project.config.forbid);
+}
+
+/** The same, for a start. The catalog's bans count too, which the lock must not depend on. */
+export function settingsToStart(project: Project, server: ServerConfig, code?: PinnedCode): Settings {
+  return underBans(settingsWithCode(project, server, code), catalogBansOn(project));
+}
+
+function underBans(settings: Settings, forbid: readonly Forbid[]): Settings {
+  const forbidden = settings.forbidden ?? forbiddenOf(settings, forbid);
+  return forbidden === undefined ? settings : { ...settings, forbidden };
 }

@@ -16,12 +16,13 @@ export function compileLock(
   surfaceOf: (server: ServerConfig) => Surface | undefined = (server) => approvedOf(project, server),
   codeOf: (server: ServerConfig) => PinnedCode | undefined = () => undefined,
 ): Lock {
-  const { servers, gateway } = project.config;
+  const { servers, uses, gateway } = project.config;
   const entries = servers.map(
     (server) =>
       [server.name, toStoredEntry(settingsWithCode(project, server, codeOf(server)), surfaceOf(server))] as const,
   );
-  return { lockfileVersion: 1, ...(gateway && { gateway }), servers: Object.fromEntries(entries) };
+  const used = uses.map(({ name, entry }) => [name, entry] as const);
+  return { lockfileVersion: 1, ...(gateway && { gateway }), servers: Object.fromEntries([...entries, ...used]) };
 }
 
 export function lockText(lock: Lock): string {

@@ -9,7 +9,8 @@ import { guarding } from "../launch/own-files.js";
 import { probe, type ProbeContext, toRedactedFailure } from "../probe/probe.js";
 import type { Observed, Snapshot } from "../store/snapshot.js";
 import type { PinnedCode } from "../surface/pinned-code.js";
-import { settingsWithCode } from "./code.js";
+import { loadCatalog } from "./catalog.js";
+import { settingsToStart } from "./code.js";
 import { type Project, requireServers } from "./project.js";
 import type { ResolveOptions } from "./resolve-code.js";
 
@@ -42,6 +43,7 @@ export async function observe(
   observer: Observer,
   resolving?: ResolveOptions,
 ): Promise<Snapshot> {
+  await loadCatalog(project, observer);
   const remaining = new Set(servers.map(({ name }) => name));
   const tell = (): void => observer.progress?.([...remaining], servers.length);
   const look = async (server: ServerConfig): Promise<[string, Observed]> => {
@@ -51,7 +53,7 @@ export async function observe(
     try {
       if (resolving && server.settings.code)
         code = await (await import("./resolve-code.js")).resolveCode(project, server, resolving, context);
-      outcome = await probe(settingsWithCode(project, server, code), server.checks.clients, context);
+      outcome = await probe(settingsToStart(project, server, code), server.checks.clients, context);
     } catch (error) {
       outcome = toRedactedFailure(error, new Secrets(templatesOf(server.settings), context.env));
     }

@@ -58,7 +58,7 @@ export async function changeProject<P extends FilePlan>(
 
 /** A project without servers protects nothing, so it must never pass. */
 export function requireServers({ config, suggest }: Project): void {
-  if (config.servers.length > 0) return;
+  if (config.servers.length + config.uses.length > 0) return;
   throw new Failure(
     "no-servers",
     `${config.file} has no servers; add one under "servers", or import them with: ${suggest("init")}`,
@@ -80,6 +80,15 @@ export function baselineOf(project: Project, { name, settings, checks }: ServerC
   );
   if (outcome instanceof Failure) throw outcome;
   return outcome.baseline;
+}
+
+/** For servers whose baselines are not among the project's files. */
+export function withKnownBaselines(
+  project: Project,
+  known: readonly (readonly [string, Baseline | undefined])[],
+): Project {
+  baselinesRead.set(project, new Map(known.map(([name, baseline]) => [name, { baseline }])));
+  return project;
 }
 
 export function approvedOf(project: Project, server: ServerConfig): Surface | undefined {

@@ -18,7 +18,8 @@ export function setQuarantine(project: Project, name: string, reason: string | u
 function planQuarantine(project: Project, name: string, reason: string | undefined): QuarantinePlan {
   const { file } = project.config;
   const text = readText(file, { keepBom: true }) ?? "";
-  const before = serverNamed(project.config, name).settings.quarantined;
+  const use = project.config.uses.find((candidate) => candidate.name === name);
+  const before = (use?.entry ?? serverNamed(project.config, name).settings).quarantined as string | undefined;
   const edited = before === reason ? text : withQuarantine(text, file, name, reason);
   const after: Project = { ...project, config: parseConfig(edited, file) };
   const lock = compileLock(after, (server) => lastApprovedOf(after, server));

@@ -5,11 +5,12 @@ import { own } from "../base/json.js";
 import type { Environment } from "../base/variables.js";
 import { listSome, shorten } from "../base/words.js";
 import { APPS, APPS_CLIENT, declaresApps } from "../config/apps.js";
-import type { ServerConfig } from "../config/config.js";
+import { namesIn, type ServerConfig } from "../config/config.js";
 import { spellTarget } from "../config/release.js";
 import { type Target, targetOf } from "../config/settings.js";
 import { recompile, toStoredEntry } from "../store/lock.js";
 import { orphansOf } from "./approval.js";
+import { resolveUses } from "./catalog.js";
 import { clientRemarks } from "./client-remarks.js";
 import { codeRemark } from "./code-remarks.js";
 import { settingsWithCode } from "./code.js";
@@ -65,7 +66,10 @@ export function rejectionProblems(project: Project): string[] {
 }
 
 function* remarksOn(project: Project, env: Environment): Generator<Remark> {
-  const policies = new PolicyRemarks(project, env);
+  const resolved = resolveUses(project);
+  const policies = new PolicyRemarks(resolved.project, env);
+  for (const [name, { message }] of resolved.closed) yield { problem: `${name}: ${message}` };
+  for (const server of resolved.used) yield* policies.onUse(server);
   for (const server of project.config.servers) {
     const { name, settings, checks } = server;
     yield sandboxRemark(server);
@@ -116,13 +120,14 @@ function* lockRemarks(project: Project): Generator<Remark> {
   const { config, suggest } = project;
   const lock = attempt(() => storedLock(project));
   if (lock instanceof Failure) return yield { problem: lock.message };
-  const configured = new Set(config.servers.map(({ name }) => name));
+  const configured = new Set(namesIn(config));
   const stale = Object.keys(lock.servers).filter((name) => !configured.has(name));
   for (const server of config.servers) {
     const entry = attempt(() => toStoredEntry(settingsWithCode(project, server), approvedOf(project, server)));
     if (!(entry instanceof Failure) && !isSame(entry, own(lock.servers, server.name))) stale.push(server.name);
     yield {};
   }
+  for (const { name, entry } of config.uses) if (!isSame(entry, own(lock.servers, name))) stale.push(name);
   if (!isSame(lock.gateway, config.gateway)) stale.push("the gateway");
   if (stale.length === 0) return;
   const file = fromRoot(project, config.lockFile);

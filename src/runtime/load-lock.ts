@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cached } from "../base/lazy.js";
+import { withCatalogs } from "../catalog/source.js";
 import { locateLock } from "../cli/suggestions.js";
 import { toLock } from "../store/lock.js";
 import { lockInRevision } from "../store/lock-in-revision.js";
@@ -28,8 +29,9 @@ const sources = new WeakMap<Lock, LockSource>();
 export async function loadLock(path: string | URL, { ref }: LoadLockOptions = {}): Promise<Lock> {
   const file = typeof path === "string" ? resolve(path) : fileURLToPath(path);
   const location = locateLock(file, undefined, ref);
-  const source = ref === undefined ? lockInFile(location) : await lockInRevision(location, ref, process.env);
-  const lock = structuredClone(source.current());
+  const own = ref === undefined ? lockInFile(location) : await lockInRevision(location, ref, process.env);
+  const source = await withCatalogs(own, { env: process.env, fetching: "background" });
+  const lock = structuredClone(own.current());
   sources.set(lock, source);
   if (ref !== undefined) keepLooking(new WeakRef(source));
   return lock;

@@ -48,6 +48,12 @@ export type AcceptWarnings = {
   id: string;
   reason?: string;
 }[];
+/** The repository whose servers this one may use: any address that git takes, and perhaps # and a branch. */
+export type Catalog = string;
+/** How often the catalog is fetched. */
+export type CatalogRefresh = string;
+/** In a catalog: its servers close on a machine that has not fetched it for this long. */
+export type CatalogMaxAge = string;
 
 export interface ConfigFile {
   /** The version of this file's format. */
@@ -61,6 +67,9 @@ export interface ConfigFile {
   servers: {
     [k: string]: Server;
   };
+  catalog?: Catalog;
+  catalogRefresh?: CatalogRefresh;
+  catalogMaxAge?: CatalogMaxAge;
   /** Packages and images that no server may run. */
   forbid?: Forbid[];
   /** Where check --advisories asks. */
@@ -136,6 +145,8 @@ export interface Sandbox {
   optional?: boolean;
 }
 export interface Server {
+  /** The name of the catalog's entry. Beside it, only what tightens that entry may stand. */
+  use?: string;
   /** The program that starts a stdio server. */
   command?: string;
   /** The program's arguments. */

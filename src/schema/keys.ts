@@ -4,6 +4,13 @@ import type { Rule, Server } from "./config.js";
 export interface CompiledServer extends Server {
   /** `defaults.rules` */
   defaultRules?: Rule[];
+  catalog?: string;
+  catalogRefresh?: string;
+  /** This and the rest are in no file. They are in a catalog's entry once a repository's `use` is laid over it. */
+  takenFrom?: { catalog: string; name: string; isQuarantinedThere?: boolean };
+  repositoryRules?: Rule[];
+  repositoryDefaultRules?: Rule[];
+  repositoryInclude?: Server["include"];
 }
 
 /**
@@ -14,6 +21,7 @@ export interface CompiledServer extends Server {
  * - `checks`: only CI reads it, so it stays out of the lock.
  */
 const PARTS = {
+  use: "launch",
   command: "launch",
   args: "launch",
   env: "launch",
@@ -29,11 +37,17 @@ const PARTS = {
 
   include: "definitions",
   exclude: "definitions",
+  repositoryInclude: "definitions",
   masks: "definitions",
   holdsLifted: "definitions",
 
   rules: "policy",
   defaultRules: "policy",
+  repositoryRules: "policy",
+  repositoryDefaultRules: "policy",
+  catalog: "policy",
+  catalogRefresh: "policy",
+  takenFrom: "policy",
   redact: "policy",
   record: "policy",
   quarantined: "policy",

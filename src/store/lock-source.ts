@@ -3,6 +3,7 @@ import { attempt, Failure } from "../base/failure.js";
 import { commandLine, type Suggest } from "../base/words.js";
 import { readText, stampOf } from "./files.js";
 import { type Lock, parseLock } from "./lock.js";
+import type { FetchRecord } from "./periodic-fetch.js";
 
 /** The lock in force. One that does not load never replaces the last good one. */
 export interface LockSource {
@@ -24,8 +25,18 @@ export interface LockSource {
   reload(): Promise<Failure | undefined>;
   /** For a lock in git: the commit that the ref points at now, and when it was made. */
   revision?(): Promise<{ commit: string; date: string }>;
+  /** For a lock in git: the commit whose lock is in force. */
+  commit?(): string;
+  /** The catalogs that its servers come from. */
+  catalogs?(): CatalogStatus[];
   /** Each is called once for each new lock, with the reason if it did not load. */
   readonly listeners: Set<(failure: Failure | undefined) => void>;
+}
+
+export interface CatalogStatus extends FetchRecord {
+  address: string;
+  /** Of the copy in force, if there is one. */
+  commit: string | undefined;
 }
 
 export interface LockLocation {

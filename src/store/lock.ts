@@ -80,6 +80,8 @@ export function readEntry(lock: Lock, server: string, suggest: Suggest = command
   // A key from a later release may restrict something. To ignore it would be to fail open.
   if (mistake?.isUnknownKey) return broken(`has the unknown key "${mistake.path.join(".")}"`, UPGRADE);
   if (mistake) return broken(`is not valid (${describeMistake(mistake)})`, `${UPGRADE}, or ${recompile(suggest)}`);
+  if (toObject(stored).use !== undefined)
+    return new Failure("catalog", `${server} comes from a catalog, which was not loaded; read the lock with loadLock`);
   const { digest, surface, ...settings } = stored as Partial<Settings> & { digest?: string; surface?: StoredSurface };
   const approved = surface && attempt(() => Surface.fromStored(surface));
   if (approved instanceof Failure) return broken(`is not valid (${approved.message})`);

@@ -41,7 +41,7 @@ export function withMaxAge<S extends LockSource>(source: S, limit: MaxAge): S {
 }
 
 /** A quarantine says more than an age does, so it stays as it is. */
-function closeAll(lock: Lock, failure: Failure): Lock {
+export function closeAll(lock: Lock, failure: Failure): Lock {
   const entries = Object.entries(lock.servers).map(
     ([name, entry]) => [name, quarantineIn(lock, name) === undefined ? failure : entry] as const,
   );

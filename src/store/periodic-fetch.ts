@@ -1,7 +1,9 @@
 // Keeps a copy of something remote fresh, in the background. Processes that share the record take turns: one fetches for all.
+import { setTimeout as sleep } from "node:timers/promises";
 import { toFileText } from "../base/canonical.js";
 import { attempt, Failure, messageOf } from "../base/failure.js";
 import { toObject } from "../base/json.js";
+import { within } from "../base/time.js";
 import { FETCH_TIMEOUT_MS } from "../git/fetch.js";
 import { parseJsonFile, readText, writeAtomically } from "./files.js";
 import { tryToHold } from "./mutex.js";
@@ -28,6 +30,9 @@ export interface PeriodicFetchOptions {
 const LONGEST_TICK_MS = 5000;
 const SHORTEST_TICK_MS = 100;
 const RETRY_MS = 60_000;
+const POLL_MS = 50;
+/** Clients give a server some 30 seconds to start. */
+export const FIRST_FETCH_MS = 10_000;
 
 /** A record that is missing or damaged says that nothing was fetched. So does a time that lies in the future. */
 export function readFetchRecord(file: string): FetchRecord {
@@ -47,9 +52,15 @@ export class PeriodicFetch {
   #known: FetchRecord = {};
   #running: Promise<boolean> | undefined;
   #reported: string | undefined;
+  #notBefore = -Infinity;
 
   constructor(options: PeriodicFetchOptions) {
     this.#options = options;
+  }
+
+  /** Why the last attempt failed, if it did. */
+  get error(): string | undefined {
+    return this.#known.error;
   }
 
   /** Fetches whenever it is due, from now until the returned function is called. It keeps no process alive. */
@@ -66,9 +77,22 @@ export class PeriodicFetch {
     return (this.#running ??= this.#takeTurn().finally(() => (this.#running = undefined)));
   }
 
+  /** Whether the fetch was over within `ms`. A client starts all its servers at once, so it may be another process's. */
+  async fetchWithin(ms: number, { isUrgent = false } = {}): Promise<boolean> {
+    // With no copy at all, an attempt that is recent says nothing.
+    if (isUrgent) this.#notBefore = Date.now();
+    for (const deadline = Date.now() + ms; Date.now() < deadline; await sleep(POLL_MS))
+      if (await within(deadline - Date.now(), this.fetchIfDue())) return true;
+    return false;
+  }
+
   #isDue({ attemptedAt = -Infinity, error }: FetchRecord): boolean {
     const age = Date.now() - attemptedAt;
-    return age < 0 || age >= Math.min(this.#options.everyMs, error === undefined ? Infinity : RETRY_MS);
+    return (
+      age < 0 ||
+      attemptedAt < this.#notBefore ||
+      age >= Math.min(this.#options.everyMs, error === undefined ? Infinity : RETRY_MS)
+    );
   }
 
   async #takeTurn(): Promise<boolean> {

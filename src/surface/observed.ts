@@ -6,7 +6,8 @@ import type { Mask, Server } from "../schema/config.js";
 import { type Definition, isListed, keyOf, type Kind, type Named, toDefinition } from "./definition.js";
 import { Surface } from "./surface.js";
 
-export type Selection = Pick<Server, "include"> & Required<Pick<Server, "exclude">>;
+export type Selection = Pick<Server, "include"> &
+  Required<Pick<Server, "exclude">> & { repositoryInclude?: Server["include"] };
 
 /** One value from a handshake or a listing, as it came. */
 export interface Advertised {
@@ -38,10 +39,10 @@ export interface ObservedSurface extends Observation {
   offered: OfferedDefinition[];
 }
 
-export function toSelector({ include, exclude }: Selection): (named: Named) => boolean {
-  const isIncluded = include === undefined ? () => true : toMatcher(include);
+export function toSelector({ include, repositoryInclude, exclude }: Selection): (named: Named) => boolean {
+  const includes = [include, repositoryInclude].filter((globs) => globs !== undefined).map((globs) => toMatcher(globs));
   const isExcluded = toMatcher(exclude);
-  return ({ kind, name }) => kind !== "tool" || (isIncluded(name) && !isExcluded(name));
+  return ({ kind, name }) => kind !== "tool" || (includes.every((isIncluded) => isIncluded(name)) && !isExcluded(name));
 }
 
 export function toMaskPattern({ pattern }: Mask): RegExp {

@@ -1,5 +1,6 @@
 import { Failure } from "../../base/failure.js";
-import { listSome } from "../../base/words.js";
+import { commandLine, listSome } from "../../base/words.js";
+import { inCatalogClone } from "../../gitops/catalog-clone.js";
 import { diffProjects, exitCodeOfDiff, staleStartWarnings } from "../../gitops/diff.js";
 import { type ProjectLocation, projectAt } from "../../gitops/project-at.js";
 import { type Revision, toRange } from "../../gitops/range.js";
@@ -9,6 +10,7 @@ import { assessUpgrade } from "../../project/upgrades/assess.js";
 import { renderReport } from "../../report/render.js";
 import type { Report, ServerReport } from "../../report/report.js";
 import { readSnapshots } from "../../store/snapshot.js";
+import { catalogOfSnapshots } from "../catalog-flags.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { markdownLimit, note, printRendered, usesColour, warn } from "../output.js";
 import { locateProject } from "../project-location.js";
@@ -24,7 +26,8 @@ interface Compared {
 }
 
 export async function main(args: Args<"diff">): Promise<ExitCode> {
-  const { report, config, nextStep } = args.from.length > 0 ? againstSnapshot(args) : await betweenRevisions(args);
+  const { report, config, nextStep } =
+    args.from.length > 0 ? await againstSnapshot(args) : await betweenRevisions(args);
   const options = {
     occasion: "diff",
     failOn: args["fail-on"],
@@ -39,6 +42,8 @@ export async function main(args: Args<"diff">): Promise<ExitCode> {
 }
 
 async function betweenRevisions(args: Args<"diff">): Promise<Compared> {
+  if (args.catalog !== undefined)
+    throw new Failure("usage", "--catalog needs --from; compare its revisions in a clone of it");
   const location = await locateProject(args);
   const [first, second] = await toRange(location.git, args.refs);
   const [before, after] = await Promise.all([
@@ -57,9 +62,20 @@ function open(location: ProjectLocation, { commit, label }: Revision): Promise<P
   return commit === undefined ? undefined : projectAt(location, commit, label);
 }
 
-function againstSnapshot(args: Args<"diff">): Compared {
+async function againstSnapshot(args: Args<"diff">): Promise<Compared> {
   if (args.refs.length > 0) throw new Failure("usage", "give revisions or --from, not both");
-  const project = openProjectOf(args);
+  const catalog = catalogOfSnapshots(args);
+  if (!catalog) return againstProject(openProjectOf(args), args);
+  return inCatalogClone(catalog, process.env, async (location) => {
+    const project = await projectAt(location, "HEAD", "the catalog");
+    if (!project) throw new Failure("no-config", `${catalog.text} has no config at its root, so it is not a catalog`);
+    const compared = againstProject(project, args);
+    const propose = commandLine("propose", ...args.from.flatMap((path) => ["--from", path]), "--catalog", catalog.text);
+    return { ...compared, nextStep: compared.nextStep && `To propose these changes to the catalog: ${propose}` };
+  });
+}
+
+function againstProject(project: Project, args: Args<"diff">): Compared {
   const snapshot = readSnapshots(args.from, project.suggest);
   const taken = project.config.servers.filter(({ name }) => snapshot.has(name));
   const strangers = [...snapshot.keys()].filter((name) => !taken.some((server) => server.name === name));

@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import { Failure, messageOf, toFailure } from "../../base/failure.js";
 import { Secrets } from "../../base/secrets.js";
 import { count } from "../../base/words.js";
+import { allCopies } from "../../catalog/copy.js";
 import { type KnownLock, knownLocks, rememberLock } from "../../code/known-locks.js";
 import { pruneStore } from "../../code/prune.js";
 import type { Runtime } from "../../enforcer/runtime.js";
@@ -12,7 +13,7 @@ import { templatesOf, toLaunch } from "../../launch/launch.js";
 import { discard } from "../../store/files.js";
 import { lockInRevision } from "../../store/lock-in-revision.js";
 import { lockInFile } from "../../store/lock-source.js";
-import { readEntry } from "../../store/lock.js";
+import { type Lock, readEntry } from "../../store/lock.js";
 import { toObject } from "../../base/json.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
 import { EXIT, type ExitCode } from "../exit.js";
@@ -65,7 +66,7 @@ async function prune(args: Args<"install">): Promise<ExitCode> {
     if (toFailure(error).code !== "no-lock") throw error;
   });
   if (here?.locks.origin) rememberLock(here.locks.origin, env);
-  const used: PinnedCode[] = [];
+  const used = allCopies(env).flatMap(({ lock }) => codeOf(lock));
   let locks = 0;
   for (const [record, lock] of knownLocks(env)) {
     const isGone = !existsSync(lock.ref === undefined ? lock.file : dirname(lock.file));
@@ -83,8 +84,12 @@ async function prune(args: Args<"install">): Promise<ExitCode> {
 async function codeIn({ file, ref }: KnownLock, record: string): Promise<PinnedCode[]> {
   try {
     const source = ref === undefined ? lockInFile({ file }) : await lockInRevision({ file }, ref, process.env);
-    return Object.values(source.current().servers).map((entry) => new PinnedCode(toObject(toObject(entry).code)));
+    return codeOf(source.current());
   } catch (error) {
     throw new Failure("broken-file", `nothing was removed: ${messageOf(error)}. To forget that lock, delete ${record}`);
   }
+}
+
+function codeOf({ servers }: Lock): PinnedCode[] {
+  return Object.values(servers).map((entry) => new PinnedCode(toObject(toObject(entry).code)));
 }

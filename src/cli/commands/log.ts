@@ -4,7 +4,7 @@ import { inertJson } from "../../base/invisible.js";
 import { groupBy } from "../../base/lists.js";
 import { toSpan } from "../../base/time.js";
 import { shorten } from "../../base/words.js";
-import { serverNamed } from "../../config/config.js";
+import { namesIn, serverNamed } from "../../config/config.js";
 import { spellTarget } from "../../config/release.js";
 import { Git } from "../../git/git.js";
 import { type Decision, type History, readHistory } from "../../gitops/history.js";
@@ -22,7 +22,8 @@ export async function main(args: Args<"log">): Promise<ExitCode> {
   const { entries: all, warnings } = await readHistory(git, config, args.server);
   const entries = all.filter(({ date }) => Date.parse(date) >= since);
   // A server that was removed still has a history. One that has neither is misspelt.
-  if (args.server !== undefined && all.length === 0) serverNamed(config, args.server);
+  if (args.server !== undefined && all.length === 0 && !namesIn(config).includes(args.server))
+    serverNamed(config, args.server);
   if (args.format === "json") printRendered(inertJson({ version: 1, entries }, 2));
   else print(toText(entries));
   for (const warning of warnings) warn(warning);

@@ -1,11 +1,15 @@
+import { pickBy } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
 import type { Environment } from "../../base/variables.js";
+import { inCatalogClone } from "../../gitops/catalog-clone.js";
 import { openForge } from "../../gitops/forges/choose.js";
+import type { ProjectLocation } from "../../gitops/project-at.js";
 import { propose } from "../../gitops/propose.js";
 import type { Outcome } from "../../gitops/proposer.js";
 import { remoteUrl } from "../../gitops/remote.js";
 import { oneLine } from "../../report/shown.js";
 import { readSnapshots } from "../../store/snapshot.js";
+import { catalogOfSnapshots } from "../catalog-flags.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print } from "../output.js";
 import { locateProject } from "../project-location.js";
@@ -16,7 +20,14 @@ export async function main(args: Args<"propose">): Promise<ExitCode> {
 }
 
 export async function proposeAndTell(args: Args<"propose">, env: Environment): Promise<Outcome[]> {
-  const location = await locateProject(args, env);
+  const catalog = catalogOfSnapshots(args);
+  if (!catalog) return proposeIn(await locateProject(args, env), args, env);
+  // In a CI job these name the job's own repository.
+  const elsewhere = pickBy(env, (name) => !/^(GITHUB_REPOSITORY|CI_PROJECT_PATH)$/.test(name));
+  return inCatalogClone(catalog, env, (location) => proposeIn(location, args, elsewhere));
+}
+
+async function proposeIn(location: ProjectLocation, args: Args<"propose">, env: Environment): Promise<Outcome[]> {
   const snapshot = readSnapshots(args.from, location.suggest);
   const forge = args["no-pr"] ? undefined : openForge(env, await remoteUrl(location.git), note, args.forge);
   const outcomes: Outcome[] = [];

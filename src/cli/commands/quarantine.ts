@@ -1,6 +1,7 @@
 import { attempt, Failure } from "../../base/failure.js";
 import { own } from "../../base/json.js";
 import { uniqueBy } from "../../base/lists.js";
+import { commandLine } from "../../base/words.js";
 import { ServerRecords } from "../../enforcer/approval/records.js";
 import { followedBy } from "../../project/binding-quarantines.js";
 import { fromRoot, type Project } from "../../project/project.js";
@@ -31,13 +32,15 @@ async function quarantineLocally(args: Args<"quarantine">, reason: string): Prom
   }
   const [{ locks, suggest }] = runtimes;
   print(`${server} is quarantined on this machine, for all that use this project's runtime state: ${reason}`);
-  note(`To close it for everyone, merge the result of: ${locks.suggest("quarantine", server, "--reason", reason)}`);
+  note(
+    `To close it for everyone, merge the result of: ${args.catalog === undefined ? locks.suggest("quarantine", server, "--reason", reason) : `${commandLine("quarantine", server, "--reason", reason)}, in a clone of the catalog`}`,
+  );
   note(`To lift this one: ${suggest("release", server, "--local")}`);
 }
 
 async function quarantineInConfig(args: Args<"quarantine">, reason: string): Promise<void> {
   const { server } = args;
-  const needless = (["lock", "ref", "state-dir"] as const).find((flag) => args[flag] !== undefined);
+  const needless = (["lock", "ref", "state-dir", "catalog"] as const).find((flag) => args[flag] !== undefined);
   if (needless) throw new Failure("usage", `--${needless} has a meaning only with --local`);
   const atOnce = `To close it on this machine now: ${suggestWithConfig(args.config)("quarantine", server, "--local", "--reason", reason)}`;
   const project = attempt(() => openProjectOf(args));

@@ -21,6 +21,8 @@ interface Lifted {
 export async function main(args: Args<"release">): Promise<ExitCode> {
   const { server } = args;
   const [reason, actor] = [args.reason && toReason(args.reason), localActor()];
+  if (args.catalog !== undefined && !args.local)
+    throw new Failure("usage", "--catalog has a meaning only with --local");
   const inConfig = args.local ? undefined : await releaseInConfig(args, reason);
   const runtimes = await localRuntimes(args.local ? args : { ...args, lock: undefined }, server);
   const lifted = runtimes.map((runtime) => liftHolds(runtime, server, args.pin));
@@ -36,6 +38,8 @@ export async function main(args: Args<"release">): Promise<ExitCode> {
   if (wasPinned) print(`${server} no longer has a pin on this machine.`);
   const closing = runtimes.find(({ locks }) => quarantineIn(locks.current(), server) !== undefined);
   if (!closing) note(`To see how it stands: ${runtime.suggest("status")}`);
+  else if (isQuarantinedInCatalog(closing, server))
+    note("The catalog quarantines it, and only a merge there lifts that.");
   else if (inConfig !== undefined) note(`It stays closed while ${closing.locks.label} quarantines it.`);
   else if (!args.local)
     note(
@@ -43,6 +47,11 @@ export async function main(args: Args<"release">): Promise<ExitCode> {
     );
   else note(`The lock still quarantines it. To lift that, in its repository: ${closing.suggest("release", server)}`);
   return EXIT.ok;
+}
+
+function isQuarantinedInCatalog({ locks }: Runtime, server: string): boolean {
+  const entry = readEntry(locks.current(), server);
+  return !(entry instanceof Failure) && entry?.settings.takenFrom?.isQuarantinedThere === true;
 }
 
 function liftHolds(runtime: Runtime, server: string, withPins: boolean): Lifted {

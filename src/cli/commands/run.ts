@@ -10,7 +10,7 @@ import { openRuntime, requireServer } from "../runtime-flags.js";
 import type { Args } from "../specs.js";
 
 export async function main(args: Args<"run">): Promise<ExitCode> {
-  const runtime = await openRuntime(args);
+  const runtime = await openRuntime(args, "background");
   requireServer(runtime, args.server, args);
   runtime.reportLockLoads(args.server);
   const server = new EnforcedServer(runtime, args.server);

@@ -17,7 +17,7 @@ const HTTP_ONLY = ["host", "port", "max-connections", "idle-timeout"] as const;
 const STOP_NOTICE = "Stopping once the calls in flight have finished. A second signal stops at once.";
 
 export async function main(args: Args<"serve">): Promise<ExitCode> {
-  const runtime = await openRuntime(args);
+  const runtime = await openRuntime(args, "background");
   requireAnyServer(runtime);
   for (const name of args.servers) requireServer(runtime, name, args);
   runtime.reportLockLoads();

@@ -69,15 +69,21 @@ async function warningsOn({ view, servers, differences }: Section): Promise<stri
     ...(fetched?.error && (fetched.attemptedAt ?? 0) > (fetched.succeededAt ?? 0)
       ? [`${flags.ref} could not be fetched, so later approvals and quarantines do not arrive: ${fetched.error}`]
       : []),
+    ...(runtime.locks.catalogs?.() ?? []).flatMap(({ address, commit, error }) =>
+      commit && error ? `the catalog ${address} could not be fetched, so the last good copy is in force: ${error}` : [],
+    ),
     ...unmerged.map((name) => `${name} is in the work tree's lock, but not in ${runtime.locks.label}`),
     ...(await staleLockWarnings(view)),
   ];
 }
 
-function sourceOf({ flags, revision, fetched, trial }: OpenView): object {
-  const at = fetched?.succeededAt === undefined ? undefined : new Date(fetched.succeededAt).toISOString();
+function sourceOf({ flags, revision, fetched, trial, runtime }: OpenView): object {
+  const dateOf = (time: number | undefined): string | undefined =>
+    time === undefined ? undefined : new Date(time).toISOString();
+  const [catalog] = runtime.locks.catalogs?.() ?? [];
   return {
-    revision: revision && { ref: flags.ref, ...revision, fetched_at: at },
+    revision: revision && { ref: flags.ref, ...revision, fetched_at: dateOf(fetched?.succeededAt) },
+    catalog: catalog && { address: catalog.address, commit: catalog.commit, fetched_at: dateOf(catalog.succeededAt) },
     trial: trial && { from: trial.from, until: trial.until },
   };
 }
@@ -94,6 +100,7 @@ function toJson({ view, differences }: Section, server: ServerStatus): object {
     drift_at: drift?.at,
     message: advice ?? doubt,
     ref: view.flags.ref,
+    use: settings.takenFrom?.name,
     target: entry && targetOf(settings),
     packages: packages.length > 0 ? packages : undefined,
     code: entry && codeWord(settings),

@@ -5,6 +5,7 @@ import { argumentsOf, typeWords } from "../../policy/declared-arguments.js";
 import type { Policy } from "../../policy/policy.js";
 import { type Action, hintsOf, labelOf, type RuleLabel } from "../../policy/rules.js";
 import { summarise } from "../../policy/summary.js";
+import { loadCatalog, resolveUses } from "../../project/catalog.js";
 import { selectServers } from "../../project/observe.js";
 import { policyOf } from "../../project/policy-remarks.js";
 import { approvedOf, type Project } from "../../project/project.js";
@@ -13,6 +14,7 @@ import { hintWords, ruleLine, termsOf } from "../../report/rules.js";
 import { oneLine } from "../../report/shown.js";
 import type { Hint, Rule } from "../../schema/config.js";
 import type { Definition } from "../../surface/definition.js";
+import { toSelector } from "../../surface/observed.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { print, printRendered, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
@@ -29,15 +31,18 @@ interface ListedTool {
   rules: ListedRule[];
 }
 
-export function main({ server, format, ...flags }: Args<"tools">): ExitCode {
-  const project = openProjectOf(flags);
+export async function main({ server, format, ...flags }: Args<"tools">): Promise<ExitCode> {
+  const written = openProjectOf(flags);
+  await loadCatalog(written, { env: process.env, warn });
+  const { project, closed } = resolveUses(written);
+  for (const [name, { message }] of closed) warn(`${name}: ${message}`);
   const servers = selectServers(project, server === undefined ? [] : [server]).map((config) => {
     const policy = policyOf(project, config, process.env);
-    const approved = approvedOf(project, config);
+    const approved = approvedOf(project, config)?.filter(toSelector(config.settings));
     const tools = approved?.ofKind("tool") ?? [];
     return { name: config.name, notice: noticeOn(project, config, approved !== undefined), tools, policy };
   });
-  for (const problem of lockProblems(project)) warn(`this is not yet what is enforced: ${problem}`);
+  for (const problem of lockProblems(written)) warn(`this is not yet what is enforced: ${problem}`);
   if (format === "json")
     printRendered(
       inertJson(

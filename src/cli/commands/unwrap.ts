@@ -1,19 +1,27 @@
+import { messageOf } from "../../base/failure.js";
 import { replaceFile } from "../../clients/files/write.js";
 import { readBackup, removeBackup } from "../../clients/wrap/backups.js";
 import { planUnwrap } from "../../clients/unwrap/plan.js";
-import { clientFilesFor, shown } from "../client-files.js";
+import { loadCatalog, resolveUses } from "../../project/catalog.js";
+import { catalogAsProject, catalogOf } from "../catalog-flags.js";
+import { clientFilesFor, shown, userClientFiles } from "../client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
 import { requireWrapEdit } from "../require-wrap.js";
 import type { Args } from "../specs.js";
 
-export function main(args: Args<"unwrap">): ExitCode {
-  const project = openProjectOf(args);
-  const { files, hasBroken } = clientFilesFor(args.files, project.config.file);
+export async function main(args: Args<"unwrap">): Promise<ExitCode> {
+  const catalog = args.catalog === undefined ? undefined : catalogOf(args);
+  const project = catalog ? (await catalogAsProject(catalog)).project : openProjectOf(args);
+  const { files, hasBroken } = catalog
+    ? { files: userClientFiles(args.files), hasBroken: false }
+    : clientFilesFor(args.files, project.config.file);
+  // A backup needs no catalog, so one that is out of reach must not stop this.
+  await loadCatalog(project, { env: process.env, warn }).catch((error: unknown) => warn(messageOf(error)));
   const plans = files.map((file) => ({
     file,
-    ...planUnwrap(project, file, readBackup(project.lockFolder, file.path)),
+    ...planUnwrap(resolveUses(project).project, file, readBackup(project.lockFolder, file.path)),
   }));
   const configEdit = requireWrapEdit(
     project,

@@ -1,5 +1,7 @@
 import { count } from "../../base/words.js";
 import { floatingLaunchWarning } from "../../clients/entries/floating-version.js";
+import { namesIn } from "../../config/config.js";
+import { loadCatalog } from "../../project/catalog.js";
 import { changedFileRemarks } from "../../project/code-remarks.js";
 import { type Project, requireServers } from "../../project/project.js";
 import type { Remark } from "../../project/remarks.js";
@@ -9,9 +11,10 @@ import { note, print, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
 import type { Args } from "../specs.js";
 
-export function main(args: Args<"verify">): ExitCode {
+export async function main(args: Args<"verify">): Promise<ExitCode> {
   const project = openProjectOf(args);
   requireServers(project);
+  await loadCatalog(project, { env: process.env, warn });
   const { strict } = args;
   const others = [...floatingRemarks(project), ...changedFileRemarks(project)];
   const { problems, warnings } = verifyProject(project, process.env, { others, strict });
@@ -27,7 +30,7 @@ export function main(args: Args<"verify">): ExitCode {
     note(`Mend ${count(problems.length, "problem")}, and try again with: ${again}`);
     return EXIT.needsReview;
   }
-  print(`The lock matches the config and the baselines of ${count(project.config.servers.length, "server")}.`);
+  print(`The lock matches the config and the baselines of ${count(namesIn(project.config).length, "server")}.`);
   note(`No server was started. To compare live servers too: ${project.suggest("check")}`);
   return EXIT.ok;
 }

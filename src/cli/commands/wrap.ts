@@ -17,15 +17,18 @@ import { planWrap, type Wrapping, type WrapPlan } from "../../clients/wrap/plan.
 import { DEFAULT_FETCH } from "../../clients/wrap/following.js";
 import { remoteBranchOf } from "../../git/fetch.js";
 import { Git } from "../../git/git.js";
+import { loadCatalog, overCatalog, resolveUses } from "../../project/catalog.js";
 import { type Project, storedLock } from "../../project/project.js";
 import { lockInRevision } from "../../store/lock-in-revision.js";
 import type { Lock } from "../../store/lock.js";
-import { clientFilesFor, shown } from "../client-files.js";
+import { catalogAsProject } from "../catalog-flags.js";
+import { clientFilesFor, shown, userClientFiles } from "../client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { toFetchInterval } from "../follow-ref.js";
 import { note, print, warn } from "../output.js";
 import { openProjectOf } from "../project-flags.js";
 import { requireWrapEdit } from "../require-wrap.js";
+import { catalogInFlag } from "../runtime-flags.js";
 import type { Args } from "../specs.js";
 import { locateLock } from "../suggestions.js";
 
@@ -35,17 +38,19 @@ interface Merged {
 }
 
 export async function main(args: Args<"wrap">): Promise<ExitCode> {
+  if (args.catalog !== undefined) return wrapForCatalog(args, args.catalog);
   if (args.ref !== undefined && args["no-ref"]) throw new Failure("usage", "give either --ref or --no-ref");
   if (toFetchInterval(args.fetch) !== undefined && args["no-ref"])
     throw new Failure("usage", "give either --fetch or --no-ref");
   const project = openProjectOf(args);
   const { files, hasBroken } = clientFilesFor(args.files, project.config.file);
   const lock = existsSync(project.config.lockFile) ? storedLock(project) : { lockfileVersion: 1 as const, servers: {} };
+  await loadCatalog(project, { env: process.env, warn });
   const merged = args["no-ref"] ? undefined : await mergedLock(project, args.ref);
   const chosenRef = args["no-ref"] ? false : args.ref;
   const plans = planWrap(files, {
-    project,
-    lock,
+    project: resolveUses(project).project,
+    lock: overCatalog(project, lock),
     chosenRef,
     defaultRef: merged?.ref,
     chosenFetch: args.fetch,
@@ -86,6 +91,33 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
   return hasBroken ? EXIT.couldNotCheck : EXIT.ok;
 }
 
+async function wrapForCatalog(args: Args<"wrap">, written: string): Promise<ExitCode> {
+  const needless = (["ref", "no-ref", "fetch", "config"] as const).find((flag) => args[flag]);
+  if (needless) throw new Failure("usage", `give --catalog or --${needless}, not both`);
+  const address = catalogInFlag(written);
+  const files = userClientFiles(args.files);
+  const { project, lock } = await catalogAsProject(address);
+  const plans = planWrap(files, {
+    project,
+    lock,
+    catalog: address.text,
+    chosenRef: undefined,
+    defaultRef: undefined,
+    env: process.env,
+  });
+  const changed = args["dry-run"] ? [] : plans.filter(({ file, text }) => text !== file.text);
+  for (const plan of changed) backUp(project, plan);
+  for (const { file, text } of changed) replaceFile(project, file.path, text);
+  for (const plan of plans) report(plan, args["dry-run"]);
+  if (plans.some(({ wrapped }) => wrapped.length > 0)) warnIfNotInstalled();
+  note(
+    changed.length === 0
+      ? "No file changed."
+      : `Restart your clients. To see how the servers stand: ${project.suggest("status")}`,
+  );
+  return EXIT.ok;
+}
+
 async function followingNote(project: Project, ref: string, wrappings: Wrapping[], files: string[]): Promise<string> {
   const opening = `Clients use the lock in ${ref}: an approval counts once it is there.`;
   if (!(await remoteBranchOf(Git.at(project.lockFolder, process.env), ref).catch(() => undefined)))
@@ -121,8 +153,8 @@ async function mergedLock({ config, lockFolder }: Project, asked: string | undef
 
 function warnOfUnmerged(servers: ReadonlySet<string>, { ref, lock }: Merged): void {
   for (const server of servers) {
-    const { digest, posture } = toObject(own(lock.servers, server));
-    if (digest === undefined && posture !== "discovery")
+    const { digest, posture, use } = toObject(own(lock.servers, server));
+    if ((digest ?? use) === undefined && posture !== "discovery")
       warn(`${server} stays closed until its baseline is merged into ${ref} and fetched`);
   }
 }

@@ -1,6 +1,7 @@
 import { attempt, Failure } from "../../base/failure.js";
 import { shownFrom } from "../../base/paths.js";
 import { count } from "../../base/words.js";
+import { suggestFor } from "../../catalog/advice.js";
 import { releasesOf, spellTarget } from "../../config/release.js";
 import { type Settings, targetOf } from "../../config/settings.js";
 import { describeGrants } from "../../sandbox/describe.js";
@@ -14,7 +15,16 @@ const AGE_UNITS = [
   ["minute", 60_000],
 ] as const;
 
-export function headingOf({ runtime, flags, entries, revision, fetched, trial, failure }: OpenView): string[] {
+export function headingOf(view: OpenView): string[] {
+  const catalogs = (view.runtime.locks.catalogs?.() ?? []).map(({ address, commit, succeededAt }) =>
+    commit === undefined
+      ? `This machine has no copy of the catalog ${address}.`
+      : `The catalog ${address} is at ${commit.slice(0, 12)}${succeededAt === undefined ? "" : `, last fetched ${ageOf(succeededAt)}`}.`,
+  );
+  return [...lockLines(view), ...catalogs];
+}
+
+function lockLines({ runtime, flags, entries, revision, fetched, trial, failure }: OpenView): string[] {
   const { locks } = runtime;
   const files = [...new Set(entries.map(({ file }) => shownFrom(process.cwd(), file)))].join(", ");
   const who = entries.length > 0 ? `Clients of ${files} use ` : "";
@@ -74,7 +84,7 @@ function detailsOf(
   return [
     advice ?? served,
     ...(doubt ? [`But ${doubt}.`] : []),
-    ...(drift && snapshot ? [`To review: ${locks.suggest("diff", "--from", snapshot)}`] : []),
+    ...(drift && snapshot ? [`To review: ${suggestFor(settings, locks.suggest)("diff", "--from", snapshot)}`] : []),
     ...(settings.mode === "audit" ? ["It is in audit mode: only a quarantine is enforced."] : []),
     ...(entry ? [packages.join(", ") || spellTarget(targetOf(settings))] : []),
     ...(entry ? [settings.code instanceof PinnedCode ? "Code pinned" : "Code not pinned"] : []),

@@ -43,6 +43,11 @@ export function wrappedServerOf(entry: JsonObject): string | undefined {
     : undefined;
 }
 
+/** The arguments that start a catalog's server. Managed settings admit exactly these. */
+export function catalogWords(server: string, catalog: string): string[] {
+  return ["run", server, "--catalog", catalog];
+}
+
 /** The revision whose lock an entry enforces, unless it is the work tree's. */
 export function refOf(entry: JsonObject): string | undefined {
   return flagOf(entry, "ref");

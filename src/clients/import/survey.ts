@@ -50,7 +50,9 @@ export function survey(files: readonly ClientFile[], config: Config): Survey {
       }
       const imported = isOff(file, entry)
         ? new Failure("off", "it is switched off")
-        : attempt(() => importEntry(file, entry, folder, isTaken));
+        : !configured.has(name) && config.uses.some((use) => use.name === name)
+          ? new Failure("catalog", "the config takes a server of this name from the catalog")
+          : attempt(() => importEntry(file, entry, folder, isTaken));
       if (imported instanceof Failure) {
         result.skipped.push({ file, entry, reason: imported.message });
         continue;

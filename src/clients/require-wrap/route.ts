@@ -75,6 +75,8 @@ function usesOurLock(flags: Route["flags"], { cwd }: JsonObject, file: ClientFil
     file.client.hasNoProjects && win32.isAbsolute(written)
       ? written.replaceAll("\\", "/").endsWith(`/${pathFrom(root, path)}`)
       : toPath(start, written) === path;
+  // It would skip what this repository adds to the catalog.
+  if (flags.has("catalog")) return false;
   const [lock, named] = [flags.get("lock"), flags.get("config")];
   if (lock !== undefined) return names(lock, config.lockFile);
   if (named !== undefined) return names(named, config.file);

@@ -1,5 +1,6 @@
 // The entries of a project's client configs that do not get what its lock approves.
 import { shorten } from "../../base/words.js";
+import { namesIn } from "../../config/config.js";
 import type { RequireWrap } from "../../schema/config.js";
 import type { Project } from "../../store/project.js";
 import type { ProjectEntries, ProjectEntry } from "./project-entries.js";
@@ -35,7 +36,7 @@ function faultOf({ route }: ProjectEntry, ref: string | undefined, { config, sug
   const wrap = suggest("wrap", ...(ref === undefined ? [] : ["--ref", ref]));
   if (!route) return `bypasses the enforcer; once the config has the server and it is pinned, run: ${wrap}`;
   if (!route.usesOurLock) return "enforces another lock than this project's; correct its --lock";
-  const gone = route.servers.find((server) => !config.servers.some(({ name }) => name === server));
+  const gone = route.servers.find((server) => !namesIn(config).includes(server));
   if (gone !== undefined) return `runs ${shorten(gone, 100)}, which the config does not have; remove the entry`;
   if (ref === undefined || route.kind === "gateway" || route.flags.get("ref") === ref) return undefined;
   return `does not follow ${ref}, so an approval counts before it is merged there; to correct it: ${wrap}`;

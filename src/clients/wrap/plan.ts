@@ -11,7 +11,7 @@ import type { Project } from "../../store/project.js";
 import type { LaunchSettings } from "../../config/settings.js";
 import { type Entry as LockEntry, type Lock, readEntry } from "../../store/lock.js";
 import { type ClientFile, type Entry, userFilesIn } from "../files/client-file.js";
-import { LAUNCHER, variablesOf, wordsOf, wrappedServerOf } from "../entries/command-line.js";
+import { catalogWords, flagOf, LAUNCHER, variablesOf, wordsOf, wrappedServerOf } from "../entries/command-line.js";
 import { floatingLaunchWarning } from "../entries/floating-version.js";
 import { couldBeCommitted } from "../git.js";
 import { type Following, withFollowing } from "./following.js";
@@ -24,6 +24,8 @@ export interface WrapContext extends Following {
   project: Project;
   lock: Lock;
   env: Environment;
+  /** Given, entries start this catalog's servers, and `project` only stands for it. */
+  catalog?: string | undefined;
 }
 
 export interface Wrapping {
@@ -58,7 +60,8 @@ export function planWrap(files: readonly ClientFile[], context: WrapContext): Wr
     };
     for (const { entry } of here(enforced)) {
       const server = wrappedServerOf(entry.value);
-      if (server !== undefined) tryOn(entry, () => rewrap(file, entry, server, context));
+      if (server !== undefined && flagOf(entry.value, "catalog") === context.catalog)
+        tryOn(entry, () => rewrap(file, entry, server, context));
     }
     for (const match of here(matches)) tryOn(match.entry, () => wrap(match, context));
     return {
@@ -112,7 +115,11 @@ function wrap(match: Match, context: WrapContext): Wrapping {
   const PATH = searchPathFor(entry.value, client, isPrivate, context.env);
   // Not every client looks for the command in the entry's own PATH.
   const folder = PATH !== undefined && isPrivate ? installedFolder(LAUNCHER, context.env) : undefined;
-  const words = withFollowing([join(folder ?? "", LAUNCHER), "run", server, ...lockFlag(file, context)], {}, context);
+  const launcher = join(folder ?? "", LAUNCHER);
+  const words =
+    context.catalog === undefined
+      ? withFollowing([launcher, "run", server, ...lockFlag(file, context)], {}, context)
+      : [launcher, ...catalogWords(server, context.catalog)];
   const launch = {
     ...commandKeys(client, entry.value, words, { ...env, ...(PATH && { PATH }) }),
     env_vars: forwarded.length > 0 ? forwarded : undefined,
@@ -143,7 +150,7 @@ function rewrap(file: ClientFile, entry: Entry, server: string, context: WrapCon
   if (locked instanceof Failure) throw locked;
   if (!locked) throw new Failure("unknown-server", `it runs ${server}, which this project's lock does not have`);
   const before = wordsOf(value);
-  const words = withFollowing(before, value, context);
+  const words = context.catalog === undefined ? withFollowing(before, value, context) : before;
 
   const needed = passingFor(locked.settings, {
     client: file.client,
@@ -171,7 +178,11 @@ function rewrap(file: ClientFile, entry: Entry, server: string, context: WrapCon
 }
 
 /** Wrapping a server that the enforcer would not serve breaks it. */
-function servable({ server, isNew, launch, file }: Match, { project: { suggest }, lock }: WrapContext): LockEntry {
+function servable(
+  { server, isNew, launch, file }: Match,
+  { project: { suggest }, lock, catalog }: WrapContext,
+): LockEntry {
+  if (isNew && catalog !== undefined) throw new Failure("unknown-server", "the catalog does not have it");
   if (isNew)
     throw new Failure(
       "unknown-server",

@@ -1,4 +1,5 @@
 import { Failure } from "../../base/failure.js";
+import { suggestFor } from "../../catalog/advice.js";
 import { DEFAULT_SETTINGS, type Settings } from "../../config/settings.js";
 import { type Entry, readEntry } from "../../store/lock.js";
 import { toSelector } from "../../surface/observed.js";
@@ -58,6 +59,7 @@ export function toApprovalState(
   const known = records instanceof Failure ? {} : records;
   const { drift } = known;
   const approval = { settings, entry, ...approvalOf(entry, known), drift, records: known };
+  const inCatalog = suggestFor(settings, suggest);
   const isEnforced = settings.mode === "enforce";
   // No command reaches a hold that lives in memory.
   const release = stateDir === undefined ? "load the lock again, and reconnect" : suggest("release", name, "--local");
@@ -66,7 +68,7 @@ export function toApprovalState(
       ...approval,
       status: "quarantined",
       isBarred: true,
-      advice: `${settings.quarantined}. To let it go: ${suggest("release", name)}`,
+      advice: `${settings.quarantined}. To let it go: ${(settings.takenFrom?.isQuarantinedThere ? inCatalog : suggest)("release", name)}`,
     };
   }
   if (known.quarantine)
@@ -79,7 +81,7 @@ export function toApprovalState(
   if (settings.forbidden !== undefined)
     return { ...approval, status: "quarantined", isBarred: true, advice: settings.forbidden };
   if (settings.code === "pinned") {
-    const advice = `its code is not pinned yet. To pin it: ${suggest("update", name)}`;
+    const advice = `its code is not pinned yet. To pin it: ${inCatalog("update", name)}`;
     return { ...approval, status: "pending", isBarred: true, advice };
   }
   if (!approval.approved && settings.posture === "strict") {
@@ -87,7 +89,7 @@ export function toApprovalState(
       ...approval,
       status: "pending",
       isBarred: isEnforced,
-      advice: `it has no baseline. To pin it: ${suggest("update", name)}`,
+      advice: `it has no baseline. To pin it: ${inCatalog("update", name)}`,
     };
   }
   if (drift) {

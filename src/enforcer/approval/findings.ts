@@ -2,7 +2,8 @@
 import { sha256 } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { inertJson } from "../../base/invisible.js";
-import { shorten, type Suggest } from "../../base/words.js";
+import { shorten } from "../../base/words.js";
+import { nameInCatalog, suggestFor } from "../../catalog/advice.js";
 import { targetOf } from "../../config/settings.js";
 import type { View } from "../../protocol/eras.js";
 import { toStoredSnapshot } from "../../store/snapshot.js";
@@ -32,15 +33,22 @@ export function recordDrift(server: EnforcedServer, seen: Observation, view: Vie
   const overlaid = attempt(() => approved.overlaidWith(seen.surface));
   const observed = (overlaid instanceof Failure ? seen.surface : overlaid).digest;
   if (drift?.observed === observed && (drift.hold || !hold)) return observed;
-  const snapshot = toStoredSnapshot(new Map([[name, { probed: targetOf(settings), partial: true, outcome: seen }]]));
+  const snapshot = toStoredSnapshot(
+    new Map([[nameInCatalog(name, settings), { probed: targetOf(settings), partial: true, outcome: seen }]]),
+  );
   const unsaved = attempt(() => runtime.state.write("snapshots", name, snapshot));
   const path = unsaved ? undefined : runtime.state.pathOf("snapshots", name);
-  const message = driftAdvice(
-    name,
-    view,
-    path === undefined ? undefined : { path, digest: source === "lock" ? observed : undefined },
-    runtime.locks.suggest,
-  );
+  const suggest = suggestFor(settings, runtime.locks.suggest);
+  const approve = (from: string): string =>
+    settings.takenFrom
+      ? `  To propose:  ${suggest("propose", "--from", from)}`
+      : // Over a local pin, approving gives another digest, which only `diff` can work out.
+        `  To approve:  ${source === "lock" ? suggest("update", name, "--from", from, "--digest", observed) : "the command that diff prints"}`;
+  const steps =
+    path === undefined
+      ? [`  To review:   ${suggest("check", name)}`]
+      : [`  To review:   ${suggest("diff", "--from", path)}`, approve(path)];
+  const message = driftAdvice(view, steps);
   server.events.emit({ event: "drift", status: "changed", digest: observed, message });
   const seenAs = { era: view.era, params: view.params };
   const record = { observed, view: sha256(view.key), seenAs, hold: hold || drift?.hold === true };
@@ -67,25 +75,14 @@ function save(server: EnforcedServer, write: () => unknown): void {
   server.refresh();
 }
 
-function driftAdvice(
-  name: string,
-  { client, capabilities }: View,
-  snapshot: { path: string; digest: string | undefined } | undefined,
-  suggest: Suggest,
-): string {
+function driftAdvice({ client, capabilities }: View, steps: string[]): string {
   const entry = shorten(
     inertJson({ name: client.name ?? "", version: client.version, capabilities }, 1).replace(/\n */g, " "),
     2000,
   );
   return [
     "DRIFT: it offers definitions that nobody has approved.",
-    ...(snapshot
-      ? [
-          `  To review:   ${suggest("diff", "--from", snapshot.path)}`,
-          // Over a local pin, approving gives another digest, which only `diff` can work out.
-          `  To approve:  ${snapshot.digest ? suggest("update", name, "--from", snapshot.path, "--digest", snapshot.digest) : "the command that diff prints"}`,
-        ]
-      : [`  To review:   ${suggest("check", name)}`]),
+    ...steps,
     "  If check sees no drift, the server shows this only to this client. Add the client to the server's config:",
     `    clients: [${entry}]`,
   ].join("\n");

@@ -1,6 +1,7 @@
 import { sha256 } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { codeWord } from "../../config/settings.js";
+import { nameInCatalog } from "../../catalog/advice.js";
 import { type Change, SEVERITIES, type Severity } from "../../drift/change.js";
 import { changesTo, toCandidate, toToolOwners } from "../../drift/candidate.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
@@ -165,7 +166,9 @@ export class Overviews {
 function readCandidate(server: EnforcedServer): Candidate | undefined {
   const { name, runtime } = server;
   const { approved = Surface.EMPTY, settings } = server.approval;
-  const seen = toSnapshot(runtime.state.read("snapshots", name) ?? null, name).get(name)?.outcome;
+  const seen = toSnapshot(runtime.state.read("snapshots", name) ?? null, name).get(
+    nameInCatalog(name, settings),
+  )?.outcome;
   if (!seen || seen instanceof Failure) return undefined;
   const candidate = toCandidate(seen, settings, approved);
   const everyServer = Object.keys(runtime.locks.current().servers).map((other) => ({

@@ -8,6 +8,7 @@ import { inertJson } from "../../base/invisible.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { parseJson } from "../../base/json-text.js";
 import { toMilliseconds, within } from "../../base/time.js";
+import { nameInCatalog } from "../../catalog/advice.js";
 import { type Role, targetOf } from "../../config/settings.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { readBody } from "../../protocol/http-client.js";
@@ -106,7 +107,7 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
         (approved && source !== "lock" ? { surface: approved, duplicates: [] } : undefined);
       if (!outcome) throw new Failure("not-found", `${server.name} has neither drift nor a local pin`);
       const snapshot = toStoredSnapshot(
-        new Map([[server.name, { probed: targetOf(settings), partial: true, outcome }]]),
+        new Map([[nameInCatalog(server.name, settings), { probed: targetOf(settings), partial: true, outcome }]]),
       );
       return context.body(toFileText(snapshot), 200, {
         "content-type": "application/json",

@@ -11,7 +11,7 @@ import { type StdioLaunch, templatesOf, toLaunch } from "../../launch/launch.js"
 import { probe, type ProbeContext, toRedactedFailure } from "../../probe/probe.js";
 import type { Candidate, ObservedUpgrade } from "../../store/snapshot.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
-import { pinnedCodeOf, settingsWithCode } from "../code.js";
+import { pinnedCodeOf, settingsToStart } from "../code.js";
 import { type Observer, probeContextOf } from "../observe.js";
 import type { Project } from "../project.js";
 import { resolveCode } from "../resolve-code.js";
@@ -77,7 +77,7 @@ async function tryOut(
   context: ProbeContext,
   { objection }: UpgradeOptions,
 ): Promise<Candidate | undefined> {
-  const settings = { ...settingsWithCode(project, server, code), args: withVersionsOf(server.settings, code.packages) };
+  const settings = { ...settingsToStart(project, server, code), args: withVersionsOf(server.settings, code.packages) };
   if (rejectionOf(server, code)) return { code, outcome: new Failure("rejected", "it was not started") };
   const reason = settings.forbidden ?? (await objection?.(code));
   if (reason !== undefined) {
