@@ -13,6 +13,8 @@ for (const [command, external] of Object.entries(EXTERNAL)) {
     platform: "node",
     external,
     preserveEntrySignatures: false,
+    // What `run` loads late, `check` may need at once.
+    checks: { ineffectiveDynamicImport: false },
     // Its comments would name paths of the machine that built it.
     experimental: { attachDebugInfo: "none" },
     // Every file stays two folders below the package's root, which is how base/package.ts finds it.

@@ -44,14 +44,15 @@ export class Catalog {
     const copy = this.#lastGood;
     if (!copy) return read instanceof Failure ? read : this.#absent();
     if (this.#isFresh()) return copy;
-    if (this.#closed?.from !== copy) this.#closed = { from: copy, copy: { ...copy, lock: closeAll(copy.lock, this.#tooOld()) } };
+    if (this.#closed?.from !== copy)
+      this.#closed = { from: copy, copy: { ...copy, lock: closeAll(copy.lock, this.#tooOld()) } };
     return this.#closed.copy;
   }
 
   status(): CatalogStatus {
     const copy = this.current();
-    const commit = copy instanceof Failure ? undefined : copy.commit;
-    return { address: this.address.text, commit, ...readFetchRecord(this.#recordFile) };
+    const { commit, settings }: Partial<Copy> = copy instanceof Failure ? {} : copy;
+    return { address: this.address.text, commit, audit: settings?.audit, ...readFetchRecord(this.#recordFile) };
   }
 
   fetchEvery(everyMs: number, onError?: (failure: Failure) => void, accepted?: string): PeriodicFetch {
@@ -65,9 +66,10 @@ export class Catalog {
 
   /** Gives the reason if it failed. */
   async fetchNow(accepted?: string): Promise<Failure | undefined> {
-    let failure: Failure | undefined;
-    const isOver = await this.fetchEvery(0, (found) => (failure = found), accepted).fetchWithin(2 * FETCH_TIMEOUT_MS);
-    return isOver ? failure : this.#notFetched("another process has been fetching it for too long");
+    const fetcher = this.fetchEvery(0, undefined, accepted);
+    const isOver = await fetcher.fetchWithin(2 * FETCH_TIMEOUT_MS);
+    const reason = isOver ? fetcher.error : "another process has been fetching it for too long";
+    return reason === undefined ? undefined : this.#notFetched(reason);
   }
 
   #isFresh(): boolean {

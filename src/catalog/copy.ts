@@ -11,7 +11,7 @@ import type { ConfigFile } from "../schema/config.js";
 import { parseJsonFile, readText } from "../store/files.js";
 import { type Lock, toLock } from "../store/lock.js";
 
-export type CatalogSettings = Pick<ConfigFile, "forbid" | "catalogMaxAge">;
+export type CatalogSettings = Pick<ConfigFile, "forbid" | "catalogMaxAge" | "audit">;
 
 export interface Copy {
   commit: string;
@@ -27,9 +27,17 @@ function catalogsFolder(env: Environment): string {
   return join(userFolders(env).data, "catalogs");
 }
 
-export function pathsOf({ text }: CatalogAddress, env: Environment): Record<"folder" | "copy" | "record" | "repository", string> {
+export function pathsOf(
+  { text }: CatalogAddress,
+  env: Environment,
+): Record<"folder" | "copy" | "record" | "repository", string> {
   const folder = join(catalogsFolder(env), sha256(text).slice(0, 32));
-  return { folder, copy: join(folder, COPY), record: join(folder, "fetch.json"), repository: join(folder, "repository.git") };
+  return {
+    folder,
+    copy: join(folder, COPY),
+    record: join(folder, "fetch.json"),
+    repository: join(folder, "repository.git"),
+  };
 }
 
 export function toCopy(text: string | undefined, path: string): Copy | undefined {

@@ -25,7 +25,11 @@ export async function fetchCatalog(address: CatalogAddress, env: Environment, ac
   mkdirSync(paths.folder, { recursive: true, mode: 0o700 });
   const git = Git.at(paths.folder, env).with({ GIT_DIR: paths.repository });
   if (!existsSync(join(paths.repository, "config"))) await git.run(["init", "--quiet", "--bare", "--template="]);
-  await fetchUnattended(git, address.url, `+${address.branch === undefined ? "HEAD" : `refs/heads/${address.branch}`}:${FETCHED}`);
+  await fetchUnattended(
+    git,
+    address.url,
+    `+${address.branch === undefined ? "HEAD" : `refs/heads/${address.branch}`}:${FETCHED}`,
+  );
   const commit = await git.run(["rev-parse", "--verify", FETCHED]);
   const before = toCopy(readText(paths.copy), paths.copy);
   const isForward = !before || (await git.ask(["merge-base", before.commit, commit])) === before.commit;
@@ -43,7 +47,8 @@ export async function fetchCatalog(address: CatalogAddress, env: Environment, ac
   };
   const config = await read(CONFIG_FILE).then((text) => attempt(() => toSettings(text)));
   // A mistake in the config must not keep out the quarantine in the lock beside it. It still counts as a failed fetch.
-  const { lock: lockFile = LOCK_FILE, ...settings } = config instanceof Failure && before ? { lock: LOCK_FILE, ...before.settings } : orThrow(config);
+  const { lock: lockFile = LOCK_FILE, ...settings } =
+    config instanceof Failure && before ? { lock: LOCK_FILE, ...before.settings } : orThrow(config);
   const copy: Copy = { commit, lock: parseLock(await read(lockFile), `its ${lockFile}`), settings };
   if (commit !== before?.commit) writeAtomically(paths.copy, JSON.stringify(copy));
   orThrow(config);
@@ -54,10 +59,15 @@ function toSettings(text: string): CatalogSettings & { lock?: string | undefined
   const written = toObject(new ConfigDocument(text, CONFIG_FILE).toValue());
   const [mistake] = formatMistakes("catalogSettings", written);
   if (mistake) throw new Failure("config", `its ${CONFIG_FILE} is not valid (${describeMistake(mistake)})`);
-  const { lock, forbid, catalogMaxAge, catalog } = written as unknown as ConfigFile;
+  const { lock, forbid, catalogMaxAge, audit, catalog } = written as unknown as ConfigFile;
   if (catalog !== undefined) throw new Failure("catalog", "it follows a catalog itself; name that one instead");
   if (lock !== undefined && !isBesideConfig(lock)) throw new Failure("catalog", "its lock must lie beside its config");
-  return { lock: lock?.replace(/^\.\//, ""), ...(forbid && { forbid }), ...(catalogMaxAge && { catalogMaxAge }) };
+  return {
+    lock: lock?.replace(/^\.\//, ""),
+    ...(audit && { audit }),
+    ...(forbid && { forbid }),
+    ...(catalogMaxAge && { catalogMaxAge }),
+  };
 }
 
 function orThrow<T>(outcome: T | Failure): T {

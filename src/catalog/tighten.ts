@@ -16,7 +16,19 @@ export interface Followed {
   copy: Copy | Failure;
 }
 
-const TIGHTENING = ["use", "catalog", "catalogRefresh", "rules", "defaultRules", "include", "exclude", "redact", "record", "quarantined"];
+const TIGHTENING = [
+  "use",
+  "catalog",
+  "catalogRefresh",
+  "audit",
+  "rules",
+  "defaultRules",
+  "include",
+  "exclude",
+  "redact",
+  "record",
+  "quarantined",
+];
 
 /** From the least that is recorded to the most. */
 const RECORDS = ["refusals", "calls", "arguments"];
@@ -30,7 +42,9 @@ export function overCatalogs(lock: Lock, followed: (written: string) => Followed
       return entry.use === undefined ? bound(lock, name, catalog) : tightened(lock, name, catalog);
     });
     // A quarantine says more than a failure does.
-    return resolved instanceof Failure && typeof entry.quarantined === "string" ? { quarantined: entry.quarantined } : resolved;
+    return resolved instanceof Failure && typeof entry.quarantined === "string"
+      ? { quarantined: entry.quarantined }
+      : resolved;
   });
   return { ...lock, servers };
 }
@@ -40,10 +54,11 @@ export function usingAll(address: string, { lock }: Copy): Lock {
   return { ...lock, servers: mapValues(lock.servers, (_, name) => ({ use: name, catalog: address })) };
 }
 
-/** The repository's own server, under the catalog's `forbid`. */
+/** The repository's own server, under the catalog's `forbid` and `audit`. */
 function bound(lock: Lock, name: string, { address, copy }: Followed): unknown {
   if (copy instanceof Failure) return copy;
-  const [stored, { forbid = [] }] = [toObject(lock.servers[name]), copy.settings];
+  const [ours, { forbid = [], audit }] = [toObject(lock.servers[name]), copy.settings];
+  const stored = audit ? { ...ours, audit: [audit, ours.audit ?? []].flat() } : ours;
   const entry = forbid.length > 0 ? readEntry(lock, name) : undefined;
   const forbidden = entry && !(entry instanceof Failure) && forbiddenOf(entry.settings, forbid);
   return forbidden ? { ...stored, forbidden: `${forbidden} (in the catalog ${address})` } : stored;
@@ -54,7 +69,10 @@ function tightened(lock: Lock, name: string, { address, copy }: Followed): JsonO
   const [mistake] = formatMistakes("lockEntry", ours);
   const fault = mistake ? describeMistake(mistake) : Object.keys(ours).find((key) => !TIGHTENING.includes(key));
   if (fault !== undefined)
-    return new Failure("broken-entry", `the lock entry of ${name} is not valid beside use (${fault}); upgrade mcp-baseline, or compile the lock again`);
+    return new Failure(
+      "broken-entry",
+      `the lock entry of ${name} is not valid beside use (${fault}); upgrade mcp-baseline, or compile the lock again`,
+    );
   if (copy instanceof Failure) return copy;
   const used = ours.use as string;
   const theirs = own(copy.lock.servers, used);
@@ -72,6 +90,7 @@ function tightened(lock: Lock, name: string, { address, copy }: Followed): JsonO
     repositoryRules: ours.rules,
     repositoryDefaultRules: ours.defaultRules,
     repositoryInclude: ours.include,
+    audit: ours.audit && both("audit"),
     exclude: ours.exclude && both("exclude"),
     redact: ours.redact && both("redact"),
     record: RECORDS.findLast((level) => level === ours.record || level === theirs.record),
@@ -92,7 +111,9 @@ function withAliases(rules: Json | undefined, aliases: [string, string][]): Json
   if (aliases.length === 0 || !Array.isArray(rules)) return rules;
   const renamed = (glob: Json): string[] => {
     const [, server, tool] = (typeof glob === "string" && /^(.+?)__(.*)$/s.exec(glob)) || [];
-    return server === undefined ? [] : aliases.filter(([, theirs]) => toMatcher(server)(theirs)).map(([ours]) => `${ours}__${tool}`);
+    return server === undefined
+      ? []
+      : aliases.filter(([, theirs]) => toMatcher(server)(theirs)).map(([ours]) => `${ours}__${tool}`);
   };
   return rules.map((rule) => {
     const globs = [toObject(rule).after ?? []].flat();

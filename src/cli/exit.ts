@@ -8,6 +8,7 @@ export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 let stopGracefully: (() => void) | undefined;
+let beforeExit: (() => Promise<void>) | undefined;
 let isExiting = false;
 let outputFault: string | undefined;
 
@@ -37,6 +38,11 @@ export function stopRequested(): Promise<void> {
   return new Promise((resolve) => (stopGracefully = resolve));
 }
 
+/** `work` must end by itself, and soon. */
+export function atExit(work: () => Promise<void>): void {
+  beforeExit = work;
+}
+
 export function hasBegunToExit(): boolean {
   return isExiting;
 }
@@ -45,6 +51,7 @@ export async function exit(code: number): Promise<void> {
   if (isExiting) return;
   isExiting = true;
   await endAllProcesses();
+  await beforeExit?.();
   // A signal means now. Otherwise a pipe may still hold the end of a report.
   if (code < 128)
     await Promise.all(

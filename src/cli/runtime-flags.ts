@@ -10,6 +10,7 @@ import { catalogAsLock, type Fetching, withCatalogs } from "../catalog/source.js
 import { type CatalogAddress, toCatalogAddress } from "../config/catalog-address.js";
 import { followedLocks } from "../clients/following/locks.js";
 import { CONFIG_FILE, isServerName, LOCK_FILE, STATE_FOLDER, unknownServer } from "../config/names.js";
+import { flushCollectors } from "../enforcer/collector/collectors.js";
 import type { EnforcerEvent } from "../enforcer/events.js";
 import { Runtime } from "../enforcer/runtime.js";
 import { withQuarantinesOf } from "../store/binding-quarantines.js";
@@ -17,6 +18,7 @@ import { stateOfClone } from "../store/clone-state.js";
 import { readText } from "../store/files.js";
 import { lockInFile, type LockSource } from "../store/lock-source.js";
 import { TrialFile, withTrial } from "../store/trial.js";
+import { atExit } from "./exit.js";
 import { type FollowFlags, followRef, toFetchInterval } from "./follow-ref.js";
 import { noteUnlessBehind } from "./output.js";
 import { type FoundLock, locateLock, suggestWithState } from "./suggestions.js";
@@ -30,6 +32,7 @@ export interface RuntimeFlags extends FollowFlags {
 }
 
 export async function openRuntime(args: RuntimeFlags, fetching: Fetching = "first"): Promise<Runtime> {
+  atExit(flushCollectors);
   if (args.catalog !== undefined) return openCatalog(args, args.catalog, fetching);
   const { ref } = args;
   const needsRef = (["fetch", "max-age"] as const).find((flag) => (args[flag] ?? "off") !== "off");

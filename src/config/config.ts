@@ -12,7 +12,7 @@ import { meaningMistakes } from "./mistakes.js";
 import { type Checks, DEFAULT_CHECKS, DEFAULT_SETTINGS, type Settings } from "./settings.js";
 import { LOCK_FILE, unknownServer } from "./names.js";
 import { sandboxObstacle, sandboxOf } from "./sandbox-settings.js";
-import { catalogKeysOf, toUse, type Use } from "./uses.js";
+import { sharedKeysOf, toUse, type Use } from "./uses.js";
 
 export interface ServerConfig {
   name: string;
@@ -103,7 +103,7 @@ function toConfig(written: ConfigFile, file: string): Omit<Config, "uses"> {
       name,
       settings: {
         ...settings,
-        ...catalogKeysOf(written),
+        ...sharedKeysOf(written),
         cwd: isAnchored(settings.cwd) ? settings.cwd : fromLock(settings.cwd),
         sandbox: sandboxOf(server, written.defaults ?? {}, isPinned, fromLock(".")),
         ...(isPinned && { code: "pinned" }),

@@ -35,6 +35,7 @@ export function* meaningMistakes(config: JsonObject): Generator<Mistake> {
       ]);
   }
   yield* catalogMistakes(config);
+  yield* under(["audit"], [...headerMistakes(toObject(config.audit)), ...variableMistakes(toObject(config.audit))]);
   const defaults = toObject(config.defaults);
   yield* under(
     ["defaults"],
@@ -60,13 +61,17 @@ function* launchMistakes(server: JsonObject): Generator<Mistake> {
     for (const key of ONLY_WITH[absent])
       if (key in server) yield { path: [key], message: `applies only to a server with ${absent}` };
   }
+  yield* headerMistakes(server);
+  yield* variableMistakes(pickBy(server, (key) => MAY_HOLD_VARIABLES.includes(key)));
+}
+
+function* headerMistakes(server: JsonObject): Generator<Mistake> {
   for (const header of Object.keys(toObject(server.headers))) {
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(header))
       yield { path: ["headers", header], message: "is not a valid header name" };
     if (/^authorization$/i.test(header) && "oauth" in server)
       yield { path: ["headers", header], message: "oauth sets this header; keep one of the two" };
   }
-  yield* variableMistakes(pickBy(server, (key) => MAY_HOLD_VARIABLES.includes(key)));
 }
 
 function* variableMistakes(value: JsonObject): Generator<Mistake> {

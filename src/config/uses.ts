@@ -3,6 +3,7 @@ import { isSame } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import { type JsonObject, pickBy, toObject } from "../base/json.js";
 import type { ConfigFile, PolicyTest, Server } from "../schema/config.js";
+import type { CompiledServer } from "../schema/keys.js";
 import { DEFAULT_REFRESH, toCatalogAddress } from "./catalog-address.js";
 import type { Mistake } from "./formats.js";
 import { DEFAULT_SETTINGS } from "./settings.js";
@@ -16,16 +17,23 @@ export interface Use {
 
 const TIGHTENING = ["rules", "tests", "include", "exclude", "redact", "record", "quarantined"];
 
-/** What each entry of a following repository has in the lock. */
-export function catalogKeysOf({ catalog, catalogRefresh }: ConfigFile): { catalog?: string; catalogRefresh?: string } {
-  if (catalog === undefined) return {};
-  return catalogRefresh === undefined || catalogRefresh === DEFAULT_REFRESH ? { catalog } : { catalog, catalogRefresh };
+/** What the top of the config puts into every entry of the lock, which has no top-level key for it. */
+export function sharedKeysOf({
+  audit,
+  catalog,
+  catalogRefresh,
+}: ConfigFile): Pick<CompiledServer, "audit" | "catalog" | "catalogRefresh"> {
+  return {
+    ...(audit && { audit: [audit] }),
+    ...(catalog !== undefined && { catalog }),
+    ...(catalogRefresh !== undefined && catalogRefresh !== DEFAULT_REFRESH && { catalogRefresh }),
+  };
 }
 
 /** Of `defaults`, only what tightens reaches it. */
 export function toUse(name: string, { tests = [], ...server }: Server, written: ConfigFile): Use {
   const { rules: defaultRules, redact, record } = written.defaults ?? {};
-  const whole = { defaultRules, redact, record, ...server, ...catalogKeysOf(written) } as unknown as JsonObject;
+  const whole = { defaultRules, redact, record, ...server, ...sharedKeysOf(written) } as unknown as JsonObject;
   const entry = pickBy(whole, (key, value) => value !== undefined && !isSame(value, toObject(DEFAULT_SETTINGS)[key]));
   return { name, entry, tests };
 }
@@ -33,13 +41,17 @@ export function toUse(name: string, { tests = [], ...server }: Server, written: 
 export function* useMistakes(server: JsonObject, config: JsonObject): Generator<Mistake> {
   if (config.catalog === undefined) yield { path: ["use"], message: 'needs a "catalog" at the top of this file' };
   for (const key of Object.keys(server).filter((found) => found !== "use" && !TIGHTENING.includes(found)))
-    yield { path: [key], message: `cannot stand beside use, since a repository can only tighten, with: ${TIGHTENING.join(", ")}` };
+    yield {
+      path: [key],
+      message: `cannot stand beside use, since a repository can only tighten, with: ${TIGHTENING.join(", ")}`,
+    };
 }
 
 export function* catalogMistakes({ catalog, catalogRefresh, catalogMaxAge, lock }: JsonObject): Generator<Mistake> {
   const address = typeof catalog === "string" && attempt(() => toCatalogAddress(catalog, "."));
   if (address instanceof Failure) yield { path: ["catalog"], message: address.message };
-  if (catalog === undefined && catalogRefresh !== undefined) yield { path: ["catalogRefresh"], message: 'needs "catalog"' };
+  if (catalog === undefined && catalogRefresh !== undefined)
+    yield { path: ["catalogRefresh"], message: 'needs "catalog"' };
   if (catalog !== undefined && catalogMaxAge !== undefined)
     yield { path: ["catalogMaxAge"], message: "belongs in the catalog's own config" };
   if ((catalog ?? catalogMaxAge) !== undefined && typeof lock === "string" && !isBesideConfig(lock))

@@ -40,6 +40,13 @@ export interface EnforcerEvent {
   host?: string | undefined;
   /** For a release, the reason of the quarantine that it lifted. */
   quarantine?: string | undefined;
+  /** Of `lock-loaded`: where the lock is read from, its commit and its catalog's, and the servers that it quarantines. */
+  lock?: string | undefined;
+  commit?: string | undefined;
+  catalogCommit?: string | undefined;
+  quarantined?: string[] | undefined;
+  /** How many events did not reach a collector. */
+  count?: number | undefined;
   /** For people, and not in the audit log. It may name commands and quote the server, so keep it from the model. */
   message?: string | undefined;
 }
@@ -68,6 +75,7 @@ export type EventName =
   | "clear"
   | "trial"
   | "trial-ended"
+  | "events-dropped"
   | "reload";
 
 export type EventFields = Omit<EnforcerEvent, "time" | "server">;

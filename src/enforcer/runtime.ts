@@ -2,10 +2,13 @@ import { attempt, Failure } from "../base/failure.js";
 import type { Environment } from "../base/variables.js";
 import type { Suggest } from "../base/words.js";
 import { appendAudit } from "../store/audit-log.js";
+import { commitOfLock } from "../store/lock-in-revision.js";
 import type { LockSource } from "../store/lock-source.js";
+import { quarantineIn } from "../store/lock.js";
 import { stateInFolder, stateInMemory, type StateStore } from "../store/state.js";
 import { localActor } from "./actor.js";
 import { Agents } from "./agents/agent.js";
+import { Collectors } from "./collector/collectors.js";
 import type { EnforcerEvent, EventFields } from "./events.js";
 
 export interface RuntimeOptions {
@@ -28,6 +31,7 @@ export class Runtime {
   readonly agents: Agents;
   /** Each hears every event. */
   readonly listeners = new Set<(event: EnforcerEvent) => void>();
+  readonly #collectors: Collectors;
   #isAuditFailing = false;
 
   constructor({ locks, stateDir, env, onEvent, suggest }: RuntimeOptions, state?: StateStore, agents?: Agents) {
@@ -37,23 +41,32 @@ export class Runtime {
     this.agents = agents ?? new Agents(stateDir);
     this.env = env;
     this.suggest = suggest ?? locks.suggest;
+    this.#collectors = new Collectors(locks, env, (message) => this.emit("*", { event: "warning", message }));
     if (onEvent) this.listeners.add(onEvent);
   }
 
-  /** Reports each new lock, and each that does not load, until the returned function is called. */
+  /** Reports each new lock, and each that does not load, until the returned function is called. A collector hears of the first too. */
   reportLockLoads(server = "*"): () => void {
-    const report = (failure: Failure | undefined): void =>
-      this.emit(
-        server,
-        failure
-          ? {
-              event: "lock-error",
-              message: `THE LOCK DID NOT LOAD, so the last good one stays in force: ${failure.message}`,
-            }
-          : { event: "lock-loaded" },
-      );
+    const report = (failure: Failure | undefined): void => {
+      if (!failure) return void this.#reportLoaded(server);
+      const message = `THE LOCK DID NOT LOAD, so the last good one stays in force: ${failure.message}`;
+      this.emit(server, { event: "lock-error", message });
+    };
+    if (this.#collectors.current().length > 0) report(undefined);
     this.locks.listeners.add(report);
     return () => void this.locks.listeners.delete(report);
+  }
+
+  async #reportLoaded(server: string): Promise<void> {
+    const { locks, env } = this;
+    const lock = locks.current();
+    const quarantined = Object.keys(lock.servers).filter((name) => quarantineIn(lock, name) !== undefined);
+    const [catalog] = locks.catalogs?.() ?? [];
+    let commit = locks.origin ? locks.commit?.() : catalog?.commit;
+    // That takes git, which is not worth starting for the local log alone.
+    if (commit === undefined && locks.origin && this.#collectors.current().length > 0)
+      commit = await commitOfLock(locks.origin.file, env);
+    this.emit(server, { event: "lock-loaded", lock: locks.label, commit, catalogCommit: catalog?.commit, quarantined });
   }
 
   emit(server: string, { event: name, actor = localActor(), ...fields }: EventFields): void {
@@ -63,6 +76,7 @@ export class Runtime {
   }
 
   #audit(event: EnforcerEvent): void {
+    for (const collector of this.#collectors.current()) collector.add(event);
     const { stateDir } = this;
     const outcome = attempt(() => stateDir !== undefined && appendAudit(stateDir, { ...event, message: undefined }));
     const wasFailing = this.#isAuditFailing;

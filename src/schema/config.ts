@@ -67,6 +67,7 @@ export interface ConfigFile {
   servers: {
     [k: string]: Server;
   };
+  audit?: Audit;
   catalog?: Catalog;
   catalogRefresh?: CatalogRefresh;
   catalogMaxAge?: CatalogMaxAge;
@@ -227,6 +228,12 @@ export interface PolicyTest {
   /** The tools that were called before: this server's, or SERVER__TOOL. */
   after?: string | string[];
   expect: "allow" | "deny" | "ask" | "audit" | "invalid";
+}
+/** Where enforcers and gateways also send their audit events, as OpenTelemetry logs. */
+export interface Audit {
+  /** The collector's OTLP/HTTP endpoint. */
+  otlp: string;
+  headers?: Strings;
 }
 export interface Forbid {
   package: string;

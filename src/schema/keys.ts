@@ -1,9 +1,11 @@
-import type { Rule, Server } from "./config.js";
+import type { Audit, Rule, Server } from "./config.js";
 
 /** A server as it is written, and what is compiled into its lock entry from elsewhere in the config. */
 export interface CompiledServer extends Server {
   /** `defaults.rules` */
   defaultRules?: Rule[];
+  /** A list, since a catalog and a repository may each have a collector. */
+  audit?: Audit[];
   catalog?: string;
   catalogRefresh?: string;
   /** This and the rest are in no file. They are in a catalog's entry once a repository's `use` is laid over it. */
@@ -45,6 +47,7 @@ const PARTS = {
   defaultRules: "policy",
   repositoryRules: "policy",
   repositoryDefaultRules: "policy",
+  audit: "policy",
   catalog: "policy",
   catalogRefresh: "policy",
   takenFrom: "policy",

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { commandLine, type Suggest } from "../base/words.js";
+import type { Audit } from "../schema/config.js";
 import { readText, stampOf } from "./files.js";
 import { type Lock, parseLock } from "./lock.js";
 import type { FetchRecord } from "./periodic-fetch.js";
@@ -37,6 +38,7 @@ export interface CatalogStatus extends FetchRecord {
   address: string;
   /** Of the copy in force, if there is one. */
   commit: string | undefined;
+  audit: Audit | undefined;
 }
 
 export interface LockLocation {

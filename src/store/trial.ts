@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { sha256, toFileText } from "../base/canonical.js";
 import { Failure } from "../base/failure.js";
-import { toObject } from "../base/json.js";
+import { mapValues, toObject } from "../base/json.js";
 import { layoutAround, realPathOf } from "../git/layout.js";
 import { quarantinedAsIn } from "./binding-quarantines.js";
 import { parseJsonFile, watchedFile, writeAtomically } from "./files.js";
@@ -57,12 +57,16 @@ export class TrialFile {
   }
 }
 
-/** A trial changes no token of the gateway, and opens nothing that `source` closes. */
+/** A trial changes no collector and no token of the gateway, and opens nothing that `source` closes. */
 export function withTrial(source: LockSource, file: TrialFile): LockSource {
   const tried = (merged: Lock, trial: Trial | undefined): Lock => {
     if (!trial) return merged;
     const closed = Object.entries(merged.servers).filter(([, entry]) => entry instanceof Failure);
-    const servers = { ...trial.lock.servers, ...Object.fromEntries(closed) };
+    const audit = Object.values(merged.servers)
+      .map((entry) => toObject(entry).audit)
+      .find(Boolean);
+    const audited = mapValues(trial.lock.servers, (entry) => (audit ? { ...toObject(entry), audit } : entry));
+    const servers = { ...audited, ...Object.fromEntries(closed) };
     return quarantinedAsIn({ label: source.label, current: () => merged }, { ...merged, servers });
   };
   return {

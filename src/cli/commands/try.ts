@@ -10,7 +10,7 @@ import { clientViewsOf } from "../client-views.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { localActor } from "../local-state.js";
 import { note, print } from "../output.js";
-import { findLock, toRuntime } from "../runtime-flags.js";
+import { findLock, openRuntime, toRuntime } from "../runtime-flags.js";
 import type { Args } from "../specs.js";
 import { suggestWithConfig } from "../suggestions.js";
 
@@ -23,7 +23,10 @@ export async function main(args: Args<"try">): Promise<ExitCode> {
   if (!file) throw new Failure("no-repository", `${folder} is in no git repository, so clients use its lock already`);
   const views = await clientViewsOf(own);
   const { flags } = views.find((view) => view.flags.ref !== undefined) ?? views[0];
-  const runtime = toRuntime(fixedLock({ lockfileVersion: 1, servers: {} }, folder), flags);
+  // The merged lock says which collectors hear of a trial, but a trial must be stoppable without it.
+  const runtime = await openRuntime({ ...flags, fetch: undefined, "max-age": undefined }, "never").catch(() =>
+    toRuntime(fixedLock({ lockfileVersion: 1, servers: {} }, folder), flags),
+  );
   if (args.stop) {
     const trial = file.current();
     file.end();

@@ -2,7 +2,7 @@
 import { type JsonObject, own } from "../../base/json.js";
 import { groupBy } from "../../base/lists.js";
 import { type Environment, referencesIn } from "../../base/variables.js";
-import type { LaunchSettings } from "../../config/settings.js";
+import type { LaunchSettings, Settings } from "../../config/settings.js";
 import { CLIENT_DIR, isInherited } from "../../launch/environment.js";
 import { templatesOf } from "../../launch/launch.js";
 import type { Client } from "../../config/clients.js";
@@ -34,11 +34,18 @@ export interface PassingOptions {
 const ALWAYS_THERE = new RegExp(`^(PATH|HOME|USER|USERNAME|USERPROFILE|CLAUDE_PROJECT_DIR|${CLIENT_DIR})$`, "i");
 const FOR_CONNECTING = /^((HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/i;
 
-export function passingFor(launch: LaunchSettings, { client, old, keepsTokens, env }: PassingOptions): Passing {
+export function passingFor(
+  launch: LaunchSettings & Pick<Settings, "audit">,
+  { client, old, keepsTokens, env }: PassingOptions,
+): Passing {
   const passing: Passing = { env: {}, forwarded: [], movedTokens: [], unpassed: [] };
   const origins = old ? originsOf(launch, old) : new Map<string, Source>();
   const wanted = [
     ...templatesOf(launch).flatMap(referencesIn),
+    // Without a collector's token the server still works, so the client must not insist on it.
+    ...(launch.audit ?? [])
+      .flatMap(({ otlp, headers = {} }) => [otlp, ...Object.values(headers)].flatMap(referencesIn))
+      .map(({ name }) => ({ name, fallback: "" })),
     ...inheritedVariables(launch, old, client, env).map((name) => ({ name, fallback: "" })),
   ];
   for (const [name, references] of groupBy(wanted, (reference) => reference.name)) {

@@ -1,0 +1,133 @@
+// Sends events to one collector, in the background. Whatever becomes of that, no call waits for it.
+import { hostname } from "node:os";
+import { attempt, Failure, messageOf } from "../../base/failure.js";
+import { mapValues } from "../../base/json.js";
+import { packageVersion } from "../../base/package.js";
+import { type Environment, expand } from "../../base/variables.js";
+import type { Audit } from "../../schema/config.js";
+import { localActor } from "../actor.js";
+import type { EnforcerEvent } from "../events.js";
+import { toLogRecord, toRequest } from "./otlp.js";
+
+const QUEUE = { records: 2048, characters: 4 * 1024 * 1024 };
+const BATCH = { records: 256, characters: 512 * 1024 };
+const DELAY_MS = 1000;
+const LONGEST_RETRY_MS = 60_000;
+const TIMEOUT_MS = 10_000;
+/** OTLP forbids sending a batch again after any other status. */
+const RETRYABLE = new Set([429, 502, 503, 504]);
+
+export class Exporter {
+  readonly #audit: Audit;
+  readonly #env: Environment;
+  readonly #warn: (text: string) => void;
+  /** A batch stays at its head until the collector has answered. */
+  readonly #queue: string[] = [];
+  #characters = 0;
+  #dropped = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #sending: Promise<void> | undefined;
+  #retryMs = 0;
+  #isFailing = false;
+
+  constructor(audit: Audit, env: Environment, warn: (text: string) => void) {
+    this.#audit = audit;
+    this.#env = env;
+    this.#warn = warn;
+  }
+
+  add(event: EnforcerEvent): void {
+    if (this.#queue.length >= QUEUE.records || this.#characters >= QUEUE.characters) this.#dropped++;
+    else this.#push(event);
+    if (this.#sending) return;
+    if (this.#queue.length === BATCH.records && this.#retryMs === 0) this.#sendIn(0);
+    else if (!this.#timer) this.#sendIn(DELAY_MS);
+  }
+
+  /** Sends what is waiting, until a batch fails. It never rejects. */
+  flush(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    return (this.#sending ??= this.#sendAll().finally(() => {
+      this.#sending = undefined;
+      if (this.#queue.length > 0) this.#sendIn(this.#retryMs);
+    }));
+  }
+
+  #push(event: EnforcerEvent): void {
+    const record = toLogRecord(event);
+    this.#queue.push(record);
+    this.#characters += record.length;
+  }
+
+  #sendIn(ms: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => void this.flush(), ms);
+    // A program that uses the library may end. It waits for a first try, but not for a collector that is down.
+    if (this.#retryMs > 0) this.#timer.unref();
+  }
+
+  async #sendAll(): Promise<void> {
+    while (this.#queue.length > 0) {
+      let characters = 0;
+      const batch = this.#queue
+        .slice(0, BATCH.records)
+        .filter((record, index) => (characters += record.length) <= BATCH.characters || index === 0);
+      const { fault, retryMs } = await this.#post(batch);
+      if (fault !== undefined && !this.#isFailing) this.#warn(`audit events are not reaching the collector: ${fault}`);
+      this.#isFailing = fault !== undefined;
+      this.#retryMs =
+        retryMs === undefined ? 0 : Math.min(Math.max(2 * this.#retryMs, DELAY_MS, retryMs), LONGEST_RETRY_MS);
+      if (retryMs !== undefined) return;
+      for (const record of this.#queue.splice(0, batch.length)) this.#characters -= record.length;
+      if (fault !== undefined) this.#dropped += batch.length;
+      else if (this.#dropped > 0) this.#reportDropped();
+    }
+  }
+
+  #reportDropped(): void {
+    this.#push({
+      time: new Date().toISOString(),
+      event: "events-dropped",
+      server: "*",
+      count: this.#dropped,
+      actor: localActor(),
+    });
+    this.#dropped = 0;
+  }
+
+  async #post(batch: readonly string[]): Promise<{ fault?: string; retryMs?: number }> {
+    const target = attempt(() => this.#target());
+    if (target instanceof Failure) return { fault: target.message };
+    const resource = {
+      "service.name": "mcp-baseline",
+      "service.version": packageVersion(),
+      "host.name": hostname(),
+      "process.pid": process.pid,
+    };
+    try {
+      const { isSuccess, send } = await import("../../network/request.js");
+      const request = {
+        method: "POST",
+        headers: target.headers,
+        body: toRequest(batch, resource),
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      };
+      const response = await send(target.url, request, this.#env);
+      response.body.on("error", () => {}).resume();
+      if (isSuccess(response)) return {};
+      const retryMs = 1000 * (Number(response.headers["retry-after"]) || 0);
+      return { fault: `it answered ${response.status}`, ...(RETRYABLE.has(response.status) && { retryMs }) };
+    } catch (error) {
+      return { fault: messageOf(error), retryMs: 0 };
+    }
+  }
+
+  #target(): { url: URL; headers: Record<string, string> } {
+    const url = URL.parse(expand(this.#audit.otlp, this.#env));
+    if (!url || !/^https?:$/.test(url.protocol)) throw new Failure("bad-url", "audit.otlp is not an http or https URL");
+    url.pathname = url.pathname.replace(/(\/v1\/logs)?\/*$/, "/v1/logs");
+    const headers = mapValues(this.#audit.headers ?? {}, (template) => expand(template, this.#env));
+    return { url, headers: { ...headers, "content-type": "application/json" } };
+  }
+}
