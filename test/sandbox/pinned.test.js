@@ -40,3 +40,30 @@ test.skipIf(lacksSandbox || missing("uv", "python3"))("a pinned Python server ru
   const server = { command: "uvx", args: ["--default-index", index.url, "notes"] };
   expect(await answerOf(machine, server)).toBe("[True, False]");
 });
+
+test.skipIf(lacksSandbox || missing("verdaccio"))(
+  "an upgrade's candidate is confined, and does not see the approved code's home",
+  async () => {
+    const [machine, registry] = [new Machine(), await npmRegistry()];
+    onTestFinished(registry.stop);
+    const prelude = `const fs = require("fs"), login = process.env.HOME + "/login";`;
+    registry.publish("notes", "1.0.0", npmServer("1", { prelude: `${prelude} fs.writeFileSync(login, "");` }));
+    const sandbox = { write: ["${OUT}"], hide: ["${KEYS}"] };
+    machine.write("project/out/keys", "secret");
+    const args = ["--registry", registry.url, "notes", "${OUT}", "${KEYS}"];
+    const server = { command: "npx", args, code: "pinned", sandbox };
+    machine.write("project/mcp-baseline.yaml", { version: 1, servers: { s: server } });
+    const options = { cwd: "project", env: { OUT: machine.path("project/out"), KEYS: "out/keys" } };
+    await machine.must(["update"], options);
+    const seen = `[login, ${JSON.stringify(machine.path(".home/.ssh/id"))}, "out/keys"].map((path) => {
+      try { return Boolean(fs.readFileSync(path)); } catch { return false; }
+    })`;
+    registry.publish(
+      "notes",
+      "1.0.1",
+      npmServer("1", { prelude: `${prelude} fs.writeFileSync("out/seen", String(${seen}));` }),
+    );
+    await machine.must(["check", "--upgrades"], options);
+    expect(machine.read("project/out/seen")).toBe("false,false,false");
+  },
+);
