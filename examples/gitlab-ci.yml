@@ -16,8 +16,12 @@ mcp-review:
     - npx --no -- mcp-baseline diff --full "$CI_MERGE_REQUEST_DIFF_BASE_SHA" HEAD
     - npx --no -- mcp-baseline verify --strict
 
+# Scope the servers' secrets to the environment mcp-probe.
 mcp-probe:
   extends: .mcp-baseline
+  environment:
+    name: mcp-probe
+    action: access
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"
   script:
@@ -42,3 +46,34 @@ mcp-propose:
   resource_group: mcp-propose
   script:
     - npx --no -- mcp-baseline propose --forge gitlab --from mcp-snapshot.json --base "$CI_COMMIT_BRANCH"
+
+# Add a weekly schedule with the variable MCP_UPGRADES=true. This job runs code that nobody has reviewed, and GitLab
+# gives it every variable that is not scoped to an environment. It stops if it finds one of these.
+mcp-upgrades:
+  extends: .mcp-baseline
+  rules:
+    - if: $MCP_UPGRADES == "true" && ($CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web")
+  variables:
+    MCP_SECRETS: GITLAB_TOKEN
+  script:
+    - |
+      for name in $MCP_SECRETS; do
+        if printenv "$name" > /dev/null; then
+          echo "This job runs unreviewed code. Scope the variable $name to the environment of the job that needs it." >&2
+          exit 2
+        fi
+      done
+    - npx --no -- mcp-baseline check --upgrades --code-only --save mcp-upgrades.json
+  artifacts:
+    when: always
+    paths: [mcp-upgrades.json]
+
+# Also runs without an upgrade, to close the merge request of one that was withdrawn.
+mcp-propose-upgrades:
+  extends: mcp-propose
+  needs: [mcp-upgrades]
+  rules:
+    - if: $MCP_UPGRADES == "true" && ($CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web")
+      when: always
+  script:
+    - npx --no -- mcp-baseline propose --forge gitlab --from mcp-upgrades.json --base "$CI_COMMIT_BRANCH"

@@ -1,12 +1,16 @@
+import { execFile } from "node:child_process";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { withOpenVersions, withVersionsOf } from "../../src/code/exact-versions.js";
 import { withArguments } from "../../src/config/edit.js";
-import { HostedRepository } from "../support/hosted.js";
+import { FakeGitLab } from "../support/fake-gitlab.js";
+import { HostedRepository, Repository } from "../support/hosted.js";
 import { checked, idsOf, notesIn, sharedRegistry, whichRuns } from "../support/pinned.js";
 import { missing, npmRegistry } from "../support/registries.js";
 import { runAction } from "../support/workflow-runner.js";
-import { Workspace } from "../support/workspace.js";
+import { CLI, Workspace } from "../support/workspace.js";
 
 const SECRET = "the real secret of the server";
 
@@ -74,6 +78,34 @@ describe.skipIf(missing("verdaccio"))("upgrades (needs verdaccio)", () => {
     repository.push();
     expect((await weekly()).upgrades).toBe("");
     expect(github.pulls.map(({ state }) => state)).toEqual(["closed", "closed"]);
+  });
+
+  test("GitLab's weekly jobs open a merge request, and start nothing beside a secret", async () => {
+    const [host, repository] = [await FakeGitLab.start(), new Repository({ ".gitignore": ".home\n" })];
+    const { release, configure } = notesIn(repository, registry);
+    configure({ env: { A: "${TOKEN}" } });
+    await repository.must(["init", "--forge", "gitlab"]);
+    await repository.must(["update"], { env: { TOKEN: SECRET } });
+    repository.commit("Pin");
+    repository.git("push", "--quiet", host.personUrl, "HEAD:refs/heads/main");
+    repository.git("remote", "add", "origin", host.cloneUrl);
+    mkdirSync(repository.path("node_modules/.bin"), { recursive: true });
+    symlinkSync(CLI, repository.path("node_modules/.bin/mcp-baseline"));
+    const runJob = (name, env) => {
+      const { script, variables } = parse(repository.read(".gitlab-ci.yml"))[name];
+      const options = { cwd: repository.dir, env: { ...repository.env, ...variables, ...env } };
+      return promisify(execFile)("bash", ["-ec", script.join("\n")], options);
+    };
+
+    release("1.1.0");
+    for (const name of ["TOKEN", "GITLAB_TOKEN"])
+      await expect(runJob("mcp-upgrades", { [name]: SECRET })).rejects.toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining(`Scope the variable ${name} `),
+      });
+    await runJob("mcp-upgrades");
+    await runJob("mcp-propose-upgrades", { ...host.env, CI_COMMIT_BRANCH: "main" });
+    expect(host.pulls()).toMatchObject([{ title: expect.stringContaining("Upgrade the MCP server s") }]);
   });
 
   test("a candidate gets no secret, is no drift, and is approved only as the config allows", async () => {

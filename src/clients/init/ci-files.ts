@@ -26,13 +26,20 @@ export function forgeForInit(named: ForgeName | undefined, { action, origin }: W
 
 /** Whether or not they exist. */
 export function ciFilesFor(forge: ForgeName, root: string, options: WorkflowOptions): CiFile[] {
-  if (forge === "gitlab") return [{ path: join(root, gitlabFileIn(root)), text: example("gitlab-ci.yml", options) }];
+  if (forge === "gitlab") return [{ path: join(root, gitlabFileIn(root)), text: gitlabPipeline(options) }];
   const folder = forge === "github" ? ".github/workflows" : giteaFolderIn(root, forge);
+  // Gitea and Forgejo may give every job a token that can push, so unreviewed code gets no job there.
   return WORKFLOWS.filter((name) => forge === "github" || name !== "upgrades").map((name) => ({
     path: join(root, folder, `mcp-${name}.yml`),
     text:
       forge === "github" ? workflowText(name, options) : withSecrets(example(`gitea/${name}.yml`, options), options),
   }));
+}
+
+function gitlabPipeline(options: WorkflowOptions): string {
+  const pipeline = parseDocument(example("gitlab-ci.yml", options));
+  pipeline.setIn(["mcp-upgrades", "variables", "MCP_SECRETS"], ["GITLAB_TOKEN", ...options.variables].join(" "));
+  return pipeline.toString(LAYOUT);
 }
 
 /** A project has one pipeline. Beside one that is not ours goes a file for it to include. */
