@@ -1,6 +1,7 @@
 import { Failure } from "../base/failure.js";
 import type { JsonObject } from "../base/json.js";
 import type { Environment } from "../base/variables.js";
+import { shorten } from "../base/words.js";
 import { isSameIssuer } from "./addresses.js";
 import { requestJson, textIn } from "./json-request.js";
 
@@ -20,6 +21,6 @@ export async function readIssuerMetadata(issuer: string, env: Environment): Prom
   const urls = buildDiscoveryUrls(issuer).map(({ url }) => url);
   const metadata = await findMetadata(urls, "issuer", env);
   if (metadata && !isSameIssuer(textIn(metadata, "issuer") ?? "", issuer))
-    throw new Failure("oauth", "its metadata names another issuer");
+    throw new Failure("oauth", `the metadata of ${shorten(issuer, 200)} names another issuer`);
   return metadata;
 }

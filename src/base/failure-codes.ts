@@ -31,7 +31,6 @@ export type FailureCode =
   | "layout"
   | "limit"
   | "listen"
-  | "login-required"
   | "malformed"
   | "min-age"
   | "network"

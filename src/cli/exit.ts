@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { codeOf } from "../base/failure.js";
+import { finishWork } from "../base/unfinished.js";
 import { endAllProcesses, killAllProcesses } from "../protocol/process-tree.js";
 
 export const EXIT = { ok: 0, needsReview: 1, couldNotCheck: 2 } as const;
@@ -50,7 +51,7 @@ export function hasBegunToExit(): boolean {
 export async function exit(code: number): Promise<void> {
   if (isExiting) return;
   isExiting = true;
-  await endAllProcesses();
+  await Promise.all([endAllProcesses(), finishWork()]);
   await beforeExit?.();
   // A signal means now. Otherwise a pipe may still hold the end of a report.
   if (code < 128)

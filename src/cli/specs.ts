@@ -3,6 +3,7 @@ import { CATALOG_SPECS } from "./catalog-specs.js";
 import {
   catalog,
   config,
+  configOrLock,
   digest,
   enforcing,
   failOn,
@@ -218,6 +219,18 @@ export const SPECS = {
       ...runtime,
     },
     examples: [["release files --local", "Reopen a server that drifted and has reverted"]],
+  },
+  login: {
+    summary: "Sign in to a remote server from the browser",
+    positional: server,
+    options: { "no-browser": { type: "boolean", describe: "Only print the address to open" }, ...configOrLock },
+    examples: [["login tracker --no-browser", "Over SSH: open the address elsewhere, and paste the final one back"]],
+  },
+  logout: {
+    summary: "Revoke your login to a remote server, and forget it",
+    positional: server,
+    options: configOrLock,
+    examples: [["logout tracker", "Running enforcers close the server"]],
   },
   run: {
     summary: "Enforce the lock on stdio, in front of one server",

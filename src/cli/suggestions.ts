@@ -19,7 +19,7 @@ export function locateLock(file: string, named: string | undefined, ref: string 
   const suggest: Suggest = (...words) =>
     commandLine(
       ...words,
-      ...(readsRuntimeState(words) ? [...flag("lock", file), ...flag("ref", ref)] : flag("config", configFile)),
+      ...(readsLock(words) ? [...flag("lock", file), ...flag("ref", ref)] : flag("config", configFile)),
     );
   return { file, configFile, suggest };
 }
@@ -27,6 +27,10 @@ export function locateLock(file: string, named: string | undefined, ref: string 
 export function suggestWithState(suggest: Suggest, stateDir: string | undefined): Suggest {
   return (...words) =>
     stateDir !== undefined && readsRuntimeState(words) ? suggest(...words, "--state-dir", stateDir) : suggest(...words);
+}
+
+function readsLock(words: readonly string[]): boolean {
+  return readsRuntimeState(words) || words[0] === "login" || words[0] === "logout";
 }
 
 function readsRuntimeState(words: readonly string[]): boolean {

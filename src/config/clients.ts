@@ -24,6 +24,8 @@ export interface Client {
   hasCommandList?: true;
   /** It starts servers in no particular folder. A project may still keep a copy of its file. */
   hasNoProjects?: true;
+  /** Its file takes no address, so people put mcp-remote there. */
+  isLocalOnly?: true;
   /** The key for a Streamable HTTP address, if it is not `url`. */
   httpKey?: string;
   /** What switches an entry off. A client ignores the switches of the others, and starts the server. */
@@ -61,6 +63,7 @@ export const CLIENTS: readonly Client[] = [
     roots: MCP_SERVERS,
     syntax: "none",
     hasNoProjects: true,
+    isLocalOnly: true,
     isDesktop: true,
     showsApps: true,
   },

@@ -62,6 +62,11 @@ function* launchMistakes(server: JsonObject): Generator<Mistake> {
       if (key in server) yield { path: [key], message: `applies only to a server with ${absent}` };
   }
   yield* headerMistakes(server);
+  const oauth = toObject(server.oauth);
+  for (const key of ["callbackPort", "shared"]) {
+    if (key in oauth && "clientSecret" in oauth)
+      yield { path: ["oauth", key], message: "applies only to a person's login, which has no clientSecret" };
+  }
   yield* variableMistakes(pickBy(server, (key) => MAY_HOLD_VARIABLES.includes(key)));
 }
 

@@ -17,7 +17,7 @@ import { Metrics } from "./metrics.js";
 import { createWebApp } from "./web-app.js";
 import { UnifiedSurface } from "./unified/unified-surface.js";
 
-export interface GatewayOptions extends Omit<ServersOptions, "called"> {
+export interface GatewayOptions extends Omit<ServersOptions, "called" | "isShared"> {
   host: string;
   port: number;
   maxConnections: number;
@@ -57,7 +57,11 @@ export async function startGateway(runtime: Runtime, options: GatewayOptions): P
 
   const metrics = new Metrics();
   runtime.listeners.add((event) => metrics.noteEvent(event));
-  const servers = new Servers(runtime, { ...options, called: (name, seconds) => metrics.noteCall(name, seconds) });
+  const servers = new Servers(runtime, {
+    ...options,
+    isShared: true,
+    called: (name, seconds) => metrics.noteCall(name, seconds),
+  });
   const unified = new UnifiedSurface(servers);
   const routes = new McpRoutes(servers, unified, options.maxConnections);
   const pools = [routes.unified, routes.direct];

@@ -11,6 +11,8 @@ import { faultEvent } from "./faults.js";
 export interface ServersOptions {
   /** None means every server of the lock, also those that a later lock brings. */
   only: readonly string[];
+  /** Whether the callers may be several people, as they may over HTTP. */
+  isShared: boolean;
   stderr(server: string, line: string): void;
   /** A tool call has had its answer, from the server or from us. */
   called?: ((server: string, seconds: number) => void) | undefined;
@@ -43,7 +45,7 @@ export class Servers {
   }
 
   launcherFor(server: EnforcedServer): Launcher {
-    return launcherOf(server, (line) => this.#options.stderr(server.name, line));
+    return launcherOf(server, (line) => this.#options.stderr(server.name, line), this.#options.isShared);
   }
 
   connect(server: EnforcedServer, client: ClientSide): Endpoint {

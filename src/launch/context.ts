@@ -9,6 +9,8 @@ export interface LaunchContext extends Partial<SandboxContext> {
   folder: string;
   env: Environment;
   secrets: Secrets;
+  /** Whether the connection serves several people, as the gateway's do. */
+  isShared?: boolean | undefined;
   /** Gets each line of the server's stderr, redacted. */
   stderr?: ((line: string) => void) | undefined;
   /** Spells the commands that a failure advises. */

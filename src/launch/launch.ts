@@ -42,6 +42,11 @@ export function toLaunch(settings: Settings): Launch {
     : { kind: "remote", url, transport, headers, oauth };
 }
 
+/** Whether a person's login is how we would prove ourselves to it: the entry holds no credentials of its own. */
+export function mayUseLogin({ headers, oauth }: Pick<RemoteLaunch, "headers" | "oauth">): boolean {
+  return oauth?.clientSecret === undefined && !Object.keys(headers).some((name) => /^authorization$/i.test(name));
+}
+
 /** Every setting that may hold a reference. */
 export function templatesOf(settings: LaunchSettings): string[] {
   return [...textsIn(omit(partOf(settings, "launch") as unknown as JsonObject, "code"))]

@@ -1,5 +1,6 @@
 import type { FailureCode } from "../base/failure-codes.js";
 import type { Failure } from "../base/failure.js";
+import { LoginRequired } from "../protocol/login-required.js";
 import type { Status } from "../surface/status.js";
 
 export interface NotReady {
@@ -11,7 +12,6 @@ export interface NotReady {
 
 /** What a person can mend while an agent is connected. Any other failure to start ends `run`. */
 const NOT_READY: Partial<Record<FailureCode, NotReady>> = {
-  "login-required": { status: "unreachable" },
   "code-changed": { status: "changed" },
   "unpinned-code": { status: "pending" },
   install: { status: "unreachable" },
@@ -19,6 +19,6 @@ const NOT_READY: Partial<Record<FailureCode, NotReady>> = {
 };
 
 /** Whether the enforcer keeps its client, refuses its calls and tries again. */
-export function notReady({ code }: Failure): NotReady | undefined {
-  return NOT_READY[code];
+export function notReady(failure: Failure): NotReady | undefined {
+  return failure instanceof LoginRequired ? { status: "unreachable" } : NOT_READY[failure.code];
 }

@@ -1,42 +1,51 @@
 import { resourceOf } from "../auth/addresses.js";
 import { ClientCredentials } from "../auth/client-credentials.js";
+import { LoginCredentials } from "../auth/login/credentials.js";
+import type { LoginSettings, LoginTarget } from "../auth/login/target.js";
 import { Failure } from "../base/failure.js";
-import { expand } from "../base/variables.js";
+import { mapValues } from "../base/json.js";
+import { type Environment, expand } from "../base/variables.js";
+import { commandLine } from "../base/words.js";
 import type { Dial } from "../protocol/channel.js";
-import type { Remote } from "../protocol/http-client.js";
+import type { Credentials, Remote } from "../protocol/http-client.js";
 import { HttpChannel } from "../protocol/http.js";
 import { SseChannel } from "../protocol/sse.js";
 import type { LaunchContext } from "./context.js";
-import type { RemoteLaunch } from "./launch.js";
+import { mayUseLogin, type RemoteLaunch } from "./launch.js";
 
-export function prepareRemote(launch: RemoteLaunch, { env, secrets }: LaunchContext): Dial {
-  const value = (template: string): string => expand(template, env);
-  const { oauth } = launch;
-  const address = value(launch.url);
-  const remote: Remote = {
-    url: toHttpUrl(address, launch.url),
-    // A token that was stored from a file often ends in a line break, which no header can hold.
-    headers: Object.fromEntries(
-      Object.entries(launch.headers).map(([name, template]) => [name.toLowerCase(), value(template).trim()]),
-    ),
-    credentials:
-      oauth &&
-      new ClientCredentials(
-        {
-          clientId: value(oauth.clientId),
-          clientSecret: value(oauth.clientSecret),
-          issuer: value(oauth.issuer),
-          scope: oauth.scope && value(oauth.scope),
-          resource: resourceOf(address),
-        },
-        { env, secrets },
-      ),
-    env,
-  };
+export function prepareRemote(launch: RemoteLaunch, context: LaunchContext): Dial {
+  const target = toLoginTarget(launch, context.env);
+  const { url, headers } = target;
+  const remote: Remote = { url, headers, credentials: credentialsFor(launch, target, context), env: context.env };
   return (events) => new (launch.transport === "sse" ? SseChannel : HttpChannel)(remote, events);
 }
 
-function toHttpUrl(url: string, template: string): URL {
-  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return new URL(url);
-  throw new Failure("bad-url", `${template} does not give an http or https URL`);
+export function toLoginTarget({ url, headers, transport, oauth }: RemoteLaunch, env: Environment): LoginTarget {
+  const address = expand(url, env);
+  if (!/^https?:\/\//i.test(address) || !URL.canParse(address))
+    throw new Failure("bad-url", `${url} does not give an http or https URL`);
+  return {
+    url: new URL(address),
+    resource: resourceOf(address),
+    // A token that was stored from a file often ends in a line break, which no header can hold.
+    headers: Object.fromEntries(
+      Object.entries(headers).map(([name, template]) => [name.toLowerCase(), expand(template, env).trim()]),
+    ),
+    transport,
+    settings:
+      oauth && (mapValues({ ...oauth }, (it) => (typeof it === "string" ? expand(it, env) : it)) as LoginSettings),
+  };
+}
+
+function credentialsFor(launch: RemoteLaunch, target: LoginTarget, context: LaunchContext): Credentials | undefined {
+  const { env, secrets, server = "SERVER", suggest = commandLine, isShared = false } = context;
+  if (mayUseLogin(launch))
+    return new LoginCredentials(target, { env, secrets, command: (verb) => suggest(verb, server) }, isShared);
+  if (launch.oauth?.clientSecret === undefined) return undefined;
+  const { clientId = "", issuer = "", scope, resource = target.resource } = target.settings ?? {};
+  const clientSecret = expand(launch.oauth.clientSecret, env);
+  return new ClientCredentials(
+    { clientId, clientSecret, issuer, scope, resource: resource || undefined },
+    { env, secrets },
+  );
 }

@@ -4,6 +4,7 @@ import type { JsonObject } from "../base/json.js";
 import { within } from "../base/time.js";
 import type { View } from "../protocol/eras.js";
 import { HttpFailure } from "../protocol/http-client.js";
+import { LoginRequired } from "../protocol/login-required.js";
 import { ERROR } from "../protocol/message.js";
 import { isRpcError, type Peer } from "../protocol/peer.js";
 import { isTurnedAway, type Listing, shakeHands } from "./listing.js";
@@ -54,8 +55,10 @@ async function askBothEras(
 
   if (opening instanceof Failure || opening === undefined) {
     if (opening && !isTurnedAway(opening)) throw opening;
-    const isModernOnly =
-      (await within(patienceMs, speaksModern)) === true || isRpcError(opening, ERROR.unsupportedVersion);
+    const discovery = await within(patienceMs, speaksModern);
+    // A modern server may turn the handshake away before it looks for a token.
+    if (discovery instanceof LoginRequired) throw discovery;
+    const isModernOnly = discovery === true || isRpcError(opening, ERROR.unsupportedVersion);
     if (opening && !isModernOnly) throw opening;
     return { listing: await list(peer, modern), alsoModern: false };
   }

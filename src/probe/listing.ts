@@ -30,7 +30,6 @@ const FAILURES_OF_ONE_LIST = new Set<string | undefined>([
   "malformed",
   "http",
   "unauthorized",
-  "login-required",
   "network",
 ]);
 

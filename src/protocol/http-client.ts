@@ -20,6 +20,8 @@ export interface Credentials {
   token(): Promise<string | undefined>;
   /** The server answered `refused` with 401. Gives another token to try once, if there is one. */
   renew(refused: string | undefined): Promise<string | undefined>;
+  /** The server has taken a token. */
+  accepted?(): void;
   /** What a final 401 or 403 means, where these credentials know better than its status does. */
   explain?(response: HttpResponse, token: string | undefined): Promise<Failure | undefined>;
 }
@@ -81,6 +83,7 @@ export class HttpClient {
       }
       const failure = [401, 403].includes(response.status) && (await credentials?.explain?.(response, token));
       if (failure) throw failure;
+      if (token !== undefined && isSuccess(response)) credentials?.accepted?.();
       return response;
     } catch (error) {
       response.body.destroy();
@@ -175,12 +178,7 @@ export function readBody(stream: Readable, maxBytes: number = LIMITS.messageByte
 }
 
 function adviceOn(status: number): string {
-  if (status === 401) {
-    return (
-      ". It wants credentials: give it a token in headers, or client credentials in oauth. " +
-      "If it only offers a browser login, reach it through a pinned mcp-remote bridge, with probe: manual"
-    );
-  }
+  if (status === 401) return ". It wants credentials: give it a valid token in headers, or client credentials in oauth";
   if (status === 403) return "; check that the credentials may use it";
   if (status === 404 || status === 405) return "; check url, and transport (sse is the older kind)";
   return status >= 300 && status < 400 ? "; put the final address in url" : "";

@@ -148,14 +148,16 @@ export class HttpChannel implements Channel {
     const position: Position = { retryMs: RECONNECT_MS };
     let hasGap = false;
     for (let failures = 0; !signal.aborted; failures++) {
-      const response = await this.#get(position, signal).catch(() => undefined);
-      if (response && isEventStream(response)) {
+      const response = await this.#get(position, signal).catch(toFailure);
+      if (response instanceof Failure) {
+        if (response.code === "unauthorized") return;
+      } else if (isEventStream(response)) {
         failures = 0;
         // A change that was announced while no stream was open has gone unheard.
         if (hasGap) this.#events.interrupted();
         await this.#readStream(response, position).catch(() => {});
         if (!signal.aborted) this.#events.interrupted();
-      } else if (response) {
+      } else {
         response.body.destroy();
         if (response.status < 500 && !new HttpFailure(response.status).isTemporary) return;
       }

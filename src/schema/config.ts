@@ -206,12 +206,18 @@ export interface Server {
 export interface Strings {
   [k: string]: string;
 }
-/** OAuth client credentials. The secret goes only to the issuer named here. */
+/** With clientSecret, client credentials. Without, how a person signs in. */
 export interface Oauth {
-  clientId: string;
-  clientSecret: string;
-  issuer: string;
+  clientId?: string;
+  clientSecret?: string;
+  issuer?: string;
   scope?: string;
+  /** The resource parameter, or false to send none. */
+  resource?: string | boolean;
+  /** The loopback port that the browser comes back to. */
+  callbackPort?: number;
+  /** The gateway may use one person's login for every caller. */
+  shared?: boolean;
 }
 export interface Mask {
   /** A JavaScript regular expression. */

@@ -1,4 +1,5 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, Failure } from "../base/failure.js";
@@ -33,10 +34,40 @@ export function tryToHold(marker: string, longestMs: number): (() => void) | und
   return take(marker) ? () => discard(marker) : undefined;
 }
 
-function take(marker: string): boolean {
+/**
+ * Runs `work`, which may pause, while nobody else holds `marker`. Two at once would do harm, so it is taken from a
+ * holder only when that has died, or has had it for `longestMs`.
+ */
+export async function inTurn<T>(marker: string, longestMs: number, work: () => Promise<T>): Promise<T> {
+  while (!take(marker, `${process.pid} ${hostname()}`)) {
+    // Of two that find it abandoned, the slower must not remove the marker that the faster has put in its place.
+    const letGo = hasHolderLeft(marker, longestMs) && tryToHold(`${marker}.takeover`, PATIENCE_MS);
+    if (letGo) {
+      if (hasHolderLeft(marker, longestMs)) discard(marker);
+      letGo();
+    }
+    await sleep(POLL_MS);
+  }
+  try {
+    return await work();
+  } finally {
+    discard(marker);
+  }
+}
+
+function hasHolderLeft(marker: string, longestMs: number): boolean {
+  const text = readText(marker);
+  const age = Math.abs(Date.now() - (statSync(marker, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()));
+  const [pid, host] = text?.split(" ") ?? [];
+  if (age > (host ? longestMs : 5 * EMPTY_MS)) return true;
+  // A container may share the folder, and there the id means another process.
+  return host === hostname() && hasEnded(Number(pid)) && readText(marker) === text;
+}
+
+function take(marker: string, holder = String(process.pid)): boolean {
   try {
     mkdirSync(dirname(marker), { recursive: true });
-    writeFileSync(marker, String(process.pid), { flag: "wx" });
+    writeFileSync(marker, holder, { flag: "wx" });
     return true;
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;
@@ -50,11 +81,15 @@ function isAbandoned(marker: string): boolean {
   if (!(pid > 0)) return Date.now() - (statSync(marker, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > EMPTY_MS;
   // In a container every command has the same id. `work` never pauses, so the holder is not this process.
   if (pid === process.pid) return true;
+  // The holder may have left in good order, and another taken its place, since we read the file.
+  return hasEnded(pid) && Number(readText(marker)) === pid;
+}
+
+function hasEnded(pid: number): boolean {
   try {
     process.kill(pid, 0);
     return false;
   } catch (error) {
-    // The holder may have left in good order, and another taken its place, since we read the file.
-    return codeOf(error) === "ESRCH" && Number(readText(marker)) === pid;
+    return codeOf(error) === "ESRCH";
   }
 }

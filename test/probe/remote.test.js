@@ -38,7 +38,7 @@ describe("transports", () => {
   });
 
   test.each([
-    [401, "unauthorized", /headers.*oauth.*mcp-remote/],
+    [401, "unauthorized", /headers.*oauth/],
     [404, "http", /check url, and transport/],
     [503, "http", /HTTP 503/],
     [200, "network", /without an answer/],

@@ -51,12 +51,13 @@ export class Workspace {
       GIT_COMMITTER_NAME: "Tester",
       GIT_COMMITTER_EMAIL: "tester@example.com",
     };
-    // Nothing of the machine's own set-up, such as GITHUB_TOKEN or a git config, reaches a test.
+    // Nothing of the machine's own set-up, such as GITHUB_TOKEN, a git config or a keychain, reaches a test.
     this.env = {
       PATH: process.env.PATH,
       HOME: join(this.dir, ".home"),
       GIT_CONFIG_NOSYSTEM: "1",
       UV_PYTHON_DOWNLOADS: "never",
+      MCP_BASELINE_KEYCHAIN: "off",
       ...author,
     };
     for (const [path, content] of Object.entries(files)) this.write(path, content);

@@ -69,7 +69,17 @@ function nextSteps({ config, matches }: InitPlan, files: string[], suggest: Sugg
       ? `Next, compare the servers with the lock: ${suggest("check")}`
       : `Next, pin what the servers advertise:   ${suggest("update", ...added)}`;
   const wrap = `Then put the enforcer in front of them: ${suggest("wrap", ...files)}`;
-  return matches.length > 0 ? [first, wrap] : [first];
+  const logins = uniqueBy(
+    matches.filter(({ isNew }) => isNew),
+    ({ server }) => server,
+  )
+    .filter(({ signsIn }) => signsIn)
+    .flatMap(({ server }) => [
+      `${server} needs your login:`,
+      `  ${suggest("login", server)}`,
+      `  ${suggest("update", server)}`,
+    ]);
+  return matches.length > 0 ? [first, ...logins, wrap] : [first];
 }
 
 /** A config above the repository, or above a folder that is in none, belongs to another project. */

@@ -28,7 +28,7 @@ export async function main(args: Args<"serve">): Promise<ExitCode> {
 async function serveStdio(runtime: Runtime, args: Args<"serve">): Promise<void> {
   const needless = HTTP_ONLY.find((flag) => args[flag] !== undefined);
   if (needless) throw new Failure("usage", `--${needless} has no meaning with --stdio; leave one of them out`);
-  const unified = new UnifiedSurface(new Servers(runtime, { only: args.servers, stderr }));
+  const unified = new UnifiedSurface(new Servers(runtime, { only: args.servers, isShared: false, stderr }));
   const drained = async (endpoint: UnifiedEndpoint): Promise<void> => {
     await stopRequested();
     note(STOP_NOTICE);

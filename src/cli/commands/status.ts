@@ -99,6 +99,7 @@ function toJson({ view, differences }: Section, server: ServerStatus): object {
     observed: drift?.observed,
     drift_at: drift?.at,
     message: advice ?? doubt,
+    login: server.login === "unknown" ? undefined : server.login,
     ref: view.flags.ref,
     use: settings.takenFrom?.name,
     target: entry && targetOf(settings),

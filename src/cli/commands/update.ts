@@ -54,7 +54,9 @@ export async function main(args: Args<"update">): Promise<ExitCode> {
   for (const [name, failure] of update.refused) {
     // Leaving a rejected drift alone is what the config asks for.
     const isExpected = failure.code === "rejected" && names.length === 0;
-    note(`${isExpected ? "" : "error: "}${name} was not pinned: ${failure.message}`);
+    const heading =
+      failure.code === "unauthorized" ? `${name}: unreachable` : `${isExpected ? "" : "error: "}${name} was not pinned`;
+    note(`${heading}: ${failure.message}`);
     if (!isExpected) code = EXIT.couldNotCheck;
   }
   note(lastWords(project, update));

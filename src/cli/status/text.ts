@@ -69,7 +69,7 @@ export function packagesOf(settings: Settings): { package: string; version: stri
 }
 
 function detailsOf(
-  { name, advice, approved, source, records, drift, settings, entry, doubt }: ServerStatus,
+  { name, advice, approved, source, records, drift, settings, entry, doubt, login }: ServerStatus,
   { runtime: { state, locks } }: OpenView,
 ): string[] {
   const snapshot = state.pathOf("snapshots", name);
@@ -83,7 +83,8 @@ function detailsOf(
   const packages = packagesOf(settings).map((release) => `${release.package} ${release.version ?? "(any version)"}`);
   return [
     advice ?? served,
-    ...(doubt ? [`But ${doubt}.`] : []),
+    ...(doubt ? [`But ${doubt}${login === "needed" || login === "wider-scope" ? "" : "."}`] : []),
+    ...(login === "signed-in" ? ["You are signed in."] : []),
     ...(drift && snapshot ? [`To review: ${suggestFor(settings, locks.suggest)("diff", "--from", snapshot)}`] : []),
     ...(settings.mode === "audit" ? ["It is in audit mode: only a quarantine is enforced."] : []),
     ...(entry ? [packages.join(", ") || spellTarget(targetOf(settings))] : []),

@@ -9,6 +9,7 @@ import { ServerRecords } from "../../enforcer/approval/records.js";
 import type { Runtime } from "../../enforcer/runtime.js";
 import { CLIENT_DIR } from "../../launch/environment.js";
 import { templatesOf } from "../../launch/launch.js";
+import { type LoginNeed, loginNeedOf } from "../../launch/login-need.js";
 import { FollowedBranch } from "../../store/followed-branch.js";
 import { fixedLock, lockInFile } from "../../store/lock-source.js";
 import { readEntry } from "../../store/lock.js";
@@ -31,6 +32,7 @@ export interface ServerStatus extends ApprovalState {
   name: string;
   /** What may keep it from starting, where that is not certain. */
   doubt?: string | undefined;
+  login: LoginNeed | undefined;
 }
 
 export async function openView(view: ClientView): Promise<OpenView> {
@@ -68,8 +70,14 @@ export function namesIn(view: OpenView, all: readonly OpenView[]): string[] {
 export function statusOf({ runtime, entries }: OpenView, name: string): ServerStatus {
   const entry = readEntry(runtime.locks.current(), name, runtime.locks.suggest);
   const records = new ServerRecords(runtime, name, entry);
-  const state = { name, ...toApprovalState(name, entry, records.read(), runtime) };
+  const approval = toApprovalState(name, entry, records.read(), runtime);
+  const login = loginNeedOf(approval.settings, runtime.env);
+  const signIn = runtime.suggest("login", name);
+  const state: ServerStatus = { name, ...approval, login };
+  if (login === "needed" && state.status !== "quarantined") state.doubt = `it wants you to sign in. Run: ${signIn}`;
+  if (login === "wider-scope") state.doubt = `it has asked for a wider scope than your login has. Run: ${signIn}`;
   if (state.isBarred || state.drift) return state;
+  if (login === "needed") return { ...state, status: "unreachable", advice: state.doubt, doubt: undefined };
   const failure = records.lastFailure();
   if (failure)
     return {

@@ -5,9 +5,11 @@ import { isObject, type Json, type JsonObject, mapValues, toList, toObject } fro
 import { isAnchored, pathFrom, programName } from "../../base/paths.js";
 import type { LaunchSettings } from "../../config/settings.js";
 import { CLIENT_DIR } from "../../launch/environment.js";
+import { mayUseLogin } from "../../launch/launch.js";
 import { readText } from "../../store/files.js";
 import { type ClientFile, type Entry, offKeysOf, servesAnyProject } from "../files/client-file.js";
 import { toTexts, urlOf, variablesOf, wordsOf } from "../entries/command-line.js";
+import { behindBridge, bridgeArgsOf } from "./bridge.js";
 import { CLIENT_FOLDER, inClientFolder } from "./client-folder.js";
 import { type IsTaken, type Source, Sources } from "./variable-sources.js";
 import { type Scope, toTemplate } from "../entries/variable-syntax.js";
@@ -16,13 +18,26 @@ export interface Imported {
   launch: LaunchSettings;
   sources: Map<string, Source>;
   remarks: string[];
+  /** The entry says that a person signs in to it. */
+  signsIn: boolean;
 }
 
-/** What makes a client log in by itself. */
-export const LOGIN_KEYS = ["oauth", "auth", "headersHelper", "authProviderType", "scopes", "oauth_resource"];
+/** What the servers of the config, and those imported so far, have settled. */
+export interface ImportContext {
+  /** What our `cwd` is relative to. */
+  folder: string;
+  isTaken: IsTaken;
+  /** Whether the config reaches this address through mcp-remote, as it had to before there were logins. */
+  keepsBridge(address: string | undefined): boolean;
+}
 
-/** `folder` is what our `cwd` is relative to. Throws a `Failure` that says why, if the entry cannot be imported. */
-export function importEntry(file: ClientFile, entry: Entry, folder: string, isTaken: IsTaken): Imported {
+const BROWSER_LOGIN_KEYS = ["oauth", "auth", "scopes", "oauth_resource"];
+/** What makes a client log in by itself. */
+export const LOGIN_KEYS = ["headersHelper", "authProviderType", ...BROWSER_LOGIN_KEYS];
+
+/** Throws a `Failure` that says why, if the entry cannot be imported. */
+export function importEntry(file: ClientFile, entry: Entry, context: ImportContext): Imported {
+  const { folder, isTaken } = context;
   const { name, value } = entry;
   const sources = new Sources(name, isTaken);
   const workspace = file.workspace ?? folder;
@@ -41,25 +56,42 @@ export function importEntry(file: ClientFile, entry: Entry, folder: string, isTa
     (key) => `its "${key}" does not switch it off in ${file.client.name}; if it should not start, remove it`,
   );
   let launch: LaunchSettings;
+  let signsIn = false;
   if (words.length > 0 && (url === undefined || !/http|sse|remote/i.test(textOf(value.type)))) {
     const written = toTemplate(textOf(value.cwd) || ".", scopeFrom(workspace));
     const cwd = isAnchored(written) ? written : pathFrom(folder, resolve(workspace, written));
     const fromFile = envFileNames(value, workspace, scopeFrom(workspace), remarks);
     for (const variable of fromFile) sources.byVariable.set(variable, { kind: "file" });
     const local = localLaunch(value, words, scopeFrom(resolve(folder, cwd)), fromFile);
-    launch = servesAnyProject(file, entry) ? inClientFolder(local, value.cwd ? written : undefined) : { ...local, cwd };
+    launch =
+      withoutBridge(local, context, remarks) ??
+      (servesAnyProject(file, entry) ? inClientFolder(local, value.cwd ? written : undefined) : { ...local, cwd });
   } else if (url !== undefined) {
     launch = remoteLaunch(file, value, url, scopeFrom(folder));
     const login = LOGIN_KEYS.find((key) => value[key]);
-    if (login)
-      remarks.push(`its "${login}" works only inside ${file.client.name}; give it headers or oauth in the config`);
+    signsIn = login !== undefined && BROWSER_LOGIN_KEYS.includes(login) && mayUseLogin(launch);
+    const remedy = signsIn
+      ? "if the provider wants a registered client or certain scopes, put them under oauth in the config"
+      : "give it headers or oauth in the config";
+    if (login) remarks.push(`its "${login}" works only inside ${file.client.name}; ${remedy}`);
   } else {
     throw new Failure("no-launch", "it has neither a command nor a URL, as when an extension starts it");
   }
-  return { launch: sources.withoutTokens(launch), sources: sources.byVariable, remarks };
+  return { launch: sources.withoutTokens(launch), sources: sources.byVariable, remarks, signsIn };
 }
 
 const NO_LAUNCH = { args: [], env: {}, cwd: ".", transport: "http", headers: {} } satisfies LaunchSettings;
+
+function withoutBridge(local: LaunchSettings, context: ImportContext, remarks: string[]): LaunchSettings | undefined {
+  const args = bridgeArgsOf(local);
+  if (!args || context.keepsBridge(args[0])) return undefined;
+  const bridged = behindBridge(args, local);
+  if (typeof bridged !== "string") return { ...NO_LAUNCH, ...bridged };
+  remarks.push(
+    `it stays behind mcp-remote, since it is given ${bridged}; if that signs you in, give it "probe: manual"`,
+  );
+  return undefined;
+}
 
 function localLaunch(entry: JsonObject, words: string[], scope: Scope, fromFile: readonly string[]): LaunchSettings {
   const written = textsOf(variablesOf(entry));

@@ -10,6 +10,7 @@ import type { LaunchSettings } from "../../config/settings.js";
 import { templatesOf } from "../../launch/launch.js";
 import { type ClientFile, type Entry, isOff } from "../files/client-file.js";
 import { isEnforced } from "../entries/command-line.js";
+import { bridgeArgsOf } from "./bridge.js";
 import { followsClient } from "./client-folder.js";
 import { type Imported, importEntry } from "./import-entry.js";
 
@@ -38,6 +39,8 @@ export function survey(files: readonly ClientFile[], config: Config): Survey {
   const added = new Map<string, LaunchSettings>();
   const variables = new VariableOwners();
   for (const [name, launch] of configured) variables.claim(name, launch);
+  const bridged = new Set([...configured.values()].flatMap((launch) => bridgeArgsOf(launch)?.[0] ?? []));
+  const keepsBridge = (address = ""): boolean => bridged.has(address);
   const result: Survey = { matches: [], enforced: [], skipped: [] };
 
   for (const file of files) {
@@ -52,7 +55,7 @@ export function survey(files: readonly ClientFile[], config: Config): Survey {
         ? new Failure("off", "it is switched off")
         : !configured.has(name) && config.uses.some((use) => use.name === name)
           ? new Failure("catalog", "the config takes a server of this name from the catalog")
-          : attempt(() => importEntry(file, entry, folder, isTaken));
+          : attempt(() => importEntry(file, entry, { folder, isTaken, keepsBridge }));
       if (imported instanceof Failure) {
         result.skipped.push({ file, entry, reason: imported.message });
         continue;

@@ -1,6 +1,7 @@
 // The text that `init` writes into the config.
 import { toScalar } from "../../config/edit.js";
 import type { LaunchSettings } from "../../config/settings.js";
+import { mayUseLogin } from "../../launch/launch.js";
 
 export function emptyConfig(schemaPath: string): string {
   return `# yaml-language-server: $schema=${schemaPath}
@@ -26,10 +27,11 @@ const ON_DRIFT = [
   "onDrift: block-server",
 ];
 
-export function serverBlock(
-  name: string,
-  { command, args, env, cwd, url, transport, headers }: LaunchSettings,
-): string {
+const SIGNS_IN = ["# It needs a person's login, and CI has no browser.", "probe: manual"];
+const MAY_SIGN_IN = ["# If it needs a person's login, CI cannot probe it. Then add:", "# probe: manual"];
+
+export function serverBlock(name: string, launch: LaunchSettings, signsIn = false): string {
+  const { command, args, env, cwd, url, transport, headers } = launch;
   const lines = [
     ...(command === undefined ? [] : [`command: ${toScalar(command)}`]),
     ...(args.length === 0 ? [] : [`args: [${args.map(toArgument).join(", ")}]`]),
@@ -38,6 +40,7 @@ export function serverBlock(
     ...(url === undefined ? [] : [`url: ${toScalar(url)}`]),
     ...(transport === "sse" ? ["transport: sse"] : []),
     ...mapLines("headers", headers),
+    ...(signsIn ? SIGNS_IN : url !== undefined && mayUseLogin(launch) ? MAY_SIGN_IN : []),
     ...(url === undefined ? [] : ON_DRIFT),
   ];
   return [`${toScalar(name)}:`, ...lines.map((line) => `  ${line}`)].join("\n");

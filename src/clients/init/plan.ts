@@ -71,7 +71,7 @@ export function planInit(
     text = withServers(
       text,
       configFile,
-      added.map(({ server, launch }) => serverBlock(server, launch)),
+      added.map(({ server, launch, signsIn }) => serverBlock(server, launch, signsIn)),
     );
   else if (before === undefined) text += EXAMPLE_SERVER;
 

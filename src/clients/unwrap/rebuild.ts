@@ -21,7 +21,9 @@ type Spell = (template: string) => string;
 export function rebuild(project: Project, { client, workspace }: ClientFile, { value }: Entry): JsonObject {
   const launch = project.config.servers.find(({ name }) => name === wrappedServerOf(value))?.settings;
   if (!launch) throw new Failure("unknown-server", "there is no backup of it, and the config has no such server");
-  if (launch.oauth) throw inexpressible(client, "its oauth settings");
+  // A client that registers itself needs none of the other settings of a login.
+  if (launch.oauth?.clientId !== undefined) throw inexpressible(client, "its oauth settings");
+  if (launch.url !== undefined && client.isLocalOnly) throw inexpressible(client, "a remote server");
   const spell: Spell = (template) => inSyntax(template, client, variablesOf(value));
   if (launch.url !== undefined)
     return client.syntax === "env_vars"

@@ -7,6 +7,7 @@ import { ancestorsOf, isInside, pathFrom } from "../../base/paths.js";
 import type { Environment } from "../../base/variables.js";
 import { APPS, appsSettings, hasInterface } from "../../config/apps.js";
 import { LOCK_FILE } from "../../config/names.js";
+import { loginNeedOf } from "../../launch/login-need.js";
 import type { Project } from "../../store/project.js";
 import type { LaunchSettings } from "../../config/settings.js";
 import { type Entry as LockEntry, type Lock, readEntry } from "../../store/lock.js";
@@ -106,11 +107,7 @@ function wrap(match: Match, context: WrapContext): Wrapping {
     ...unpassed.map((name) => `${client.name} cannot refer to variables: it must itself start with ${name} set`),
     ...appsRemarks(match, locked, context),
     ...(match.differs === "launch" ? [differenceRemark(match.launch, settings)] : []),
-    ...(settings.url !== undefined && !settings.oauth && Object.keys(settings.headers).length === 0
-      ? [
-          `a login made in ${client.name} no longer reaches it; if its tools need one, give it headers or oauth in the config`,
-        ]
-      : []),
+    ...loginRemarks(server, settings, context, client.name),
   ];
   const PATH = searchPathFor(entry.value, client, isPrivate, context.env);
   // Not every client looks for the command in the entry's own PATH.
@@ -125,6 +122,26 @@ function wrap(match: Match, context: WrapContext): Wrapping {
     env_vars: forwarded.length > 0 ? forwarded : undefined,
   };
   return { entry, server, launch, isChanged: true, remarks };
+}
+
+/** `client` is the one that has made the connection until now, if any has. */
+function loginRemarks(
+  server: string,
+  settings: LaunchSettings,
+  { project, env }: WrapContext,
+  client?: string,
+): string[] {
+  const login = project.suggest("login", server);
+  switch (loginNeedOf(settings, env)) {
+    case "needed":
+      return [`it stays closed until you sign in. Run: ${login}`];
+    case "signed-in":
+      return client ? [`it uses your login. Everyone else signs in for themselves, with: ${login}`] : [];
+    case "unknown":
+      return client ? [`a login made in ${client} no longer reaches it; if it needs one, run: ${login}`] : [];
+    default:
+      return [];
+  }
 }
 
 function appsRemarks({ file, server }: Match, { settings, approved }: LockEntry, { project }: WrapContext): string[] {
@@ -174,13 +191,14 @@ function rewrap(file: ClientFile, entry: Entry, server: string, context: WrapCon
     ? [`${command} can download any package that is named ${LAUNCHER}; start the installed ${LAUNCHER} instead`]
     : [];
   if (value.sandboxEnabled === true) remarks.push(IN_CLIENT_SANDBOX);
+  remarks.push(...loginRemarks(server, locked.settings, context));
   return { entry, server, launch: { ...launchKeysOf(value), ...edits }, isChanged, remarks };
 }
 
 /** Wrapping a server that the enforcer would not serve breaks it. */
 function servable(
   { server, isNew, launch, file }: Match,
-  { project: { suggest }, lock, catalog }: WrapContext,
+  { project: { suggest }, lock, catalog, env }: WrapContext,
 ): LockEntry {
   if (isNew && catalog !== undefined) throw new Failure("unknown-server", "the catalog does not have it");
   if (isNew)
@@ -192,7 +210,11 @@ function servable(
   if (locked instanceof Failure) throw locked;
   const trustsFirstUse = locked?.settings.posture === "discovery" && launch.url === undefined;
   if (locked && (locked.approved || trustsFirstUse || locked.settings.quarantined !== undefined)) return locked;
-  throw new Failure("pending", `it has no baseline; pin it with: ${suggest("update", server)}`);
+  const signIn =
+    loginNeedOf(locked?.settings ?? launch, env) === "needed"
+      ? `sign in with: ${suggest("login", server)}\n  Then `
+      : "";
+  throw new Failure("pending", `it has no baseline; ${signIn}pin it with: ${suggest("update", server)}`);
 }
 
 /** The folder in which the client starts this file's servers, if it belongs to the project. */

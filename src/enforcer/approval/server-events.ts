@@ -1,5 +1,6 @@
 import type { Secrets } from "../../base/secrets.js";
 import { shorten } from "../../base/words.js";
+import { LoginRequired } from "../../protocol/login-required.js";
 import type { Status } from "../../surface/status.js";
 import type { Caller } from "../endpoint.js";
 import type { EventFields } from "../events.js";
@@ -20,6 +21,7 @@ interface Subject {
 export class ServerEvents {
   readonly #server: Subject;
   #reported: Status | undefined;
+  #wantsLogin = false;
 
   constructor(server: Subject) {
     this.#server = server;
@@ -46,7 +48,14 @@ export class ServerEvents {
   }
 
   verdict(verdict: Verdict): void {
-    this.outcome(verdict.status, adviceOn(verdict, this.#server.approval));
+    const wantsLogin = verdict.failure instanceof LoginRequired;
+    // The command must be printed even if the server was unreachable before, for another reason.
+    if (wantsLogin && !this.#wantsLogin) this.#reported = undefined;
+    this.#wantsLogin = wantsLogin;
+    const advice = adviceOn(verdict, this.#server.approval);
+    // `status` asks the stored logins. A record of ours would outlast the next `login`.
+    if (wantsLogin) this.status(verdict.status, advice);
+    else this.outcome(verdict.status, advice);
   }
 
   /** How using the server went. A failure is left for `status` to find, which can tell by itself why one is barred. */

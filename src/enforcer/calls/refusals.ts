@@ -8,6 +8,7 @@ import type { RuleRuling } from "../../policy/policy.js";
 import { labelOf, type RuleLabel, ruleWords } from "../../policy/rules.js";
 import { argumentNamedIn } from "../../policy/validation/explain.js";
 import { eraOf, envelopeOf, isProtocolVersion, META, unsupportedVersion } from "../../protocol/eras.js";
+import { LoginRequired } from "../../protocol/login-required.js";
 import { type Answer, ERROR, errorAnswer, type Request } from "../../protocol/message.js";
 import type { RpcFailure } from "../../protocol/peer.js";
 import type { Status } from "../../surface/status.js";
@@ -42,15 +43,17 @@ const WHY_CLOSED: Partial<Record<Status, string>> = {
   quarantined: "is quarantined",
 };
 
-export function closedNotice(server: string, status: Status): string {
+export function closedNotice(server: string, status: Status, cause?: Failure): string {
+  if (cause instanceof LoginRequired)
+    return `The server "${server}" needs a login that it does not have. Ask a person to sign in to it.`;
   const why = WHY_CLOSED[status];
   return why
     ? `The server "${server}" ${why}, so nothing of it is served. ${ASK}`
     : `The server "${server}" could not be verified, so nothing of it is served for now. Try again later.`;
 }
 
-export function serverClosed(server: string, status: Status): Refusal {
-  return { reason: status, code: ERROR.notApproved, message: closedNotice(server, status), status };
+export function serverClosed(server: string, status: Status, cause?: Failure): Refusal {
+  return { reason: status, code: ERROR.notApproved, message: closedNotice(server, status, cause), status };
 }
 
 export function withheld(kind: string): Refusal {
@@ -149,6 +152,8 @@ export const UNKNOWN_CURSOR: Refusal = {
 /** For a request that was passed on and will get no answer. The failure's own text may quote the server. */
 export function unanswered(server: string, failure: Failure): Refusal {
   if (failure.code === "quarantined" || failure.code === "pending") return serverClosed(server, failure.code);
+  if (failure instanceof LoginRequired)
+    return { ...serverClosed(server, "unreachable", failure), detail: failure.message };
   const cause = failure.code === "limit" ? `its answer was ${failure.message}` : "its connection ended";
   const message = `The server "${server}" gave no answer: ${cause}. The request may or may not have been carried out.`;
   return { reason: "unreachable", code: ERROR.notApproved, message, status: "unreachable", detail: failure.message };

@@ -1,12 +1,14 @@
 import { Failure, toFailure } from "../../base/failure.js";
 import { toMilliseconds } from "../../base/time.js";
 import type { View } from "../../protocol/eras.js";
+import { LoginRequired } from "../../protocol/login-required.js";
 import type { PeerEvents } from "../../protocol/peer.js";
 import type { Status } from "../../surface/status.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
 import { OverdueReport } from "../approval/overdue.js";
 import { type Examined, judge } from "./judge.js";
 import type { Launcher } from "./launcher.js";
+import { LoginWatch } from "./login-watch.js";
 import { mayPass, transition } from "./machine.js";
 import { type Action, type Event, initialState, type Outstanding, type State, type Ticket } from "./state.js";
 import { Supervisor } from "./supervisor.js";
@@ -38,6 +40,7 @@ export class Connection {
   readonly #supervisor: Supervisor;
   readonly #overdue: OverdueReport;
   readonly #upgrade = new UpgradeWatch();
+  readonly #login = new LoginWatch(() => this.#wake());
   readonly #unwatch: () => void;
   readonly #actions: Action[] = [];
   #state: State;
@@ -57,6 +60,11 @@ export class Connection {
       listChanged: (method) => {
         events.listChanged(method);
         this.#dispatch({ type: "announced" });
+      },
+      failed: (id, failure) => {
+        events.failed(id, failure);
+        // The next listing shows whether the login is gone, or only too narrow for that call.
+        if (failure instanceof LoginRequired) this.#dispatch({ type: "announced" });
       },
       interrupted: () => this.#dispatch({ type: "interrupted" }),
       unsubscribed: () => this.#dispatch({ type: "announced" }),
@@ -103,6 +111,7 @@ export class Connection {
     this.#server.running.delete(this.#running);
     clearTimeout(this.#timer);
     this.#overdue.end();
+    this.#login.end();
     this.#supervisor.end();
     this.#dispatch({ type: "close" });
     return this.#supervisor.stopped;
@@ -200,6 +209,7 @@ export class Connection {
 
   #publish(verdict: Verdict, isReported: boolean): void {
     this.#overdue.end();
+    this.#login.follow(verdict.failure);
     if (isReported) this.#server.events.verdict(verdict);
     this.#events.judged(verdict);
   }

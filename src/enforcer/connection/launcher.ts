@@ -12,11 +12,14 @@ export interface Launcher {
   canRestart: boolean;
 }
 
-/** The server that the lock entry names. Each line of its stderr is redacted and handed to `stderr`. */
-export function launcherOf(server: EnforcedServer, stderr: (line: string) => void): Launcher {
+/**
+ * The server that the lock entry names. Each line of its stderr is redacted and handed to `stderr`.
+ * `isShared`: its callers are several people.
+ */
+export function launcherOf(server: EnforcedServer, stderr: (line: string) => void, isShared = false): Launcher {
   return {
     canRestart: true,
-    prepare: async () => prepare(toLaunch(server.settings), { ...contextOf(server), stderr }),
+    prepare: async () => prepare(toLaunch(server.settings), { ...contextOf(server), stderr, isShared }),
   };
 }
 

@@ -202,7 +202,8 @@ function down(state: State, failure: Failure, now: number): Transition {
 }
 
 function exited(state: State, failure: Failure, now: number): Transition {
-  const giveUp: Action = { type: "give-up", why: failure, isDeath: state.isInService || !state.canRestart };
+  const isDeath = (state.isInService && !notReady(failure)) || !state.canRestart;
+  const giveUp: Action = { type: "give-up", why: failure, isDeath };
   // A listing that is under way fails by itself.
   if (isListing(state) || !state.view || state.barredAs) return [mayHaveChanged(state)[0], giveUp];
   return [...down(state, failure, now), giveUp];

@@ -52,7 +52,7 @@ export function handshakeResult(asked: Request, verdict: Verdict, server: Enforc
         ? announcingChanges(toObject(declared))
         : servedCapabilities(declared, server.settings.passthrough),
     instructions: isClosed
-      ? closedNotice(server.name, verdict.status)
+      ? closedNotice(server.name, verdict.status, verdict.failure)
       : visible("instructions", verdict, server)[0]?.sent,
   };
   const serverInfo = identityOf(verdict, server);

@@ -1,6 +1,7 @@
 import { Failure } from "../../base/failure.js";
 import { notReady } from "../../launch/not-ready.js";
 import { isTurnedAway } from "../../probe/listing.js";
+import { LoginRequired } from "../../protocol/login-required.js";
 import { type Answer, ERROR, errorAnswer } from "../../protocol/message.js";
 import { RpcFailure } from "../../protocol/peer.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
@@ -26,7 +27,10 @@ export async function discoverEra(
           () => undefined,
           (error: Failure) => error,
         );
-  if (!failure || server.approval.isBarred || notReady(failure)) return undefined;
+  if (!failure || server.approval.isBarred) return undefined;
+  // Until the login its era is unknown. This sends a client to the legacy one, which nearly every server speaks.
+  if (failure instanceof LoginRequired) return errorAnswer(ERROR.methodNotFound, "Method not found");
+  if (notReady(failure)) return undefined;
   if (failure instanceof RpcFailure) return handshakeRejection(failure, request);
   return isTurnedAway(failure) ? errorAnswer(ERROR.methodNotFound, "Method not found") : failure;
 }

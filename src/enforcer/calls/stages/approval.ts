@@ -8,7 +8,7 @@ export const approval: Stage = {
   call(call, { server, verdict }) {
     call.definition = undefined;
     if (!admitsMethod(server.settings.passthrough, call.request.method)) return METHOD_NOT_ADMITTED;
-    if (verdict.isClosed) return serverClosed(server.name, verdict.status);
+    if (verdict.isClosed) return serverClosed(server.name, verdict.status, verdict.failure);
     if (!call.callee) return undefined;
     const { kind, name } = call.callee;
     const key = typeof name === "string" ? keyOf({ kind, name }) : "";
