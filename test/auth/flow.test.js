@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { isSafe } from "../../src/auth/addresses.js";
 import { challengeIn } from "../../src/auth/login/challenge.js";
 import { signOut } from "../../src/auth/login/sign-in.js";
 import { Secrets } from "../../src/base/secrets.js";
 import { listen, modernHandler } from "../support/http-servers.js";
-import { protectedProject, signInTo } from "../support/logins.js";
+import { asIfRemote, protectedProject, signInTo } from "../support/logins.js";
 import { consent, startProvider } from "../support/oidc.js";
 import { namesIn, probeServer } from "../support/projects.js";
 import { answerJson } from "../support/quirky-server.js";
@@ -168,15 +169,14 @@ describe("discovery", () => {
     ["resource_metadata", ({ site }, address) => (site.challenge = `Bearer resource_metadata="${address}"`)],
   ];
   test.each(PLACES)("takes only https, or http on loopback, as %s", async (_name, put) => {
-    for (const address of [
-      "http://login.invalid/a",
-      "http://127.0.0.1.invalid/",
-      "file:///a",
-      "javascript:a()",
-      "a:$(b)",
-      "-a",
-    ])
+    const other = await publishing();
+    for (const address of [asIfRemote(other.url), "file:///a", "javascript:a()", "a:$(b)", "-a"])
       expect(await failureOf(await publishing((parts) => put(parts, address)))).toContain("only https");
+    expect(other.requests).toEqual([]);
+  });
+
+  test.each(["127.0.0.1.invalid", "localhost.invalid", "localhost@login.invalid"])("%s is not loopback", (host) => {
+    expect(isSafe(new URL(`http://${host}`))).toBe(false);
   });
 
   test.each([

@@ -5,7 +5,8 @@ import { delimiter, dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { lacksBrowser, useBrowser } from "../support/browser.js";
 import { printed } from "../support/guarded.js";
-import { protectedProject } from "../support/logins.js";
+import { listen } from "../support/http-servers.js";
+import { asIfRemote, protectedProject } from "../support/logins.js";
 import { addressFrom, consent, login } from "../support/oidc.js";
 import { Workspace } from "../support/workspace.js";
 
@@ -74,14 +75,16 @@ test("with only a lock, and over SSH, the final address is pasted back", async (
 });
 
 test.each([
-  [{ command: "node" }, "is a local server"],
-  [{ url: "http://127.0.0.1:1/mcp", headers: { Authorization: "Bearer x" } }, "remove its Authorization header"],
-  [{ url: "http://127.0.0.1:1/mcp", quarantined: "Odd" }, "is quarantined"],
-  [{ url: "http://mcp.invalid/mcp" }, "only https, or http on loopback"],
-])("login refuses %j", async (entry, words) => {
+  ["is a local server", () => ({ command: "node" })],
+  ["remove its Authorization header", (url) => ({ url, headers: { Authorization: "Bearer x" } })],
+  ["is quarantined", (url) => ({ url, quarantined: "Odd" })],
+  ["only https, or http on loopback", (url) => ({ url: asIfRemote(url) })],
+])("login sends nothing, and says: %s", async (words, entryFor) => {
+  const server = await listen((_request, response) => response.writeHead(401).end());
   const workspace = new Workspace();
-  workspace.configure({ s: entry });
+  workspace.configure({ s: entryFor(server.url) });
   expect(await workspace.cli(["login", "s"])).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
+  expect(server.requests).toEqual([]);
 });
 
 const lacksKeychain = !["dbus-daemon", "gnome-keyring-daemon"].every((name) =>

@@ -7,6 +7,9 @@ import { Guarded } from "./guarded.js";
 import { consent, startProtected, startProvider } from "./oidc.js";
 import { probeServer } from "./projects.js";
 
+/** The same server under an address that does not count as loopback, so that a guard that fails reaches only the test. */
+export const asIfRemote = (address) => address.replace("127.0.0.1", "0.0.0.0");
+
 /** `visit` turns the provider's address into the one that the browser comes back with. */
 export function signInTo({ env }, entry, visit = consent) {
   const context = { env, secrets: new Secrets(), command: (verb) => `mcp-baseline ${verb} s` };
