@@ -4,6 +4,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, st
 import { delimiter, dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { lacksBrowser, useBrowser } from "../support/browser.js";
+import { rawRun } from "../support/clients.js";
 import { printed } from "../support/guarded.js";
 import { listen } from "../support/http-servers.js";
 import { asIfRemote, protectedProject } from "../support/logins.js";
@@ -119,6 +120,9 @@ test.skipIf(lacksKeychain)("with a keychain, no token is readable on disk, befor
   server.expire();
   // A client passes on neither the bus nor the setting.
   await workspace.must(["update"]);
+  const client = rawRun(workspace, "s");
+  await client.open();
+  expect(await client.toolNames()).toEqual(["add"]);
   expect(provider.issued).toHaveLength(4);
   expect(provider.issued.filter((token) => JSON.stringify(textsUnder(workspace.dir)).includes(token))).toEqual([]);
   const away = await workspace.cli(["check"], {

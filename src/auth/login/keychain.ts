@@ -41,9 +41,12 @@ export function sessionBusIn({
   return (bus ?? (folder && `unix:path=${folder}/bus`))?.replace(/,guid=\w+/, "");
 }
 
-/** Most clients do not tell `run` of the session's bus, and the library looks only in the process's own environment. */
-export function defaultToBus(bus: string | undefined): void {
-  if (bus?.startsWith("unix:") && !sessionBusIn(process.env)) process.env.DBUS_SESSION_BUS_ADDRESS = bus;
+/**
+ * Most clients do not tell `run` of the session's bus. The library looks only in the process's own environment, so
+ * `env` must be that, and no copy.
+ */
+export function defaultToBus(bus: string | undefined, env: Environment): void {
+  if (bus?.startsWith("unix:") && !sessionBusIn(env)) Object.assign(env, { DBUS_SESSION_BUS_ADDRESS: bus });
 }
 
 export function encrypt(text: string, key: Buffer): string {

@@ -145,7 +145,7 @@ export class LoginStore {
     const fields = readFields(this.file) ?? {};
     const { version, encrypted, login } = fields;
     if (version !== 1) return undefined;
-    defaultToBus((this.#bus = textIn(fields, "bus")));
+    defaultToBus((this.#bus = textIn(fields, "bus")), this.#env);
     this.#key = typeof encrypted === "string" ? await this.#readKey() : undefined;
     try {
       const value = (
