@@ -47,8 +47,10 @@ const UNSEEN_RUN = new RegExp(`(?=${UNSEEN})(?:(${HONEST})|${UNSEEN}+)`, "gu");
 const BLANK = String.raw`[\r\f\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f]`;
 const BLANKS = new RegExp(`^${BLANK}+$`);
 const HIDDEN = `[${UNSEEN}--${BLANK}]`;
-const ANY_HIDDEN = once(() => new RegExp(HIDDEN, "v"));
-const HIDDEN_RUN = once(() => new RegExp(`(?=${HIDDEN})(?:(${HONEST})|${HIDDEN}{1,1000})`, "gv"));
+const HIDDEN_RUN = once(() => new RegExp(`(?=${HIDDEN})(?:(${HONEST})|${HIDDEN}{1,1000})`, "yv"));
+const COMMON = String.raw`\t-\r -~\u00ae-\u034e\u0350-\u061b\u3165-\ud7ff`;
+/** Where one may start. Reading by code units, with every surrogate a suspect, is several times faster. */
+const SUSPECT = once(() => new RegExp(`[^${COMMON}](?<=[${CONTROL}${INVISIBLE.replace(/\\u\{.*/, "")}])(?<!${BLANK})`, "g"));
 const TAG = String.raw`[\u{e0020}-\u{e007e}]`;
 const TAG_RUN = new RegExp(`${TAG}+`, "gu");
 /** A whole run of tag characters, unless it draws a flag. */
@@ -66,8 +68,18 @@ export function hiddenRunsIn(text: string): string[] {
 
 /** Replaces each run of hidden characters. Honest emoji and scripts stay, and so does blank space. */
 export function replaceHidden(text: string, replacement: () => string): string {
-  if (!ANY_HIDDEN().test(text)) return text;
-  return text.replace(HIDDEN_RUN(), (_run, honest: string | undefined) => honest ?? replacement());
+  const [suspect, run] = [SUSPECT(), HIDDEN_RUN()];
+  let [kept, copied] = ["", 0];
+  for (suspect.lastIndex = 0; suspect.test(text); ) {
+    const at = (run.lastIndex = suspect.lastIndex - 1);
+    const match = run.exec(text);
+    // What is suspect and not hidden is a pair of surrogates.
+    suspect.lastIndex = at + (match?.[0].length ?? 2);
+    if (!match || match[1] !== undefined) continue;
+    kept += text.slice(copied, at) + replacement();
+    copied = suspect.lastIndex;
+  }
+  return kept + text.slice(copied);
 }
 
 /**

@@ -69,16 +69,18 @@ export class Runtime {
     this.emit(server, { event: "lock-loaded", lock: locks.label, commit, catalogCommit: catalog?.commit, quarantined });
   }
 
-  emit(server: string, { event: name, actor = localActor(), ...fields }: EventFields): void {
-    const event: EnforcerEvent = { time: new Date().toISOString(), event: name, server, ...fields, actor };
-    if (name !== "warning") this.#audit(event);
+  emit(server: string, fields: EventFields): void {
+    const event: EnforcerEvent = { time: new Date().toISOString(), event: fields.event, server };
+    Object.assign(event, fields).actor ??= localActor();
+    if (event.event !== "warning") this.#audit(event);
     for (const listener of this.listeners) listener(event);
   }
 
   #audit(event: EnforcerEvent): void {
     for (const collector of this.#collectors.current()) collector.add(event);
     const { stateDir } = this;
-    const outcome = attempt(() => stateDir !== undefined && appendAudit(stateDir, { ...event, message: undefined }));
+    const line = event.message === undefined ? event : { ...event, message: undefined };
+    const outcome = attempt(() => stateDir !== undefined && appendAudit(stateDir, line));
     const wasFailing = this.#isAuditFailing;
     this.#isAuditFailing = outcome instanceof Failure;
     if (outcome instanceof Failure && !wasFailing)

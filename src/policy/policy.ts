@@ -35,8 +35,7 @@ export interface RuleRuling extends RuleLabel {
 /** What a call is judged with, besides its arguments. */
 export interface Circumstances {
   roots?: Roots;
-  /** Whoever gives none keeps no record of calls, and so cannot apply `ask`, `after` or `limit`. */
-  history?: History;
+  history: History;
 }
 
 /** What a policy needs to know of the server that it guards. */
@@ -92,11 +91,9 @@ export class Policy {
     if (conditions instanceof Failure) return { outcome: "unusable", fault: conditions.message };
     if (!isObject(args)) return invalid("the arguments must be an object");
     const { roots = [], history } = call;
-    if (!history && rules.some(({ written }) => written.ask ?? written.after ?? written.limit))
-      return { outcome: "unusable", fault: "ask, after and limit need a record of calls" };
     const carriesSecret = once(() => someText(args, this.#holdsSecret));
     const mayMatch = ({ after, written }: CompiledRule): boolean =>
-      (!after || history?.(after) === true) && (written.carries === undefined || carriesSecret());
+      (!after || history(after)) && (written.carries === undefined || carriesSecret());
     const candidates = lists.map((list) => list.filter((index) => mayMatch(rules[index] as CompiledRule)));
     return conditions.run({ args, roots, lists: candidates }, call, (firsts) =>
       firsts instanceof Failure ? invalid(firsts) : rulingOf(firsts.flatMap((index = -1) => rules[index] ?? [])),
@@ -104,7 +101,7 @@ export class Policy {
   }
 
   /** Both steps on this thread, for where nobody else is waiting. `size` is the length of the call's text. */
-  decide(definition: Definition, args: Json, size = 0, circumstances: Circumstances = {}): Ruling {
+  decide(definition: Definition, args: Json, size = 0, circumstances: Partial<Circumstances> = {}): Ruling {
     const call = { history: () => false, ...circumstances, size, mayBlock: true };
     const validity = this.validate(definition, args, call) as Ruling;
     return validity.outcome === "allow" ? (this.applyRules(definition, args, call) as Ruling) : validity;

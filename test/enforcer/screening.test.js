@@ -2,6 +2,7 @@ import { createHash, generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { rewriteStrings, withoutMember } from "../../src/base/json-text.js";
+import { hiddenRunsIn } from "../../src/drift/hidden.js";
 import { holdsCredential, replaceCredentials } from "../../src/policy/screening/credentials.js";
 import { Redactor } from "../../src/policy/screening/redaction.js";
 import { connectThroughRun } from "../support/clients.js";
@@ -152,6 +153,13 @@ describe("redact", () => {
   test("hidden leaves emoji, the joiners of real scripts and blank space alone", () => {
     const honest = "👩‍👩‍👧 ❤️ 1️⃣ 🏴󠁧󠁢󠁳󠁣󠁴󠁿 می‌خواهم क्‍ष שלום\u200f a\u00a0b\r\n\tc";
     expect(redactedText(`${honest}\u200b\u202e\r\nx\u200dy`, "hidden")).toBe(`${honest}\r\nxy`);
+  });
+
+  test("hidden removes each character that a review would flag, and no other", () => {
+    const all = Array.from({ length: 0x110000 }, (_, code) => String.fromCodePoint(code));
+    const some = all.filter((_, code) => code < 0x20000 || code % 97 === 0);
+    const expected = some.map((character) => (hiddenRunsIn(`é${character}é`).length > 0 ? "" : character));
+    expect(redactedText(`é${some.join("é")}`, "hidden") === `é${expected.join("é")}`).toBe(true);
   });
 
   test("withholds a result that a pattern cannot get through", async () => {

@@ -27,7 +27,8 @@ export class ServerEvents {
     this.#server = server;
   }
 
-  emit({ message, tool, host, ...fields }: EventFields): void {
+  emit(fields: EventFields): void {
+    const { message, tool, host } = fields;
     const { name, runtime, secrets } = this.#server;
     runtime.emit(name, {
       ...fields,

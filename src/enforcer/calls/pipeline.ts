@@ -3,7 +3,7 @@ import { answerTo, type Id, type Response } from "../../protocol/message.js";
 import type { Questioned } from "../asking/question.js";
 import type { Call } from "./call.js";
 import type { StageContext } from "./context.js";
-import { recordEnd } from "./record.js";
+import { outcomeOf, recordEnd } from "./record.js";
 import { internalFault, type Refusal, reportRefusal, toAnswer } from "./refusals.js";
 import type { Outcome, Stage } from "./stage.js";
 
@@ -76,6 +76,7 @@ export class Pipeline {
       if (next instanceof Promise) return this.#park(call, next, (later) => this.complete(call, later, index + 1));
       response = next;
     }
+    recordEnd(this.#context.server, call, outcomeOf(answer));
     this.#events.answered(response, call);
   }
 

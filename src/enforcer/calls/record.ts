@@ -1,7 +1,8 @@
 // What the audit log says of a call.
-import { type Json, isObject } from "../../base/json.js";
+import { type Json, isObject, toObject } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
 import { REDACTED } from "../../policy/screening/redaction.js";
+import type { Response } from "../../protocol/message.js";
 import { actorOf } from "../actor.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
 import type { CallOutcome, EventFields } from "../events.js";
@@ -26,12 +27,17 @@ export function aboutCall(
   };
 }
 
+export function outcomeOf({ result, error }: Response): CallOutcome {
+  return error !== undefined || toObject(result).isError === true ? "error" : "ok";
+}
+
 /** For a call that the server was sent. */
 export function recordEnd(server: EnforcedServer, call: Call, outcome: CallOutcome): void {
   if (call.sentAt === undefined) return;
   const durationMs = Math.round((performance.now() - call.sentAt) * 10) / 10;
   call.sentAt = undefined;
-  server.events.emit({ event: "call", ...aboutCall(server, call), outcome, durationMs });
+  const { tool, actor, arguments: args } = aboutCall(server, call);
+  server.events.emit({ event: "call", tool, actor, outcome, durationMs, arguments: args });
 }
 
 function recorded(args: Json, { screened }: EnforcedServer): Json {

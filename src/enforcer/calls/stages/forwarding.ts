@@ -1,8 +1,6 @@
 import { attempt, type Failure } from "../../../base/failure.js";
-import { toObject } from "../../../base/json.js";
 import type { Call } from "../call.js";
 import type { StageContext } from "../context.js";
-import { recordEnd } from "../record.js";
 import { serverClosed, unremembered } from "../refusals.js";
 import type { Stage } from "../stage.js";
 
@@ -22,8 +20,6 @@ export const forwarding: Stage = {
   result(response, call, context) {
     // A process may have started while the call ran.
     remember(call, context);
-    const isError = response.error !== undefined || toObject(response.result).isError === true;
-    recordEnd(context.server, call, isError ? "error" : "ok");
     return response;
   },
 };
