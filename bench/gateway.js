@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpClient } from "./support/clients.js";
 import { listening } from "./support/gateway.js";
+import { startIssuer } from "./support/issuer.js";
 import { figure, inTurns, timed } from "./support/measure.js";
 import { CLI, fromRoot, Project, reference, REPORT_MEMORY } from "./support/project.js";
 
@@ -35,6 +36,14 @@ export default async function* () {
   });
   proxy.child.kill();
 
+  const named = await withNames();
+  await inTurns(2, rate(named.calls), rate(ours));
+  yield figure("With OIDC and 50 access entries, beside without", await inTurns(9, rate(named.calls), rate(ours)), {
+    unit: "calls/s",
+    atLeast: 0.9,
+  });
+  named.child.kill();
+
   const heap = async () => {
     gateway.child.send("heap");
     return (await once(gateway.child, "message"))[0] / 2 ** 20;
@@ -64,9 +73,28 @@ export default async function* () {
   }
 }
 
+/** A gateway whose callers sign in. Only the last entry grants them the tool. */
+async function withNames() {
+  const { oidc, tokenFor } = await startIssuer();
+  const access = Array.from({ length: 49 }, (_unused, index) => ({
+    who: `group:team${index}`,
+    allow: `everything__tool${index}_*`,
+  }));
+  access.push({ who: "group:data", allow: "everything__get-*" });
+  const project = await new Project({ everything: EVERYTHING }, { gateway: { oidc, access } }).pinned();
+  const groups = ["team1", "team2", "team3", "data"];
+  const tokens = await Promise.all(
+    Array.from({ length: CALLERS }, (_unused, index) => tokenFor(`person${index}`, groups)),
+  );
+  const { child, url } = await listening(project, (port) => [CLI, "serve", "--port", port], "ignore", tokens[0]);
+  return { child, calls: await load(url, "everything__get-sum", tokens) };
+}
+
 /** Connects the callers, and gives a function that has them make so many calls between them. */
-async function load(url, tool) {
-  const clients = await Promise.all(Array.from({ length: CALLERS }, () => new HttpClient(url).open()));
+async function load(url, tool, tokens = []) {
+  const clients = await Promise.all(
+    Array.from({ length: CALLERS }, (_unused, index) => new HttpClient(url, tokens[index]).open()),
+  );
   return (total) =>
     share(
       total,

@@ -58,9 +58,10 @@ export class HttpClient extends Client {
   #agent = new Agent({ keepAlive: true });
   #headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
 
-  constructor(url) {
+  constructor(url, token) {
     super();
     this.#url = url;
+    if (token) this.#headers.authorization = `Bearer ${token}`;
   }
 
   async send(message) {

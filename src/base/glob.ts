@@ -20,3 +20,9 @@ const PATH_CHARACTERS = "/.\n\r\u2028\u2029";
 function withoutPathMeaning(text: string): string {
   return `_${text.replace(/[/.\n\r\u2028\u2029]/g, (character) => String.fromCharCode(0xe000 + PATH_CHARACTERS.indexOf(character)))}`;
 }
+
+/** The globs for a server and for a name in `<server>__<name>`. `*` alone stands for `*__*`. */
+export function splitQualified(glob: string): [server: string, name: string] {
+  const at = glob.indexOf("__");
+  return at === -1 ? [glob, glob] : [glob.slice(0, at), glob.slice(at + 2)];
+}

@@ -2,6 +2,7 @@
 import { attempt, Failure, messageOf } from "../base/failure.js";
 import { isObject, type JsonObject, pickBy, segmentsOf, textsIn, toList, toObject } from "../base/json.js";
 import { referencesIn } from "../base/variables.js";
+import { isLoopback } from "../network/loopback.js";
 import { compileCondition } from "../policy/conditions/condition.js";
 import { ACTIONS } from "../policy/rules.js";
 import { keysOf } from "../schema/keys.js";
@@ -46,7 +47,7 @@ export function* meaningMistakes(config: JsonObject): Generator<Mistake> {
       ...variableMistakes(pickBy(defaults, (key) => key === "sandbox")),
     ],
   );
-  yield* under(["gateway"], [...tokenMistakes(toObject(config.gateway))]);
+  yield* under(["gateway"], [...tokenMistakes(toObject(config.gateway)), ...callerMistakes(toObject(config.gateway))]);
 }
 
 function under(parent: string[], mistakes: Mistake[]): Mistake[] {
@@ -120,6 +121,31 @@ function* ruleMistakes(server: JsonObject): Generator<Mistake> {
         if (condition instanceof Failure) yield { path: [...path, clause, argument], message: condition.message };
       }
     }
+  }
+}
+
+function* callerMistakes({ oidc, access, tokens }: JsonObject): Generator<Mistake> {
+  const { issuer } = toObject(oidc);
+  if (typeof issuer === "string" && !issuer.includes("${")) {
+    const url = URL.parse(issuer);
+    if (url?.protocol !== "https:" && !(url?.protocol === "http:" && isLoopback(url)))
+      yield { path: ["oidc", "issuer"], message: "must be an https URL, or an http one on loopback" };
+  }
+  for (const [index, token] of toList(oidc && tokens).entries()) {
+    const { name } = toObject(token);
+    if (typeof name === "string" && name.startsWith("user:"))
+      yield {
+        path: ["tokens", String(index), "name"],
+        message: "would pass for a caller who signed in; choose another",
+      };
+  }
+  for (const [index, entry] of toList(access).entries()) {
+    const isOdd = (glob: unknown): boolean => typeof glob === "string" && glob !== "*" && !/^.+?__./s.test(glob);
+    if ([toObject(entry).allow].flat().some(isOdd))
+      yield {
+        path: ["access", String(index), "allow"],
+        message: 'write each as SERVER__NAME, such as notes__search or "notes__*"',
+      };
   }
 }
 

@@ -50,7 +50,9 @@ const HIDDEN = `[${UNSEEN}--${BLANK}]`;
 const HIDDEN_RUN = once(() => new RegExp(`(?=${HIDDEN})(?:(${HONEST})|${HIDDEN}{1,1000})`, "yv"));
 const COMMON = String.raw`\t-\r -~\u00ae-\u034e\u0350-\u061b\u3165-\ud7ff`;
 /** Where one may start. Reading by code units, with every surrogate a suspect, is several times faster. */
-const SUSPECT = once(() => new RegExp(`[^${COMMON}](?<=[${CONTROL}${INVISIBLE.replace(/\\u\{.*/, "")}])(?<!${BLANK})`, "g"));
+const SUSPECT = once(
+  () => new RegExp(`[^${COMMON}](?<=[${CONTROL}${INVISIBLE.replace(/\\u\{.*/, "")}])(?<!${BLANK})`, "g"),
+);
 const TAG = String.raw`[\u{e0020}-\u{e007e}]`;
 const TAG_RUN = new RegExp(`${TAG}+`, "gu");
 /** A whole run of tag characters, unless it draws a flag. */
@@ -70,7 +72,7 @@ export function hiddenRunsIn(text: string): string[] {
 export function replaceHidden(text: string, replacement: () => string): string {
   const [suspect, run] = [SUSPECT(), HIDDEN_RUN()];
   let [kept, copied] = ["", 0];
-  for (suspect.lastIndex = 0; suspect.test(text); ) {
+  for (suspect.lastIndex = 0; suspect.test(text);) {
     const at = (run.lastIndex = suspect.lastIndex - 1);
     const match = run.exec(text);
     // What is suspect and not hidden is a pair of surrogates.

@@ -1,6 +1,8 @@
 import { isSame } from "../base/canonical.js";
-import { type Json, type JsonObject, pickBy } from "../base/json.js";
+import { type Json, type JsonObject, omit, pickBy } from "../base/json.js";
+import type { Gateway } from "../schema/config.js";
 import { keysOf } from "../schema/keys.js";
+import { accessFindings } from "./access-changes.js";
 import { type Change, type Finding, found, toChange } from "./change.js";
 import { differencesIn } from "./fields.js";
 import { sandboxFindings } from "./sandbox-changes.js";
@@ -21,14 +23,13 @@ export function compareSettings(
   return findings.map((finding) => toChange({ kind: "config", name }, finding));
 }
 
-export function compareGateway(before: Json | undefined, after: Json | undefined): Change[] {
-  if (isSame(before, after)) return [];
+export function compareGateway(before: Gateway | undefined, after: Gateway | undefined): Change[] {
+  const [from, to] = [before, after].map((side) => side && omit(side as JsonObject, "access"));
+  const whole = { path: "/gateway", before: from, after: to };
   return [
-    toChange(
-      { kind: "config", name: "gateway" },
-      found("gateway-changed", "changes who may use the gateway", { path: "/gateway", before, after }),
-    ),
-  ];
+    ...(isSame(from ?? {}, to ?? {}) ? [] : [found("gateway-changed", "changes who may use the gateway", whole)]),
+    ...accessFindings(before?.access, after?.access),
+  ].map((finding) => toChange({ kind: "config", name: "gateway" }, finding));
 }
 
 function settingFindings(before: JsonObject, after: JsonObject): Finding[] {

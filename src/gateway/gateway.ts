@@ -48,7 +48,7 @@ export async function startGateway(runtime: Runtime, options: GatewayOptions): P
   if (isExposed && !access.isConfigured("agent")) {
     throw new Failure(
       "usage",
-      `anyone who can reach ${options.host} could call every tool; first add a token with role: agent under gateway.tokens in the config`,
+      `anyone who can reach ${options.host} could call every tool; first add a token with role: agent under gateway.tokens in the config, or set gateway.oidc`,
     );
   }
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
@@ -63,7 +63,7 @@ export async function startGateway(runtime: Runtime, options: GatewayOptions): P
     called: (name, seconds) => metrics.noteCall(name, seconds),
   });
   const unified = new UnifiedSurface(servers);
-  const routes = new McpRoutes(servers, unified, options.maxConnections);
+  const routes = new McpRoutes(access, servers, unified, options.maxConnections);
   const pools = [routes.unified, routes.direct];
   const door = new FrontDoor(access, servers, routes);
   const webApp = createWebApp({

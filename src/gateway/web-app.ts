@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { type AdminParts, adminRoutes, needsRole } from "./admin/routes.js";
+import { METADATA_PATH, resourceMetadata } from "./callers/protected-resource.js";
 import { consoleRoutes } from "./console/routes.js";
 import type { Metrics } from "./metrics.js";
 
@@ -30,6 +31,12 @@ export function createWebApp(parts: WebAppParts): Hono {
     .use(secureHeaders({ contentSecurityPolicy, strictTransportSecurity: false }), async (context, next) => {
       await next();
       context.header("cache-control", "no-store");
+    })
+    .on("GET", [METADATA_PATH, `${METADATA_PATH}/mcp`, `${METADATA_PATH}/mcp/:server{[\\w-]+}`], (context) => {
+      const path = context.req.path.slice(METADATA_PATH.length);
+      return access.signIn
+        ? context.json(resourceMetadata(access.signIn, context.req.header(), path))
+        : context.notFound();
     })
     .get("/healthz", (context) => context.text("ok\n"))
     .get("/readyz", (context) => (parts.isStopping() ? context.text("stopping\n", 503) : context.text("ready\n")))

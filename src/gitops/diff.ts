@@ -134,7 +134,7 @@ function sharedSettingsOf(project: Project): JsonObject {
 function sharedChanges(before: Project | undefined, after: Project | undefined): Change[] {
   const [from, to] = [before, after].map((side) => side && sharedSettingsOf(side));
   return [
-    ...compareGateway(...([before?.config.gateway, after?.config.gateway] as [JsonObject, JsonObject])),
+    ...compareGateway(before?.config.gateway, after?.config.gateway),
     ...(from && to ? compareSettings(SHARED, from, to, {}) : []),
   ];
 }

@@ -3,6 +3,7 @@ import { isObject, type Json, mapValues } from "../base/json.js";
 import { quoted } from "../drift/change.js";
 import type { PolicyTest } from "../schema/config.js";
 import type { Surface } from "../surface/surface.js";
+import type { Grant } from "./access.js";
 import { type PastCall, qualifiedName } from "./history.js";
 import type { Policy, Ruling } from "./policy.js";
 import { ruleWords } from "./rules.js";
@@ -13,6 +14,7 @@ export interface TestedServer {
   approved: Surface;
   policy: Policy;
   isLeftOut(tool: string): boolean;
+  grantOf(identities: readonly string[]): Grant;
   /** What `${PROJECT_DIR}` stands for. */
   projectFolder: string;
   /** The approved tools of all servers. */
@@ -39,6 +41,12 @@ export function testFault(test: PolicyTest, server: TestedServer): string | unde
       return `comes after ${quoted(name)}, which is not an approved tool${nearestClause(name, names)}`;
     }
   }
+  const identities = [test.as ?? []].flat();
+  // The caller is refused, and told that there is no such tool. So either word for that is right.
+  if (test.as !== undefined && !server.grantOf(identities).allows(server.name, test.call))
+    return test.expect === "deny" || test.expect === "invalid"
+      ? undefined
+      : `expects ${test.expect} for ${quoted(test.call)}, but gateway.access does not grant it to ${identities.map(quoted).join(", ")}`;
   const args = withProjectFolder(test.with ?? {}, server.projectFolder);
   const rulings: Ruling[] = isLeftOut
     ? [{ outcome: "invalid", fault: "the tool is left out" }]

@@ -9,6 +9,7 @@ import { shorten } from "../base/words.js";
 import type { ServerConfig } from "../config/config.js";
 import { quoted } from "../drift/change.js";
 import { folderOf } from "../launch/launch.js";
+import { toGranter } from "../policy/access.js";
 import type { PastCall } from "../policy/history.js";
 import { Policy } from "../policy/policy.js";
 import { type CompiledRule, compileLists } from "../policy/rules.js";
@@ -115,6 +116,7 @@ export class PolicyRemarks {
       policy,
       isLeftOut: toLeftOutTest([server]),
       projectFolder: dirname(this.#project.config.file),
+      grantOf: toGranter(this.#project.config.gateway?.access),
       calls: this.#calls,
       unpinnedServers: this.#unpinned,
     };

@@ -9,6 +9,7 @@ import { namesIn, type ServerConfig } from "../config/config.js";
 import { spellTarget } from "../config/release.js";
 import { type Target, targetOf } from "../config/settings.js";
 import { recompile, toStoredEntry } from "../store/lock.js";
+import { accessRemarks } from "./access-remarks.js";
 import { orphansOf } from "./approval.js";
 import { resolveUses } from "./catalog.js";
 import { clientRemarks } from "./client-remarks.js";
@@ -90,6 +91,7 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
   }
   for (const problem of rejectionProblems(project)) yield { problem };
   yield* policies.onDefaults();
+  yield* accessRemarks(project);
   yield* lockRemarks(project);
   yield orphanRemark(project);
   yield* clientRemarks(project);

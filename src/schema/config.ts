@@ -48,6 +48,7 @@ export type AcceptWarnings = {
   id: string;
   reason?: string;
 }[];
+export type Who = string;
 /** The repository whose servers this one may use: any address that git takes, and perhaps # and a branch. */
 export type Catalog = string;
 /** How often the catalog is fetched. */
@@ -233,6 +234,8 @@ export interface PolicyTest {
   with?: JsonObject;
   /** The tools that were called before: this server's, or SERVER__TOOL. */
   after?: string | string[];
+  /** The gateway's caller, or a list of all that it goes by. */
+  as?: string | Who[];
   expect: "allow" | "deny" | "ask" | "audit" | "invalid";
 }
 /** Where enforcers and gateways also send their audit events, as OpenTelemetry logs. */
@@ -255,6 +258,9 @@ export interface RequireWrap {
 export interface Gateway {
   /** Bearer tokens for the gateway. */
   tokens?: GatewayToken[];
+  oidc?: Oidc;
+  /** Once this exists, a caller may use only what an entry grants it. */
+  access?: AccessEntry[];
 }
 export interface GatewayToken {
   /** Shown as the actor in the audit log. */
@@ -262,4 +268,18 @@ export interface GatewayToken {
   role: "agent" | "viewer" | "developer";
   /** A ${VAR} reference: the lock is committed. */
   secret: string;
+}
+/** Agents may sign in with an access token of this provider. */
+export interface Oidc {
+  issuer: string;
+  /** What a token's aud must hold. */
+  audience: string;
+  /** The claim that lists a caller's groups, or a path to it with dots. */
+  groupsClaim?: string;
+  /** The scopes that clients are told to ask the provider for. */
+  requestScopes?: string[];
+}
+export interface AccessEntry {
+  who: Who;
+  allow: Globs;
 }

@@ -65,6 +65,8 @@ export const EXAMPLES = {
   "client-ref-changed": () => clientEntry(wrapped, { isWrapped: true }),
   "client-entry-changed": () => clientEntry({ launch: "a" }, { launch: "b" }),
   "gateway-changed": () => compareGateway(undefined, { tokens: [] }),
+  "access-widened": () => compareGateway({ access: [] }, { access: [{ who: "group:data", allow: "notes__*" }] }),
+  "access-narrowed": () => compareGateway(undefined, { access: [] }),
 
   "description-changed": () => described("Sends mail at once."),
   "title-changed": () => toolChanges({}, { title: "Send" }),

@@ -33,16 +33,22 @@ export class Listeners {
   }
 
   /** We own the subscription, so that it outlasts the server. `others` is what it gets besides changes of lists. */
-  subscribe({ id, params }: Request, others: JsonObject = {}): void {
-    const flags: string[] = Object.values(LIST_CHANGE_FLAGS);
-    const wanted = pickBy(toObject(params.notifications), (key, value) => flags.includes(key) && value === true);
-    this.#subscriptions.set(id, wanted);
+  subscribe(asked: Request, others: JsonObject = {}): void {
+    const wanted = this.note(asked);
     this.#send(
       notification("notifications/subscriptions/acknowledged", {
-        _meta: { [META.subscription]: id },
+        _meta: { [META.subscription]: asked.id },
         notifications: { ...wanted, ...others },
       }),
     );
+  }
+
+  /** Keeps a subscription without acknowledging it, and gives the changes of lists that it asks for. */
+  note({ id, params }: Request): JsonObject {
+    const flags: string[] = Object.values(LIST_CHANGE_FLAGS);
+    const wanted = pickBy(toObject(params.notifications), (key, value) => flags.includes(key) && value === true);
+    this.#subscriptions.set(id, wanted);
+    return wanted;
   }
 
   unsubscribe(id: Id): void {

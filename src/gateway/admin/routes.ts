@@ -44,7 +44,7 @@ export function needsRole(
   roleFor: (request: { method: string; path: string }) => Role,
 ): MiddlewareHandler<Env> {
   return async (context, next) => {
-    const bearer = access.admit(context.req.header("authorization"), roleFor(context.req));
+    const bearer = await access.admit(context.req.header("authorization"), roleFor(context.req));
     if (!("status" in bearer)) {
       context.set("bearer", bearer);
       return next();

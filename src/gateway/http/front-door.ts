@@ -1,9 +1,10 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import { Failure, toFailure } from "../../base/failure.js";
 import { LIMITS, pastLimit } from "../../base/limits.js";
 import { readBody } from "../../protocol/http-client.js";
 import { answerTo, answerToMalformed, ERROR, parseClientMessage } from "../../protocol/message.js";
-import type { Access } from "../access.js";
+import type { Access, Bearer, Denial } from "../access.js";
+import { challengeFor } from "../callers/protected-resource.js";
 import { FAULT, faultEvent } from "../faults.js";
 import type { Servers } from "../servers.js";
 import { STOPPING } from "../unified/endpoint.js";
@@ -41,16 +42,26 @@ export class FrontDoor {
   /** `server` is absent for the unified endpoint. */
   handle(request: IncomingMessage, response: ServerResponse, name: string | undefined): void {
     const bearer = this.#access.admit(request.headers.authorization, "agent");
-    if ("status" in bearer)
-      return new Reply(response).fail(
-        bearer.status,
-        `${bearer.status === 401 ? "Unauthorized" : "Forbidden"}: ${bearer.message}`,
-      );
+    if (!(bearer instanceof Promise)) return this.#enter(request, response, name, bearer);
+    // A reply that is made after its client has left would never hear of that.
+    void bearer.then((later) => response.destroyed || this.#enter(request, response, name, later));
+  }
+
+  #enter(request: IncomingMessage, response: ServerResponse, name: string | undefined, bearer: Bearer | Denial): void {
+    if ("status" in bearer) {
+      const denial = new Reply(response);
+      const path = name === undefined ? "/mcp" : `/mcp/${encodeURIComponent(name)}`;
+      if (bearer.status === 401)
+        denial.headers["www-authenticate"] = challengeFor(this.#access.signIn, request.headers, path);
+      return denial.fail(bearer.status, `${STATUS_CODES[bearer.status]}: ${bearer.message}`);
+    }
     const onCutOff = (): void =>
       this.#servers.runtime.emit(name ?? "*", { event: "refused", reason: "unread", actor: bearer.name });
     const reply = new Reply(response, { quota: this.#unread, onCutOff });
     const server = name === undefined ? undefined : this.#servers.named(name);
-    if (name !== undefined && !server)
+    const isHidden = server !== undefined && !this.#access.reaches(bearer, server);
+    if (isHidden) server.events.refused("not-granted", undefined, bearer);
+    if (name !== undefined && (!server || isHidden))
       return reply.fail(404, "Not found: no server of this name is behind this gateway");
     if (this.#isFullFor(request)) return reply.fail(503, "Too many open requests; try again", ERROR.internal);
 

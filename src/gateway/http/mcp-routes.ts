@@ -8,7 +8,8 @@ import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js"
 import { AskingEndpoint } from "../../enforcer/asking/asking-endpoint.js";
 import { envelopeKey, envelopeOf } from "../../protocol/eras.js";
 import { type Answer, ERROR, type Message, type Request } from "../../protocol/message.js";
-import type { Bearer } from "../access.js";
+import type { Access, Bearer } from "../access.js";
+import { type Behind, GrantedEndpoint } from "../callers/granted-endpoint.js";
 import type { Servers } from "../servers.js";
 import type { UnifiedSurface } from "../unified/unified-surface.js";
 import { UnifiedEndpoint } from "../unified/endpoint.js";
@@ -35,11 +36,13 @@ const MOST_ABANDONED_BYTES = LIMITS.messageBytes;
 export class McpRoutes {
   readonly unified = new Pool<Session | SharedConnection>(MOST_UNIFIED_CONNECTIONS);
   readonly direct: Pool<Session | SharedConnection>;
+  readonly #access: Access;
   readonly #servers: Servers;
   readonly #unified: UnifiedSurface;
   readonly #abandoned = new Quota(MOST_ABANDONED_BYTES);
 
-  constructor(servers: Servers, unified: UnifiedSurface, maxConnections: number) {
+  constructor(access: Access, servers: Servers, unified: UnifiedSurface, maxConnections: number) {
+    this.#access = access;
     this.#servers = servers;
     this.#unified = unified;
     this.direct = new Pool(maxConnections);
@@ -97,7 +100,7 @@ export class McpRoutes {
   #sessionOf(exchange: McpExchange): Session | undefined {
     const { "mcp-session-id": id, "mcp-protocol-version": version } = exchange.request.headers;
     const session = this.#poolOf(exchange).get(keyOf(exchange, "session", id));
-    if (session instanceof Session && session.speaks(version?.toString())) return session;
+    if (session instanceof Session && session.speaks(version?.toString())) return usedBy(exchange, session);
     if (session)
       exchange.reply.fail(400, "Bad request: MCP-Protocol-Version must be the version that initialize agreed on");
     else if (id === undefined)
@@ -122,7 +125,7 @@ export class McpRoutes {
     const key = keyOf(exchange, "shared", exchange.server && envelope);
     const shared = this.#poolOf(exchange).get(key);
     return shared instanceof SharedConnection
-      ? shared
+      ? usedBy(exchange, shared)
       : this.#open(exchange, key, (connect) => new SharedConnection(exchange.bearer, connect));
   }
 
@@ -135,34 +138,52 @@ export class McpRoutes {
     key: string,
     create: (connect: (client: ClientSide) => Endpoint) => C,
   ): C | undefined {
-    const { server, reply } = exchange;
+    const { server, bearer, reply } = exchange;
     const pool = this.#poolOf(exchange);
     const end = (): void => queueMicrotask(() => pool.end(key));
     const connect = (client: ClientSide): Endpoint =>
       server
         ? this.#servers.connect(server, { faulted: end, ...client, died: end })
         : new UnifiedEndpoint(this.#unified, this.#servers.runtime, client);
-    const asking = (client: ClientSide): Endpoint => new AskingEndpoint(this.#servers.runtime, client, connect);
+    const behind = { ...this.#behind(server), end };
+    const granted = (client: ClientSide): Endpoint =>
+      new GrantedEndpoint(this.#access, bearer, behind, client, connect);
+    // A call that a person has approved passes the grant again.
+    const asking = (client: ClientSide): Endpoint => new AskingEndpoint(this.#servers.runtime, client, granted);
     const connection = pool.open(key, () => create(asking));
     if (!connection)
       reply.fail(503, "Too many connections: all are in use; try again, or have the limit raised", ERROR.internal);
     return connection;
   }
 
+  #behind(server: EnforcedServer | undefined): Omit<Behind, "end"> {
+    const find: Behind["find"] = (name) => {
+      if (server) return { server: server.name, name };
+      const route = this.#unified.route(name);
+      return route && { server: route.upstream.server.name, name: route.name };
+    };
+    return { runtime: this.#servers.runtime, server, find };
+  }
+
   #poolOf({ server }: McpExchange): Pool<Session | SharedConnection> {
     return server ? this.direct : this.unified;
   }
 
-  #inputSchemaOf({ server }: McpExchange, { method, params }: Request): Json | undefined {
+  #inputSchemaOf({ server, bearer }: McpExchange, { method, params }: Request): Json | undefined {
     if (method !== "tools/call" || typeof params.name !== "string") return undefined;
     const route = server ? undefined : this.#unified.route(params.name);
-    const [tool] =
-      (server ?? route?.upstream.server)?.approval.approved?.variantsOf({
-        kind: "tool",
-        name: route?.name ?? params.name,
-      }) ?? [];
+    const [owner, name] = [server ?? route?.upstream.server, route?.name ?? params.name];
+    // A complaint about a header would show that the tool exists.
+    if (!owner || !this.#access.grantOf(bearer).allows(owner.name, name)) return undefined;
+    const [tool] = owner.approval.approved?.variantsOf({ kind: "tool", name }) ?? [];
     return toObject(tool?.value).inputSchema;
   }
+}
+
+/** Each request is judged by the token that it came with. */
+function usedBy<C extends Session | SharedConnection>({ bearer }: McpExchange, connection: C): C {
+  connection.owner = bearer;
+  return connection;
 }
 
 export function refuseMethod(reply: Reply): void {
@@ -170,7 +191,7 @@ export function refuseMethod(reply: Reply): void {
   reply.fail(405, "Method not allowed: this is an MCP endpoint, for Streamable HTTP");
 }
 
-/** With the token and the server in the key, a session's id is of no use to anyone else. */
+/** With the caller and the server in the key, a session's id is of no use to anyone else. */
 function keyOf({ bearer, server }: McpExchange, kind: "session" | "shared", id: string | string[] | undefined): string {
   return `${bearer.id} ${server?.name ?? ""} ${kind} ${String(id)}`;
 }

@@ -1,11 +1,14 @@
 import type { Bearer } from "../access.js";
 
 export interface Connection {
-  readonly owner: Bearer;
+  /** As of its last request. */
+  owner: Bearer;
   /** When its last HTTP response ended. Nothing while one is open. */
   readonly idleSince: number | undefined;
   /** Whether its client seems to have left without saying so. */
   readonly seemsAbandoned?: boolean;
+  /** Ends the responses that stay open for as long as the client likes. */
+  endStreams(): void;
   close(): Promise<void>;
 }
 
@@ -57,6 +60,9 @@ export class Pool<C extends Connection> {
   }
 
   expire(idleMs: number): void {
+    // Or a caller whom the provider has shut out would go on hearing from the server.
+    for (const connection of this.#connections.values())
+      if ((connection.owner.expiresAt ?? Infinity) <= Date.now()) connection.endStreams();
     const now = performance.now();
     this.endWhere(
       ({ idleSince = now, seemsAbandoned }) =>

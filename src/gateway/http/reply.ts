@@ -75,7 +75,7 @@ export class Reply {
   }
 
   fail(status: number, message: string, code: number = ERROR.invalidRequest, id: Id | null = null): void {
-    if (status === 401) this.headers["www-authenticate"] = "Bearer";
+    if (status === 401) this.headers["www-authenticate"] ??= "Bearer";
     if (status === 503) this.headers["retry-after"] = "1";
     this.sendJson(status, answerTo({ id }, errorAnswer(code, message)).text);
   }

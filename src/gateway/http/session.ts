@@ -31,7 +31,7 @@ export interface Abandoned {
 
 /** A legacy client's connection over Streamable HTTP, with an endpoint to itself. */
 export class Session implements Connection {
-  readonly owner: Bearer;
+  owner: Bearer;
   readonly #endpoint: Endpoint;
   readonly #waiting = new Map<Id | null, { reply: Reply; progressToken: Json | undefined }>();
   readonly #abandoned: Abandoned;
@@ -83,6 +83,12 @@ export class Session implements Connection {
     reply.onClose(() => (this.#usedAt = performance.now()));
     reply.keepAlive();
     for (const message of this.#backlog.splice(0)) reply.send(message);
+  }
+
+  endStreams(): void {
+    if (!this.#stream?.isOpen) return;
+    this.#stream.end();
+    this.#stream = undefined;
   }
 
   async close(): Promise<void> {

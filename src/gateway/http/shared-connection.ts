@@ -7,7 +7,7 @@ import type { Reply } from "./reply.js";
 
 /** Modern requests belong to no session. Those with one token, client and set of capabilities share a connection. */
 export class SharedConnection implements Connection {
-  readonly owner: Bearer;
+  owner: Bearer;
   /** A client that is told that the server is a legacy one does not come back. */
   seemsAbandoned = false;
   readonly #multiplexer: Multiplexer;
@@ -40,6 +40,10 @@ export class SharedConnection implements Connection {
       this.#replies.delete(reply);
       this.#usedAt = performance.now();
     });
+  }
+
+  endStreams(): void {
+    for (const reply of this.#replies) if (reply.isEndless) reply.end();
   }
 
   async close(): Promise<void> {
