@@ -47,6 +47,21 @@ test.each([
   expect(idsOf(strictly(await projectWith(settings)))).toEqual(ids);
 });
 
+test.each([
+  [{ ask: "*", hints: "destructive" }, true],
+  [{ audit: "read_file" }, true],
+  [{ allow: "read_file", limit: "1/s" }, true],
+  [{ allow: "read_file" }, false],
+  [{ ask: "read_file", carries: "secret" }, false],
+])("verify tells whether %j lets a secret past a later deny", async (first, isWarned) => {
+  const warns = async (rules) =>
+    verifyProject(open(await projectWith({}, { defaults: { rules } })), {})
+      .warnings.join()
+      .includes("late-screening:defaults.");
+  const screening = { deny: "*", carries: "secret" };
+  expect([await warns([first, screening]), await warns([screening, first])]).toEqual([isWarned, false]);
+});
+
 test("a name in defaults.rules need fit only one server", async () => {
   const workspace = await projectWith({}, { defaults: { rules: [{ ask: ["fetch", "apend"] }] } });
   expect(strictly(workspace)).toEqual([

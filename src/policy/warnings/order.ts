@@ -11,7 +11,9 @@ export function* orderWarnings(list: readonly CompiledRule[], tools: readonly De
   for (const [index, rule] of list.entries()) {
     const covered = tools.filter((tool) => rule.covers(tool));
     if (covered.length === 0) continue;
-    const warning = shadowing(rule, list.slice(0, index), covered) ?? idleAllow(rule, list.slice(index + 1), covered);
+    const [before, later] = [list.slice(0, index), list.slice(index + 1)];
+    const warning =
+      shadowing(rule, before, covered) ?? lateScreening(rule, before, covered) ?? idleAllow(rule, later, covered);
     if (warning) yield warning;
   }
 }
@@ -38,6 +40,25 @@ function shadowing(rule: CompiledRule, before: CompiledRule[], covered: Definiti
     warning: `${wordsFor(rule)} is shadowed${names}: ${earlier} always matches first; move it up, or remove it`,
     id: `shadowed-rule:${keyFor(rule)}`,
   };
+}
+
+/** A plain `allow` before it is an exception that was meant. A rule that asks, records or limits looks like more care. */
+function lateScreening(rule: CompiledRule, before: CompiledRule[], covered: Definition[]): PolicyWarning | undefined {
+  if (rule.action !== "deny" || rule.written.carries === undefined) return undefined;
+  const earlier = before.find(
+    (other) =>
+      other.action !== "deny" &&
+      (other.action !== "allow" || other.written.limit !== undefined) &&
+      other.written.carries === undefined &&
+      covered.some((tool) => other.covers(tool)),
+  );
+  return (
+    earlier && {
+      warning: `a call that ${wordsFor(earlier)} matches can carry a secret, since ${wordsFor(rule)} comes after it; move the deny up`,
+      id: `late-screening:${keyFor(rule)}`,
+      isAdvice: true,
+    }
+  );
 }
 
 function idleAllow(rule: CompiledRule, later: CompiledRule[], covered: Definition[]): PolicyWarning | undefined {
