@@ -1,7 +1,7 @@
 import { isLiteral } from "../base/glob.js";
 import type { Rule } from "../schema/config.js";
 import type { Definition } from "../surface/definition.js";
-import { type CompiledRule, compileLists, deniesAlways } from "./rules.js";
+import { actionOf, type CompiledRule, compileLists, deniesAlways } from "./rules.js";
 
 const REASON = "Not in use when this policy was written";
 
@@ -28,7 +28,8 @@ export function suggestRules(
   const hasLastWord = list.some((rule) => rule.globs.includes("*") && !rule.isConditional && !rule.written.hints);
   return [
     ...(admitted.length > 0 ? [{ deny: admitted, reason: REASON }] : []),
-    ...present,
+    // The lock sorts keys, and people read a rule from its verb.
+    ...present.map((rule) => ({ [actionOf(rule)]: undefined, ...rule })),
     ...(undecided.length > 0 ? [{ allow: undecided }] : []),
     ...(hasLastWord ? [] : [{ deny: "*", reason: REASON }]),
   ];

@@ -39,6 +39,12 @@ test("by default no call is recorded, and suggest says what to set", async () =>
     stdout: "",
     stderr: expect.stringContaining("record: calls"),
   });
+  expect((await workspace.must(["activity", "--event", "call"])).stderr).toContain("record: calls");
+});
+
+test("activity does not advise a setting that is already made", async () => {
+  const { stderr } = await (await guarded(script, { record: "calls" })).must(["activity"]);
+  expect([stderr.includes("no audit log"), stderr.includes("record: calls")]).toEqual([true, false]);
 });
 
 test("record: arguments keeps the arguments without their secrets", async () => {
@@ -84,7 +90,9 @@ test("record: calls feeds activity and suggest", async () => {
 
   const before = ["mcp-baseline.yaml", "mcp-lock.json", ".mcp-baseline/audit.jsonl"];
   const contents = before.map(workspace.read);
-  const suggested = parse((await workspace.must(["suggest", "s"])).stdout).servers.s;
+  const yaml = (await workspace.must(["suggest", "s"])).stdout;
+  for (const line of yaml.match(/- \{.*/g)) expect(line).toMatch(/^- \{ (allow|deny):/);
+  const suggested = parse(yaml).servers.s;
   expect(before.map(workspace.read)).toEqual(contents);
   expect(suggested).toMatchObject({
     rules: [...rules, { allow: ["fail", "hang", "read"] }, { deny: "*" }],

@@ -1,5 +1,5 @@
 import { inertJson } from "../../base/invisible.js";
-import type { Json } from "../../base/json.js";
+import { type Json, toObject } from "../../base/json.js";
 import { activityLine } from "../../report/activity.js";
 import { toEventTest } from "../../store/audit-filter.js";
 import { eventsOf } from "../audit-events.js";
@@ -29,6 +29,8 @@ export async function main(args: Args<"activity">): Promise<ExitCode> {
       ? `There is no audit log in ${runtime.stateDir}.`
       : `No event fits. The log has these: ${kinds.join(", ")}.`,
   );
-  if (!names.has("call")) note('To record the calls that are let through, set "record: calls" in the config.');
+  const entries = Object.entries(runtime.locks.current().servers).filter(([known]) => (server ?? known) === known);
+  const isRecorded = entries.some(([, entry]) => (toObject(entry).record ?? "refusals") !== "refusals");
+  if (!isRecorded) note('To record the calls that are let through, set "record: calls" in the config.');
   return EXIT.ok;
 }
