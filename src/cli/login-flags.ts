@@ -31,7 +31,7 @@ export interface LoginServer extends Entry {
 
 export async function openLoginServer(args: Args<"logout">): Promise<LoginServer> {
   const { server } = args;
-  const entry = readsConfig(args) ? await inConfig(args) : await inLock(args);
+  const entry = (readsConfig(args) ? await inConfig(args) : undefined) ?? (await inLock(args));
   const launch = toLaunch(entry.settings);
   if (launch.kind !== "remote")
     throw new Failure("usage", `${server} is a local server, and only one with a url has a login`);
@@ -41,13 +41,15 @@ export async function openLoginServer(args: Args<"logout">): Promise<LoginServer
   return { ...entry, launch, target: toLoginTarget(launch, env), context };
 }
 
-function readsConfig({ config, lock, ref }: Args<"logout">): boolean {
-  if (lock !== undefined || ref !== undefined) return false;
+function readsConfig({ config, lock, ref, catalog }: Args<"logout">): boolean {
+  if ((lock ?? ref ?? catalog) !== undefined) return false;
   return config !== undefined || !(attempt(() => findConfig(process.cwd())) instanceof Failure);
 }
 
-async function inConfig(args: Args<"logout">): Promise<Entry> {
+/** Nothing for a server from the catalog, whose entry the runtime puts together. */
+async function inConfig(args: Args<"logout">): Promise<Entry | undefined> {
   const project = openProjectOf(args);
+  if (project.config.uses.some(({ name }) => name === args.server)) return undefined;
   const named = serverNamed(project.config, args.server);
   const [server = named] = await asQuarantined(project, [named], { env: process.env, warn });
   return { ...server, suggest: project.suggest };

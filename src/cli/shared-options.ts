@@ -50,6 +50,7 @@ export const configOrLock = {
   config,
   lock: { type: "string", describe: "Read this lock instead [default: the nearest, if there is no config]" },
   ref: { type: "string", describe: "Read the lock from this git revision instead" },
+  catalog,
 } as const;
 
 export const since = { type: "string", describe: "Only events within this time, such as 2h or 7d" } as const;

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { connectThroughRun, RawClient, rawRun } from "../support/clients.js";
+import { connect } from "../support/company.js";
 import { serve } from "../support/gateway.js";
-import { printed, refusedAs, SERVED } from "../support/guarded.js";
+import { Guarded, printed, refusedAs, SERVED } from "../support/guarded.js";
 import { createLegacyServer, modernHandler, sseHandler } from "../support/http-servers.js";
 import { protectedProject } from "../support/logins.js";
 import { login } from "../support/oidc.js";
@@ -125,4 +126,27 @@ test("CI skips it, and its drift is approved from the enforcer's snapshot with n
   await workspace.must(["check"], { env: { CI: "true" } });
   await workspace.must(printed(client.child.output.stderr, "update"));
   expect(workspace.json("baselines/s/tools/add.json").description).toBe("Adds, for [access token].");
+});
+
+test("a catalog's server is signed in to by the printed command, with a following repository or with none", async () => {
+  const { workspace } = await pinned();
+  workspace.git("init", "--quiet", "--initial-branch=main");
+  workspace.git("add", "mcp-baseline.yaml", "mcp-lock.json", "baselines");
+  workspace.git("commit", "--quiet", "--message", "Pin");
+  const catalog = `${workspace.dir}#main`;
+
+  const laptop = new Guarded();
+  const client = await connect(laptop, "s", ["--catalog", catalog]);
+  expect(await client.toolNames()).toEqual([]);
+  await login(laptop, printed(client.child.output.stderr, "login"));
+  await client.hear(LIST_CHANGED, 1);
+  expect(await client.call("add")).toMatchObject(SERVED);
+  expect((await laptop.must(["logout", "s", "--catalog", catalog])).stdout).toContain("has revoked");
+
+  laptop.configure({ mine: { use: "s" } }, { catalog });
+  await laptop.must(["lock"]);
+  const { stdout, stderr } = await login(laptop, ["login", "mine"]);
+  expect(stdout).toContain("Signed in to mine");
+  expect(stderr).not.toContain("probe: manual");
+  await expect.poll(() => client.call("add")).toMatchObject(SERVED);
 });
