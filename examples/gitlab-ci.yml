@@ -39,7 +39,7 @@ mcp-propose:
   needs: [mcp-probe]
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"
-      when: on_failure
+      when: always # without drift too, to close a merge request whose definitions were approved another way
   environment:
     name: mcp-propose
     action: access

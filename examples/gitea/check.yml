@@ -23,16 +23,17 @@ jobs:
       - id: check
         run: npx --no -- mcp-baseline check --save /tmp/mcp-snapshot.json
       # Later releases of the artifact actions refuse every forge but github.com.
-      - if: ${{ failure() }}
+      - if: ${{ always() }}
         uses: actions/upload-artifact@v3
         with:
           name: mcp-snapshot
           path: /tmp/mcp-snapshot.json
 
+  # It runs without drift too, to close a pull request whose definitions were approved another way.
   propose:
     name: Propose
     needs: probe
-    if: ${{ always() && needs.probe.result == 'failure' }}
+    if: ${{ always() }}
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:

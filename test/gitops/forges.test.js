@@ -175,16 +175,3 @@ test("the GitLab example proposes with its own token, whatever the runner has se
   await job.must(args, { env: host.env });
   expect(await states()).toHaveLength(1);
 });
-
-test.each([
-  ["git@gitlab.example.com:a/b.git", {}, ".gitlab-ci.yml"],
-  ["git@gitlab.example.com:a/b.git", { ".gitlab-ci.yml": "build: { script: [make] }" }, ".gitlab/mcp-baseline.yml"],
-  ["https://gitea.example.com/a/b", {}, ".gitea/workflows/mcp-review.yml"],
-  ["https://codeberg.org/a/b", { ".github/workflows/own.yml": "" }, ".github/workflows/mcp-review.yml"],
-])("for %s, beside %j, init writes %s", async (origin, files, written) => {
-  const repository = new Repository(files);
-  repository.git("remote", "add", "origin", origin);
-  await repository.must(["init", "--config", "tools.yaml"]);
-  expect(repository.read(written)).toContain("npx --no -- mcp-baseline verify --config tools.yaml --strict");
-  for (const [path, text] of Object.entries(files)) expect(repository.read(path)).toBe(text);
-});

@@ -13,6 +13,7 @@ import { checkAction, secretName } from "../../clients/init/workflows.js";
 import { appsSettings } from "../../config/apps.js";
 import { CONFIG_FILE } from "../../config/names.js";
 import { DEFAULT_SETTINGS } from "../../config/settings.js";
+import type { ForgeName } from "../../git/remote-url.js";
 import { applyPlan } from "../../store/file-plan.js";
 import { prepareStateFolder } from "../../store/state.js";
 import { namedClientFiles, projectClientFiles, shown } from "../client-files.js";
@@ -109,7 +110,7 @@ function reportServers({ matches, skipped }: InitPlan): void {
     note(`${entry.name} in ${shown(file.path)} differs from ${server} in the config, which is kept as it is`);
 }
 
-function reportWhatIsLeft({ matches, config }: InitPlan): void {
+function reportWhatIsLeft({ matches, config, forge }: InitPlan): void {
   const added = uniqueBy(
     matches.filter(({ isNew }) => isNew),
     ({ server }) => server,
@@ -128,14 +129,20 @@ function reportWhatIsLeft({ matches, config }: InitPlan): void {
         folder: "the folder that is open",
       };
       const kind = sources.get(name)?.kind;
-      const secret = secretName(name) === name ? "" : `; on GitHub, name the secret ${secretName(name)}`;
-      return { name, line: `  ${name}  for ${server}${kind ? `: ${origin[kind]}` : ""}${secret}` };
+      return { name, line: `  ${name}  for ${server}${kind ? `: ${origin[kind]}` : ""}${secretAdvice(name, forge)}` };
     }),
   );
   if (variables.length > 0) {
     note("\nSet these variables here, and as secrets in CI:");
     for (const { line } of uniqueBy(variables, ({ name }) => name)) note(line);
   }
+}
+
+function secretAdvice(variable: string, forge: ForgeName): string {
+  if (forge === "gitlab" && variable === "GITLAB_TOKEN")
+    return "; in CI, give it a token of its own, and keep the one that proposes scoped to mcp-propose";
+  const secret = secretName(variable, forge);
+  return secret === variable ? "" : `; ${forge === "github" ? "on GitHub" : "in CI"}, name the secret ${secret}`;
 }
 
 /** Only a server knows whether it has interfaces, and some tell only a client that declares them. */
@@ -148,7 +155,12 @@ function reportApps({ matches }: InitPlan): void {
   for (const line of appsSettings(DEFAULT_SETTINGS.passthrough)) note(`  ${line}`);
 }
 
-function reportWorkflows({ keptWorkflows, matches, root, forge, writes }: InitPlan, action: string | undefined): void {
+function reportWorkflows(plan: InitPlan, action: string | undefined): void {
+  const { keptWorkflows, matches, root, forge, unknownHost, writes } = plan;
+  if (unknownHost)
+    note(
+      `\nThe workflows are for GitHub, since ${unknownHost} names no forge. For another, delete them, and run this again with --forge gitlab, gitea or forgejo.`,
+    );
   const kept = keptWorkflows
     .map(shown)
     .join(", ")
@@ -156,14 +168,11 @@ function reportWorkflows({ keptWorkflows, matches, root, forge, writes }: InitPl
   const added = matches.filter(({ isNew }) => isNew).map(({ launch }) => launch);
   if (writes.some(({ path }) => path === join(root, GITLAB_INCLUDE)))
     note(`Add this to ${GITLAB_PIPELINE}, which is kept as it is: include: [{ local: ${GITLAB_INCLUDE} }]`);
-  if (forge !== "github") {
-    if (kept === "")
-      note(
-        `\nCI needs mcp-baseline among the npm dependencies, and a token: ${packageFile("docs/forges.md")}#ci-files`,
-      );
-  } else if (kept !== "" && action !== undefined)
+  if (kept === "" && forge !== "github")
+    note(`\nCI needs mcp-baseline among the npm dependencies, and a token: ${packageFile("docs/forges.md")}#ci-files`);
+  else if (kept !== "" && action !== undefined)
     warn(`--action does not change a workflow that exists; delete ${kept}, and run this again`);
-  else if (kept !== "" && requiredVariables(added).length > 0)
+  else if (kept !== "" && forge !== "gitlab" && requiredVariables(added).length > 0)
     note("The workflows are kept as they are: give their check step these secrets under env.");
   else if (kept === "" && action === undefined && !isInside(root, packageFile("package.json")))
     note(`\nThe workflows fail until CI can install mcp-baseline. Two ways: ${packageFile("docs/commands.md")}#in-ci`);

@@ -18,10 +18,27 @@ const LAYOUT = { lineWidth: 0, flowCollectionPadding: false };
 export const GITLAB_PIPELINE = ".gitlab-ci.yml";
 export const GITLAB_INCLUDE = ".gitlab/mcp-baseline.yml";
 
-export function forgeForInit(named: ForgeName | undefined, { action, origin }: WorkflowOptions): ForgeName {
-  if (action === undefined) return named ?? forgeNamedBy(origin) ?? "github";
+/** GitHub's folder alone tells nothing, since Gitea and Forgejo read it too. */
+const CI_PLACES = [
+  ["github", ".github/workflows/mcp-check.yml"],
+  ["forgejo", ".forgejo/workflows"],
+  ["gitea", ".gitea/workflows"],
+  ["gitlab", GITLAB_PIPELINE],
+] as const;
+
+/** Nothing, if neither the flags, the remote nor the repository's files tell. */
+export function forgeForInit(
+  named: ForgeName | undefined,
+  root: string,
+  { action, origin }: WorkflowOptions,
+): ForgeName | undefined {
+  if (action === undefined) return named ?? forgeNamedBy(origin) ?? forgeOfFilesIn(root);
   if (named === undefined || named === "github") return "github";
   throw new Failure("usage", `--action is for GitHub; with --forge ${named}, leave it out`);
+}
+
+function forgeOfFilesIn(root: string): ForgeName | undefined {
+  return CI_PLACES.find(([, path]) => existsSync(join(root, path)))?.[0];
 }
 
 /** Whether or not they exist. */
@@ -71,7 +88,8 @@ function withSecrets(text: string, { variables }: WorkflowOptions): string {
   visit(workflow, {
     Map(_, step) {
       if (step.get("id") !== "check") return;
-      for (const variable of variables) step.setIn(["env", variable], `\${{ secrets.${secretName(variable)} }}`);
+      for (const variable of variables)
+        step.setIn(["env", variable], `\${{ secrets.${secretName(variable, "gitea")} }}`);
     },
   });
   return workflow.toString(LAYOUT);

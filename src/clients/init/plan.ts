@@ -11,7 +11,7 @@ import { type Config, parseConfig } from "../../config/config.js";
 import { withServers } from "../../config/edit.js";
 import { CONFIG_FILE, STATE_FOLDER } from "../../config/names.js";
 import type { LaunchSettings } from "../../config/settings.js";
-import type { ForgeName } from "../../git/remote-url.js";
+import { type ForgeName, toRemoteAddress } from "../../git/remote-url.js";
 import { CLIENT_DIR, isInherited } from "../../launch/environment.js";
 import { templatesOf } from "../../launch/launch.js";
 import type { FilePlan } from "../../store/file-plan.js";
@@ -27,6 +27,8 @@ export interface InitPlan extends Survey {
   root: string;
   config: Config;
   forge: ForgeName;
+  /** The remote's host, if nothing says which forge it is. */
+  unknownHost: string | undefined;
   writes: FilePlan["writes"];
   /** The workflows that were there already. */
   keptWorkflows: string[];
@@ -84,7 +86,8 @@ export function planInit(
       config.servers.filter(({ checks }) => checks.probe === "auto").map(({ settings }) => settings),
     ),
   };
-  const forge = forgeForInit(named, options);
+  const known = forgeForInit(named, root, options);
+  const forge = known ?? "github";
   const ciFiles = ciFilesFor(forge, root, options);
   const pinsCode = before === undefined || config.servers.some(({ settings }) => settings.code);
   const workflows = ciFiles.filter(({ path }) => !existsSync(path) && (pinsCode || !path.endsWith("upgrades.yml")));
@@ -94,6 +97,7 @@ export function planInit(
     root,
     config,
     forge,
+    unknownHost: known ? undefined : toRemoteAddress(options.origin)?.hostname,
     writes: [...(text === before ? [] : [{ path: configFile, text }]), ...attributeWrites(config), ...workflows],
     keptWorkflows: ciFiles.map(({ path }) => path).filter((path) => existsSync(path)),
     schema: isInProject ? undefined : { path: schemaFile, text: readText(shipped) ?? "" },

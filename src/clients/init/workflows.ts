@@ -4,6 +4,7 @@ import { type Document, isMap, isSeq, parseDocument, visit, type YAMLMap, type Y
 import { Failure } from "../../base/failure.js";
 import { packageFile } from "../../base/package.js";
 import { commandLine } from "../../base/words.js";
+import type { ForgeName } from "../../git/remote-url.js";
 
 export interface WorkflowOptions {
   /** OWNER/REPO@REF. Without it, the workflows run the installed CLI. */
@@ -60,7 +61,7 @@ export function workflowText(name: (typeof WORKFLOWS)[number], options: Workflow
     const command = String(step.getIn(["with", "command"]));
     if (command === "check" && name !== "upgrades")
       for (const variable of options.variables)
-        step.setIn(["env", variable], `\${{ secrets.${secretName(variable)} }}`);
+        step.setIn(["env", variable], `\${{ secrets.${secretName(variable, "github")} }}`);
     if (options.action === undefined) runInstalled(workflow, step, steps, command, options.config);
     else step.set("uses", options.action);
     if (options.action !== undefined && options.config !== undefined) step.setIn(["with", "config"], options.config);
@@ -74,9 +75,10 @@ function isEnterpriseServer(origin = ""): boolean {
   return /\w\.[a-z]/i.test(host) && !/(^|[.-])(github|ghe)\.com($|[-_])/i.test(host);
 }
 
-/** GitHub keeps the prefix GITHUB_ for itself. */
-export function secretName(variable: string): string {
-  return variable.replace(/^(?=GITHUB_)/i, "MCP_");
+/** A forge keeps some prefixes for itself. Under its own name, a server would get the job's token, which may push. */
+export function secretName(variable: string, forge: ForgeName): string {
+  if (forge === "gitlab") return variable;
+  return variable.replace(forge === "github" ? /^(?=GITHUB_)/i : /^(?=(GITHUB|GITEA|FORGEJO)_)/i, "MCP_");
 }
 
 function runInstalled(
