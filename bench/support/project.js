@@ -31,6 +31,7 @@ export const cleanUp = () =>
 /** A temporary folder with a config, and Node processes in it. */
 export class Project {
   dir = realpathSync(mkdtempSync(join(tmpdir(), "mcp-baseline-bench-")));
+  env = { PATH: process.env.PATH, HOME: this.dir };
 
   constructor(servers, rest = {}) {
     cleanups.push(() => rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 }));
@@ -45,7 +46,7 @@ export class Project {
     const child = spawn(command, args, {
       cwd: this.dir,
       stdio,
-      env: { PATH: process.env.PATH, HOME: this.dir },
+      env: this.env,
     });
     cleanups.push(() => child.kill());
     return child;

@@ -27,7 +27,10 @@ export async function roundTrips(sides, call, { connections, warmUp, rounds, bat
   return samples;
 }
 
-export const throughRun = (project, name) => () => new StdioClient(project.start([CLI, "run", name])).open();
+export const throughRun =
+  (project, name, flags = []) =>
+  () =>
+    new StdioClient(project.start([CLI, "run", name, ...flags])).open();
 
 /** Bare `npx -y`, once it has filled its cache. */
 export async function throughNpx(project) {
