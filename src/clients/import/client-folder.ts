@@ -8,7 +8,7 @@ export const CLIENT_FOLDER = `\${${CLIENT_DIR}}`;
 
 const RELATIVE = /(^|[=:,])\.\.?([\\/:]|$)/;
 
-function namesRelativePath({ command = "", args, env }: LaunchSettings): boolean {
+export function namesRelativePath({ command = "", args, env }: LaunchSettings): boolean {
   return [command, ...args, ...Object.values(env)].some((word) => RELATIVE.test(word));
 }
 

@@ -16,6 +16,7 @@ import { catalogWords, flagOf, LAUNCHER, variablesOf, wordsOf, wrappedServerOf }
 import { floatingLaunchWarning } from "../entries/floating-version.js";
 import { couldBeCommitted } from "../git.js";
 import { type Following, withFollowing } from "./following.js";
+import { catalogRemarks, requireProject } from "./for-catalog.js";
 import { passingFor } from "./passed-variables.js";
 import { installedFolder, searchPathFor } from "./search-path.js";
 import { commandKeys, launchKeysOf, withLaunches } from "../files/rewrite.js";
@@ -86,6 +87,7 @@ function wrap(match: Match, context: WrapContext): Wrapping {
     isInside(context.project.root, file.path) || projectWorkspace(file, context.project) !== undefined;
   const isPrivate = !couldBeCommitted(file.path, isInProject);
   if (entry.value.sandboxEnabled === true) throw new Failure("client-only", IN_CLIENT_SANDBOX);
+  if (context.catalog !== undefined) requireProject(match, settings);
   const { env, forwarded, movedTokens, unpassed } = passingFor(settings, {
     client,
     old: match,
@@ -107,6 +109,7 @@ function wrap(match: Match, context: WrapContext): Wrapping {
     ...unpassed.map((name) => `${client.name} cannot refer to variables: it must itself start with ${name} set`),
     ...appsRemarks(match, locked, context),
     ...(match.differs === "launch" ? [differenceRemark(match.launch, settings)] : []),
+    ...(context.catalog === undefined ? [] : catalogRemarks(match, settings)),
     ...loginRemarks(server, settings, context, client.name),
   ];
   const PATH = searchPathFor(entry.value, client, isPrivate, context.env);
