@@ -11,6 +11,7 @@ import { GITLAB_INCLUDE, GITLAB_PIPELINE } from "../../clients/init/ci-files.js"
 import { type InitPlan, planInit, requiredVariables } from "../../clients/init/plan.js";
 import { checkAction, secretName } from "../../clients/init/workflows.js";
 import { appsSettings } from "../../config/apps.js";
+import { namesIn } from "../../config/config.js";
 import { CONFIG_FILE } from "../../config/names.js";
 import { DEFAULT_SETTINGS } from "../../config/settings.js";
 import type { ForgeName } from "../../git/remote-url.js";
@@ -46,9 +47,11 @@ export function main({ from, action, forge, config }: Args<"init">): ExitCode {
   reportWhatIsLeft(plan);
   reportApps(plan);
   reportWorkflows(plan, action);
+  if (plan.config.catalog !== undefined && writes.length > 0)
+    note(`CI needs git credentials that can read the catalog: ${packageFile("docs/catalog.md")}#in-ci`);
 
   const suggest = suggestWithConfig(config);
-  const hasFailed = found.hasBroken || (files.length > 0 && plan.config.servers.length === 0);
+  const hasFailed = found.hasBroken || (files.length > 0 && namesIn(plan.config).length === 0);
   if (found.hasBroken) note("\nMend the files that could not be read, and run this again.");
   else if (hasFailed)
     note("\nerror: no server could be imported; mend the entries, or name another client config with --from");
@@ -57,6 +60,9 @@ export function main({ from, action, forge, config }: Args<"init">): ExitCode {
 }
 
 function nextSteps({ config, matches }: InitPlan, files: string[], suggest: Suggest): string[] {
+  const wrap = `Then put the enforcer in front of them: ${suggest("wrap", ...files)}`;
+  if (config.servers.length === 0 && config.uses.length > 0)
+    return [`Next, compile the lock for the catalog's servers: ${suggest("lock")}`, wrap];
   if (config.servers.length === 0)
     return [
       `No server was found. Import another client config with --from, or list your servers in ${shown(config.file)}.`,
@@ -69,7 +75,6 @@ function nextSteps({ config, matches }: InitPlan, files: string[], suggest: Sugg
     hasLock && added.length === 0
       ? `Next, compare the servers with the lock: ${suggest("check")}`
       : `Next, pin what the servers advertise:   ${suggest("update", ...added)}`;
-  const wrap = `Then put the enforcer in front of them: ${suggest("wrap", ...files)}`;
   const logins = uniqueBy(
     matches.filter(({ isNew }) => isNew),
     ({ server }) => server,
@@ -104,7 +109,7 @@ function reportServers({ matches, skipped }: InitPlan): void {
     );
     print(`Imported ${server} from ${places.join(", ")}`);
   }
-  for (const { file, entry, reason } of skipped)
+  for (const { file, entry, reason } of skipped.filter(({ isFromCatalog }) => !isFromCatalog))
     warn(`${entry.name} in ${shown(file.path)} was not imported: ${reason}`);
   for (const { file, entry, server } of matches.filter(({ differs }) => differs))
     note(`${entry.name} in ${shown(file.path)} differs from ${server} in the config, which is kept as it is`);

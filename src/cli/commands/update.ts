@@ -104,6 +104,10 @@ function fromFiles(project: Project, names: readonly string[], files: readonly s
     throw new Failure("usage", `the snapshot does not hold ${listSome(absent, 10)}; take one with: ${save}`);
   }
   const strangers = [...all.keys()].filter((name) => !chosen.has(name)).map((name) => shorten(name, 64));
+  if (project.config.uses.some(({ entry }) => all.has(entry.use as string)) && strangers.length === all.size) {
+    const propose = project.suggest("propose", ...files.flatMap((file) => ["--from", file]));
+    throw new Failure("catalog", `the snapshot is of the catalog's servers, which are approved there: ${propose}`);
+  }
   if (strangers.length === all.size)
     throw new Failure("no-servers", `the snapshot holds no server of ${project.config.file}`);
   if (names.length === 0 && strangers.length > 0)

@@ -30,7 +30,7 @@ export interface Match extends EntryLocation, Imported {
 export interface Survey {
   matches: Match[];
   enforced: EntryLocation[];
-  skipped: (EntryLocation & { reason: string })[];
+  skipped: (EntryLocation & { reason: string; isFromCatalog?: boolean })[];
 }
 
 export function survey(files: readonly ClientFile[], config: Config): Survey {
@@ -57,7 +57,7 @@ export function survey(files: readonly ClientFile[], config: Config): Survey {
           ? new Failure("catalog", "the config takes a server of this name from the catalog")
           : attempt(() => importEntry(file, entry, { folder, isTaken, keepsBridge }));
       if (imported instanceof Failure) {
-        result.skipped.push({ file, entry, reason: imported.message });
+        result.skipped.push({ file, entry, reason: imported.message, isFromCatalog: imported.code === "catalog" });
         continue;
       }
       const { launch } = imported;
