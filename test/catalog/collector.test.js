@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Exporter } from "../../src/enforcer/collector/exporter.js";
 import { toLogRecord, toRequest } from "../../src/enforcer/collector/otlp.js";
 import { catalogWith, connect, following } from "../support/company.js";
+import { SECRETS, serve, TOKENS } from "../support/gateway.js";
 import { SERVED } from "../support/guarded.js";
 import { seeded } from "../support/seeded.js";
 import { GOOD } from "../support/team.js";
@@ -65,6 +66,22 @@ test("a catalog's collector and a repository's own hear which commit was loaded,
     "Bearer a-token-for-the-collector",
     undefined,
   ]);
+});
+
+test("a gateway that follows a catalog sends who called what", async () => {
+  const company = await collector();
+  const catalog = await catalogWith({ record: "calls" }, { audit: { otlp: company.otlp }, gateway: TOKENS });
+  const gateway = await serve(catalog, ["--catalog", catalog.address]);
+  expect(
+    (await gateway.modern("/mcp", "tools/call", { name: "s__read" }, { token: SECRETS.agent })).json,
+  ).toMatchObject(SERVED);
+  const expected = [
+    { event: "lock-loaded", commit: catalog.git("rev-parse", "HEAD") },
+    { event: "call", server: "s", tool: "read", actor: expect.stringContaining("agent") },
+  ];
+  await expect
+    .poll(() => company.events, PATIENT)
+    .toEqual(expect.arrayContaining(expected.map((event) => expect.objectContaining(event))));
 });
 
 test("a collector that never answers holds up neither calls nor the exit, and a lock's own commit is reported", async () => {

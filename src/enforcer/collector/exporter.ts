@@ -4,6 +4,7 @@ import { attempt, Failure, messageOf } from "../../base/failure.js";
 import { mapValues } from "../../base/json.js";
 import { packageVersion } from "../../base/package.js";
 import { type Environment, expand } from "../../base/variables.js";
+import { withoutCredentials } from "../../git/fetch.js";
 import type { Audit } from "../../schema/config.js";
 import { localActor } from "../actor.js";
 import type { EnforcerEvent } from "../events.js";
@@ -74,7 +75,8 @@ export class Exporter {
         .slice(0, BATCH.records)
         .filter((record, index) => (characters += record.length) <= BATCH.characters || index === 0);
       const { fault, retryMs } = await this.#post(batch);
-      if (fault !== undefined && !this.#isFailing) this.#warn(`audit events are not reaching the collector: ${fault}`);
+      if (fault !== undefined && !this.#isFailing)
+        this.#warn(`audit events are not reaching the collector ${withoutCredentials(this.#audit.otlp)}: ${fault}`);
       this.#isFailing = fault !== undefined;
       this.#retryMs =
         retryMs === undefined ? 0 : Math.min(Math.max(2 * this.#retryMs, DELAY_MS, retryMs), LONGEST_RETRY_MS);
