@@ -36,14 +36,14 @@ export class Catalog {
   /** The copy in force, with its servers closed once it is too old. The same object, until that changes. */
   current(): Copy | Failure {
     // The record is read before the copy, as it is written after it: what was fetched is in force before anything opens.
-    if (!this.#isFresh()) this.#confirmedAt = readFetchRecord(this.#recordFile).succeededAt ?? -Infinity;
+    if (!this.isFresh()) this.#confirmedAt = readFetchRecord(this.#recordFile).succeededAt ?? -Infinity;
     const read = this.#read();
     if (read && !(read instanceof Failure)) this.#lastGood = read;
     // A copy that cannot be read may be newer, so the fetch that wrote it confirms nothing.
     else this.#confirmedAt = -Infinity;
     const copy = this.#lastGood;
     if (!copy) return read instanceof Failure ? read : this.#absent();
-    if (this.#isFresh()) return copy;
+    if (this.isFresh()) return copy;
     if (this.#closed?.from !== copy)
       this.#closed = { from: copy, copy: { ...copy, lock: closeAll(copy.lock, this.#tooOld()) } };
     return this.#closed.copy;
@@ -72,7 +72,7 @@ export class Catalog {
     return reason === undefined ? undefined : this.#notFetched(reason);
   }
 
-  #isFresh(): boolean {
+  isFresh(): boolean {
     return Date.now() - this.#confirmedAt <= toSpan(this.#maxAge);
   }
 

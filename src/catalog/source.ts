@@ -13,7 +13,7 @@ import { Catalog } from "./catalog.js";
 import type { Copy } from "./copy.js";
 import { overCatalogs, usingAll } from "./tighten.js";
 
-/** An enforcer fetches in the `background`, and waits only for a first copy. A command does so `first`, if a fetch is due. */
+/** An enforcer fetches in the `background`, and waits only if it has no copy that can serve. A command does so `first`, if a fetch is due. */
 export type Fetching = "background" | "first" | "never";
 
 export interface CatalogOptions {
@@ -69,6 +69,8 @@ export async function catalogAsLock(
 
 type Base = Omit<LockSource, "current">;
 
+/** After a holiday the copy is too old to serve, and a client that starts with no tools may never ask again. */
+const EXPIRED_FETCH_MS = 3000;
 const NO_SERVERS: Lock = { lockfileVersion: 1, servers: {} };
 
 class CatalogSource {
@@ -100,9 +102,10 @@ class CatalogSource {
   async opened(): Promise<LockSource> {
     const { fetching } = this.#options;
     this.#current();
-    for (const { copy, fetcher } of fetching === "never" ? [] : this.#subscriptions.values()) {
+    for (const { catalog, copy, fetcher } of fetching === "never" ? [] : this.#subscriptions.values()) {
       if (copy instanceof Failure) await fetcher.fetchWithin(FIRST_FETCH_MS, { isUrgent: true });
       else if (fetching === "first") await fetcher.fetchWithin(FIRST_FETCH_MS);
+      else if (!catalog.isFresh()) await fetcher.fetchWithin(EXPIRED_FETCH_MS);
     }
     this.#current();
     return this.locks;

@@ -1,6 +1,7 @@
-import { renameSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
+import { pathsOf } from "../../src/catalog/copy.js";
 import { overCatalogs } from "../../src/catalog/tighten.js";
 import { parseConfig } from "../../src/config/config.js";
 import { catalogWith, connect, following } from "../support/company.js";
@@ -29,6 +30,9 @@ test("one merge in the catalog quarantines and approves for a follower, and a re
   await expect.poll(() => client.call("read"), PATIENT).toMatchObject(SERVED);
   await follower.must(["lock"]);
   expect(follower.read("mcp-lock.json")).toBe(lock);
+  // Release 0.1 closes an entry that has a key it does not know, but ignores a whole lock that has one at its top.
+  const mine = { use: "s", catalog: catalog.address, catalogRefresh: "200ms" };
+  expect(JSON.parse(lock)).toEqual({ lockfileVersion: 1, servers: { mine } });
 });
 
 test("a repository only tightens, and verify runs its tests against the catalog", async () => {
@@ -98,6 +102,35 @@ test("the last good copy serves, loudly, until catalogMaxAge closes it", async (
   }
   await expect.poll(() => client.call("read"), PATIENT).toMatchObject(SERVED);
 }, 60_000);
+
+test("after a holiday, the first start fetches the copy that has grown too old, and serves", async () => {
+  const follower = await following(await catalogWith(), undefined, { catalogRefresh: "5m" });
+  await follower.must(["catalog"]);
+  const { record } = pathsOf({ text: follower.json("mcp-lock.json").servers.s.catalog }, follower.env);
+  writeFileSync(record, JSON.stringify({ attemptedAt: 1, succeededAt: 1 }));
+  expect(await (await connect(follower)).call("read")).toMatchObject(SERVED);
+});
+
+test("init takes a repository that has only the catalog's servers", async () => {
+  const follower = new Guarded({ ".mcp.json": { mcpServers: { s: { command: "s" } } } });
+  follower.configure({ s: { use: "s" } }, { catalog: "c.git" });
+  const { stderr } = await follower.must(["init"]);
+  expect(stderr).toMatch(/docs.catalog.md#in-ci[^]*mcp-baseline lock/);
+  expect(stderr).not.toContain("not imported");
+});
+
+test("wrap --catalog does not turn . into the root for a client that has no project", async () => {
+  const catalog = await catalogWith({ args: ["."], command: "files" });
+  const entry = { command: "files", args: ["/home/me/notes"] };
+  const [desktop, codex] = [".home/.config/Claude/claude_desktop_config.json", ".home/.codex/config.toml"];
+  const laptop = new Guarded({
+    [desktop]: { mcpServers: { s: entry } },
+    [codex]: '[mcp_servers.mine]\ncommand = "files"\nargs = ["."]\n',
+  });
+  const { stderr } = await laptop.must(["wrap", "--catalog", catalog.address]);
+  expect(laptop.json(desktop).mcpServers.s).toEqual(entry);
+  expect(stderr).toMatch(/Claude Desktop has none[^]*rename it to s/);
+});
 
 test("the catalog's forbid binds a repository's own server, and no copy at all closes it", async () => {
   const catalog = await catalogWith({}, { forbid: [{ package: "npm:bad", reason: "Malware" }] });

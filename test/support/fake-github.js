@@ -77,7 +77,8 @@ export class FakeGitHub extends GitHost {
 
   async #serveGit({ method, headers, headersDistinct }, url, sent) {
     if (headersDistinct.authorization?.length > 1) return refusal(400, 'Duplicate header: "Authorization"');
-    if (headers.authorization !== `Basic ${btoa(`x-access-token:${TOKEN}`)}`) return refusal(401, "Bad credentials");
+    if (headers.authorization !== `Basic ${btoa(`x-access-token:${TOKEN}`)}`)
+      return { ...refusal(401, "Bad credentials"), headers: { "www-authenticate": 'Basic realm="GitHub"' } };
     if (url.href.includes("git-receive-pack") && this.permissions.contents !== "write")
       return refusal(403, "Write access to repository not granted.");
     return this.serveGit({ method, headers }, url, sent);

@@ -31,10 +31,13 @@ async function quarantineLocally(args: Args<"quarantine">, reason: string): Prom
     runtime.emit(server, { event: "quarantine", actor, reason });
   }
   const [{ locks, suggest }] = runtimes;
-  print(`${server} is quarantined on this machine, for all that use this project's runtime state: ${reason}`);
-  note(
-    `To close it for everyone, merge the result of: ${args.catalog === undefined ? locks.suggest("quarantine", server, "--reason", reason) : `${commandLine("quarantine", server, "--reason", reason)}, in a clone of the catalog`}`,
-  );
+  const words = ["quarantine", server, "--reason", reason];
+  const [scope, forEveryone] =
+    args.catalog === undefined
+      ? ["for all that use this project's runtime state", locks.suggest(...words)]
+      : ["wherever it runs with this --catalog", `${commandLine(...words)}, in a clone of the catalog`];
+  print(`${server} is quarantined on this machine, ${scope}: ${reason}`);
+  note(`To close it for everyone, merge the result of: ${forEveryone}`);
   note(`To lift this one: ${suggest("release", server, "--local")}`);
 }
 
