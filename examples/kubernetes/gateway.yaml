@@ -44,7 +44,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: gateway
-          image: registry.example.com/mcp-baseline:0.1.0
+          image: registry.example.com/mcp-baseline:0.2.0
           args:
             [serve, --host, 0.0.0.0, --lock, /etc/mcp-baseline/mcp-lock.json, --state-dir, /var/lib/mcp-baseline/state]
           ports: [{ name: http, containerPort: 8095 }]

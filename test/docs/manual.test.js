@@ -9,7 +9,7 @@ import { parseConfig } from "../../src/config/config.js";
 import { ROOT } from "../support/workspace.js";
 
 const FENCED = /^( *)```(\w*)\n([^]*?)^\1```$/gm;
-const PAGES = ["", "docs"].flatMap((folder) =>
+const PAGES = ["", "docs", "docs/guides"].flatMap((folder) =>
   readdirSync(join(ROOT, folder))
     .filter((name) => name.endsWith(".md"))
     .map((name) => join(folder, name)),

@@ -134,7 +134,7 @@ test.each([
 });
 
 describe("the manual's recipes", () => {
-  const page = readFileSync(join(ROOT, "docs/writing-policy.md"), "utf8");
+  const page = readFileSync(join(ROOT, "docs/guides/policy.md"), "utf8");
   const recipes = [...page.matchAll(/^### (.*)\n[^#]*?```yaml\n(version: 1\n[^]*?)```/gm)];
   const TRACKER = [taking("get_issue", {}, READS), taking("create_comment", { body: string })];
 

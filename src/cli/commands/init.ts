@@ -180,5 +180,5 @@ function reportWorkflows(plan: InitPlan, action: string | undefined): void {
   else if (kept !== "" && forge !== "gitlab" && requiredVariables(added).length > 0)
     note("The workflows are kept as they are: give their check step these secrets under env.");
   else if (kept === "" && action === undefined && !isInside(root, packageFile("package.json")))
-    note(`\nThe workflows fail until CI can install mcp-baseline. Two ways: ${packageFile("docs/commands.md")}#in-ci`);
+    note(`\nThe workflows fail until CI can install mcp-baseline. Two ways: ${packageFile("docs/guides/ci.md")}`);
 }
