@@ -7,6 +7,7 @@ export interface LineHandlers {
 }
 
 export interface LongLine {
+  /** The bytes are valid only during the call. */
   push(bytes: Buffer): void;
   end(): void;
 }
@@ -15,7 +16,9 @@ export interface LongLine {
 export class LineSplitter {
   readonly #maxBytes: number;
   readonly #handlers: LineHandlers;
-  #parts: Buffer[] = [];
+  /** A long line is decoded as it arrives. That is also several times faster than `toString` for text with accents. */
+  readonly #decoder = new TextDecoder();
+  #parts: string[] = [];
   #bytes = 0;
   #longLine: LongLine | undefined;
 
@@ -39,7 +42,8 @@ export class LineSplitter {
   }
 
   flush(): void {
-    const line = Buffer.concat(this.#parts).toString();
+    const rest = this.#decoder.decode();
+    const line = this.#bytes > this.#maxBytes ? "" : [...this.#parts, rest].join("");
     this.#parts = [];
     this.#bytes = 0;
     this.#longLine?.end();
@@ -48,13 +52,12 @@ export class LineSplitter {
   }
 
   #keep(part: Buffer): void {
-    const copy = Buffer.from(part);
-    if (this.#bytes > this.#maxBytes) return this.#longLine?.push(copy);
-    this.#bytes += copy.length;
-    this.#parts.push(copy);
-    if (this.#bytes <= this.#maxBytes) return;
+    if (this.#bytes > this.#maxBytes) return this.#longLine?.push(part);
+    this.#bytes += part.length;
+    if (this.#bytes <= this.#maxBytes) return void this.#parts.push(this.#decoder.decode(part, { stream: true }));
     this.#longLine = this.#handlers.tooLong() ?? undefined;
-    for (const kept of this.#parts.splice(0)) this.#longLine?.push(kept);
+    for (const kept of this.#parts.splice(0)) this.#longLine?.push(Buffer.from(kept));
+    this.#longLine?.push(part);
   }
 
   #emit(line: string): void {
