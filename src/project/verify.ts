@@ -91,7 +91,7 @@ function* remarksOn(project: Project, env: Environment): Generator<Remark> {
   }
   for (const problem of rejectionProblems(project)) yield { problem };
   yield* policies.onDefaults();
-  yield* accessRemarks(project);
+  yield* accessRemarks(resolved.project);
   yield* lockRemarks(project);
   yield orphanRemark(project);
   yield* clientRemarks(project);

@@ -47,13 +47,19 @@ test("a repository only tightens, and verify runs its tests against the catalog"
     { call: "erase", expect: "deny" },
   ];
   const rules = [{ allow: "erase" }, { deny: ["write", "erase"] }];
-  const follower = await following(catalog, { s: { use: "s", rules, tests, include: ["read", "write", "erase"] } });
+  const follower = await following(
+    catalog,
+    { s: { use: "s", rules, tests, include: ["read", "write", "erase"] } },
+    { gateway: { access: [{ who: "*", allow: "s__read" }] } },
+  );
   const client = await connect(follower);
   expect((await client.request("tools/list")).result.tools.map(({ name }) => name)).toEqual(["read"]);
   for (const name of ["write", "erase"]) expect(await client.call(name)).toMatchObject(DENIED);
   expect(await client.call("move")).toMatchObject({ error: { code: -32602 } });
   expect(follower.calls()).toEqual([]);
-  expect((await follower.must(["check"])).stdout).toContain("comes from the catalog");
+  const checked = await follower.must(["check"]);
+  expect(checked.stdout).toContain("comes from the catalog");
+  expect((await follower.must(["verify"])).stderr).not.toContain("unknown-grant");
 
   follower.configure({ s: { use: "s", tests }, gone: { use: "z" } }, { catalog: catalog.address });
   await follower.must(["quarantine", "gone", "--reason", "x"]);
@@ -109,6 +115,18 @@ test("after a holiday, the first start fetches the copy that has grown too old, 
   const { record } = pathsOf({ text: follower.json("mcp-lock.json").servers.s.catalog }, follower.env);
   writeFileSync(record, JSON.stringify({ attemptedAt: 1, succeededAt: 1 }));
   expect(await (await connect(follower)).call("read")).toMatchObject(SERVED);
+});
+
+test("a catalog saved on Windows is followed, and a broken lock there leaves the last good copy in force", async () => {
+  const catalog = await catalogWith();
+  for (const file of ["mcp-baseline.yaml", "mcp-lock.json"])
+    catalog.write(file, `\ufeff${catalog.read(file).replaceAll("\n", "\r\n")}`);
+  catalog.merge();
+  const client = await connect(await following(catalog));
+  catalog.write("mcp-lock.json", "<<<<<<<");
+  catalog.merge();
+  await expect.poll(() => client.child.output.stderr, PATIENT).toContain("its mcp-lock.json");
+  expect(await client.call("read")).toMatchObject(SERVED);
 });
 
 test("init takes a repository that has only the catalog's servers", async () => {
