@@ -1,12 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { connect } from "../support/company.js";
-import { refusedAs } from "../support/guarded.js";
+import { SECRETS, serve } from "../support/gateway.js";
+import { printed, refusedAs, SERVED } from "../support/guarded.js";
 import { blocksIn, follow, machineWith } from "../support/guides.js";
 import { referenceServer } from "../support/workspace.js";
-
-const UNTIL_IT_LISTENS =
-  " --port 0 2>gateway.log & until grep -q /mcp gateway.log; do kill -0 $!; sleep 0.1; done; kill $!";
 
 test.skipIf(process.platform === "win32")(
   "the guide takes a company from nothing to a quarantine for everyone",
@@ -23,11 +21,18 @@ test.skipIf(process.platform === "win32")(
       machine.git("init", "--quiet", "--bare", "--initial-branch=main", `forge/${name}.git`);
     }
 
-    const blocks = blocksIn("company.md").map(({ language, text }) => ({
-      language,
-      text: text.replace(/^mcp-baseline serve .*/m, (line) => line + UNTIL_IT_LISTENS),
-    }));
-    const output = await follow(machine, blocks);
+    // The gateway goes on running, so the guide is followed up to it and then from it.
+    const blocks = blocksIn("company.md");
+    const at = blocks.findIndex(({ text }) => text.startsWith("mcp-baseline serve"));
+    const output = await follow(machine, blocks.slice(0, at));
+    const gateway = await serve(machine, printed(blocks[at].text, "serve").slice(1), {
+      env: { CI_TOKEN: SECRETS.agent },
+    });
+    const call = async (name) => (await gateway.modern("/mcp", "tools/call", { name }, { token: SECRETS.agent })).json;
+    expect(await call("files__list_allowed_directories")).toMatchObject(SERVED);
+    expect((await call("files__read_file")).error.message).toMatch(/unknown tool/i);
+    await follow(machine, blocks.slice(at + 1));
+    expect(await call("files__list_allowed_directories")).toMatchObject(refusedAs("quarantined"));
 
     expect(output).not.toContain("left alone");
     expect(machine.json("app/.mcp.json").mcpServers.files.args).toContain("origin/main");
