@@ -56,6 +56,7 @@ export interface Malformed {
   readonly isAnswer?: boolean;
 }
 
+const OPENING = '{"jsonrpc":"2.0","id":';
 const ENVELOPE_KEYS = new Set(["jsonrpc", "id", "method", "params", "result", "error"]);
 const PARAMS_KEYS = new Set(["name", "arguments", "_meta", "uri", "ref", "task", "cursor", "capabilities"]);
 
@@ -121,7 +122,7 @@ export function answerTo(asked: { id: Id | null; text?: string }, answer: Answer
     kind: "response",
     id: asked.id,
     ...answer,
-    text: `{"jsonrpc":"2.0","id":${idTextOf(asked)},${JSON.stringify(answer).slice(1)}`,
+    text: `${OPENING}${idTextOf(asked)},${JSON.stringify(answer).slice(1)}`,
   };
 }
 
@@ -138,7 +139,15 @@ export function answerToMalformed({ id, code, failure }: Malformed): Response {
 
 /** The same message under the id of `other`. */
 export function withIdOf<M extends Request | Response>(message: M, other: { id: Id; text?: string }): M {
-  return { ...message, id: other.id, text: withRaw(message.text, ["id"], idTextOf(other)) };
+  return { ...message, id: other.id, text: withIdText(message, idTextOf(other)) };
+}
+
+/** Nearly every sender writes the id first or last, where it is found without a walk through the whole message. */
+function withIdText({ id, text }: Request | Response, raw: string): string {
+  const written = JSON.stringify(id);
+  const [head, tail] = [`${OPENING}${written},`, `,"id":${written}}`];
+  if (text.startsWith(head)) return `${OPENING}${raw},${text.slice(head.length)}`;
+  return text.endsWith(tail) ? `${text.slice(0, -tail.length)},"id":${raw}}` : withRaw(text, ["id"], raw);
 }
 
 /** The same message with one parameter replaced, and the text of the others untouched. */
@@ -184,7 +193,7 @@ export function cancelledIn(message: Message | Malformed): Id | undefined {
   return isCancellation && isId(message.params.requestId) ? message.params.requestId : undefined;
 }
 
-function idTextOf({ id, text }: { id: Id | null; text?: string }): string {
+export function idTextOf({ id, text }: { id: Id | null; text?: string }): string {
   const lostDigits = typeof id === "number" && !Number.isSafeInteger(id);
   return (lostDigits && text !== undefined && rawAt(text, ["id"])) || JSON.stringify(id);
 }

@@ -26,6 +26,7 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
   child.stdout = withSharedBuffer(child.stdout);
   const tail: string[] = [];
   let isOver = false;
+  let unanswered = 0;
 
   const finish = (failure: Failure): void => {
     if (isOver) return;
@@ -47,7 +48,12 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
   child.stdout.on("end", diesSoon);
   child.stdin.on("error", diesSoon).on("drain", () => events.congested(false));
   readLines(child.stdout, LIMITS.messageBytes, {
-    line: (text) => isOver || events.message(parseServerMessage(text), text),
+    line(text) {
+      if (isOver) return;
+      const message = parseServerMessage(text);
+      if (message.kind === "response" && unanswered > 0) unanswered--;
+      events.message(message, text);
+    },
     tooLong: () =>
       readOversized((message) => (message ? isOver || events.message(message, "") : finish(pastLimit("messageBytes")))),
   });
@@ -59,7 +65,13 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
 
   return {
     send(message) {
-      if (!isOver && !child.stdin.write(`${message.text}\n`)) events.congested(true);
+      if (isOver) return;
+      // A server that has work loses nothing by waiting for the end of this turn, and many calls then share one write.
+      if (message.kind === "request" && unanswered++ > 0 && !child.stdin.writableCorked) {
+        child.stdin.cork();
+        setImmediate(() => child.stdin.uncork());
+      }
+      if (!child.stdin.write(`${message.text}\n`)) events.congested(true);
     },
     setPaused(paused) {
       if (paused) child.stdout.pause();

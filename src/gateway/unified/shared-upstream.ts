@@ -5,7 +5,7 @@ import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js"
 import type { Consented } from "../../enforcer/asking/question.js";
 import type { Caller } from "../../enforcer/endpoint.js";
 import type { Verdict } from "../../enforcer/connection/verdict.js";
-import { request, type Request, withIdOf } from "../../protocol/message.js";
+import { idTextOf, request, type Request } from "../../protocol/message.js";
 import type { Servers } from "../servers.js";
 import { type MessageHandler, Multiplexer, type OpenRequest } from "../multiplexer.js";
 import { EraGuess } from "./era.js";
@@ -125,16 +125,16 @@ export class SharedUpstream {
       ...envelope,
     };
     const retry = envelope && { requestState: params.requestState, inputResponses: params.inputResponses };
-    const sent = withIdOf(
-      request(id, method, { name, ...retry, _meta: Object.keys(meta).length > 0 ? meta : undefined }),
-      asked,
-    );
+    const own = { name, ...retry, _meta: Object.keys(meta).length > 0 ? meta : undefined };
     const args = params.arguments === undefined ? "" : `,"arguments":${rawAt(text, ["params", "arguments"])}`;
+    const paramsText = `${JSON.stringify(own).slice(0, -1)}${args}}`;
     return {
-      ...sent,
+      kind: "request",
+      id,
+      method,
+      params: { ...own, arguments: params.arguments },
+      text: `{"jsonrpc":"2.0","id":${idTextOf(asked)},"method":${JSON.stringify(method)},"params":${paramsText}}`,
       consent: asked.consent,
-      params: { ...sent.params, arguments: params.arguments },
-      text: `${sent.text.slice(0, -2)}${args}}}`,
     };
   }
 
