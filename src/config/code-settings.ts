@@ -3,7 +3,7 @@ import { isAnchored } from "../base/paths.js";
 import type { ConfigFile, Defaults, Server } from "../schema/config.js";
 import { banMistake } from "./bans.js";
 import type { Mistake } from "./formats.js";
-import { launcherCallOf } from "./launchers.js";
+import { launcherCallOf, wrappedLauncherOf } from "./launchers.js";
 
 /** Under `defaults`, pinning applies to launchers only, so that every other server keeps working. */
 export function isCodePinned(server: Server, defaults: Defaults = {}): boolean {
@@ -29,7 +29,14 @@ function* serverMistakes(server: Server, defaults: Defaults | undefined): Genera
       path: [server.code ? "code" : "codeFiles"],
       message: "the code of a remote server cannot be pinned; remove this key",
     };
-  for (const key of ["installScripts", "codeFiles"] as const)
+  // Its files alone would pass for pinned code, while the launcher fetched whatever is newest.
+  const wrapped = isPinned && wrappedLauncherOf(server);
+  if (wrapped)
+    yield {
+      path: [server.code ? "code" : "codeFiles"],
+      message: `what ${wrapped} fetches cannot be pinned behind another command; write "command: ${wrapped}", with any variables under env`,
+    };
+  for (const key of ["installScripts", "codeFiles", "minAge"] as const)
     if (!isPinned && server[key] !== undefined)
       yield { path: [key], message: 'applies only to a server whose code is pinned; add "code: pinned"' };
   if (server.codeFiles?.some((glob) => isAnchored(glob.replace(/^!/, ""))))

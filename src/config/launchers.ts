@@ -81,6 +81,18 @@ export function launcherCallOf({
   return undefined;
 }
 
+const WRAPPERS = /^(env|sh|bash|zsh|cmd|powershell|pwsh|wsl|sudo|nice|timeout|dotenvx?|op|doppler|mise)$/i;
+
+/** The launcher that a shell or the like starts, as in `sh -c "npx notes"`. Its packages are out of our reach. */
+export function wrappedLauncherOf({
+  command = "",
+  args = [],
+}: Parameters<typeof launcherCallOf>[0]): string | undefined {
+  if (!WRAPPERS.test(programName(command))) return undefined;
+  const words = args.flatMap((word) => word.split(/[\s;&|()"']+/).filter(Boolean));
+  return words.flatMap((word, at) => launcherCallOf({ command: word, args: words.slice(at + 1) }) ?? [])[0]?.launcher;
+}
+
 /** The values of the flags with one of these names. */
 export function flagValues({ flags }: LauncherCall, ...names: string[]): string[] {
   return flags.flatMap(({ name, value }) => (names.includes(name) ? (value ?? []) : []));
