@@ -46,6 +46,8 @@ function settingFindings(before: JsonObject, after: JsonObject): Finding[] {
     "",
   ).flatMap(({ key, ...difference }) => {
     if (key === "sandbox") return sandboxFindings(difference);
+    if (key === "code" && difference.before === "pinned")
+      return found("launch-changed", "no longer pins this server's code", difference);
     if (key === "url") return found("url-changed", "connects to another URL", difference);
     if (key !== "quarantined")
       return found(

@@ -2,6 +2,7 @@
 import { chmodSync } from "node:fs";
 import { delimiter } from "node:path";
 import { describe, expect, test } from "vitest";
+import { compareSettings } from "../../src/drift/settings-changes.js";
 import { enforce, loadLock } from "../../src/runtime/index.js";
 import { checked, elsewhere, idsOf, sharedRegistry, whichRuns } from "../support/pinned.js";
 import { imageRegistry, missing, npmServer, pythonIndex, pythonServer } from "../support/registries.js";
@@ -75,6 +76,12 @@ test("pinned files start whatever their line ends, and not once they have change
 
   const lock = await loadLock(box.path("mcp-lock.json"));
   expect(() => enforce({}, { lock, server: "s" })).toThrow("has pinned code, which enforce cannot start");
+});
+
+test("diff says that a server's code is no longer pinned", () => {
+  expect(compareSettings("s", { code: "pinned" }, {}, {})).toMatchObject([
+    { severity: "high", message: "the config no longer pins this server's code" },
+  ]);
 });
 
 test("defaults leave a server under development unpinned, and say so", async () => {
