@@ -35,6 +35,16 @@ describe.skipIf(lacksBrowser)("the console", () => {
     expect((await gateway.http("/")).headers["content-security-policy"]).toMatch(/^default-src 'none'(?!.*unsafe)/);
   });
 
+  test("shows a server's grants, and whether its code is pinned", async () => {
+    const sandbox = { read: ["<b>docs</b>"], network: ["localhost:5432"], optional: true };
+    const workspace = await new Guarded().approve({ s: described("Reads.") }, { sandbox });
+    const page = await openPage();
+    await page.goto((await serve(workspace)).consoleUrl);
+    expect(await page.locator(".grants").textContent()).toBe(
+      "Its code is not pinned. Optional sandbox: read <b>docs</b>; network localhost:5432",
+    );
+  });
+
   test("lets a developer sign in, approve and quarantine by keyboard alone", async () => {
     const workspace = new Guarded();
     workspace.rest = { gateway: TOKENS };

@@ -88,6 +88,7 @@ describe.skipIf(lacksSandbox)("a confined process", () => {
     });
     const { data, cache } = userFolders(machine.env);
     machine.write(`${data.slice(machine.dir.length)}/logins/token`, "login");
+    machine.write(`${data.slice(machine.dir.length)}/catalogs/copy`, "old");
     const before = readdirSync(machine.path("project"));
     const inProject = CLIENTS.filter(({ hasNoProjects }) => !hasNoProjects).flatMap((client) => client.projectFiles);
     const inHome = CLIENTS.flatMap(({ userFiles }) => userFiles).filter((path) => !/^(AppData|Library)/.test(path));
@@ -104,6 +105,7 @@ describe.skipIf(lacksSandbox)("a confined process", () => {
       ...[...inProject, ".git/hooks/pre-commit", "../neighbour/.git/config"].map((path) => ["write", path, FAILS]),
       ...inHome.map((path) => ["write", machine.path(".home", path), FAILS]),
       ["write", `${cache}/code/file`, FAILS],
+      ["write", `${data}/catalogs/copy`, FAILS],
       ["move", machine.path("project"), machine.path("aside"), FAILS],
       ["read", `${data}/logins/token`, ABSENT],
       ["shell", "unshare --user --map-root-user --mount mount -t tmpfs none .git", FAILS],
