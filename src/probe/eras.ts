@@ -3,7 +3,7 @@ import { codeOf, Failure, toFailure } from "../base/failure.js";
 import type { JsonObject } from "../base/json.js";
 import { within } from "../base/time.js";
 import type { View } from "../protocol/eras.js";
-import { HttpFailure } from "../protocol/http-client.js";
+import { HttpFailure } from "../protocol/http-failure.js";
 import { LoginRequired } from "../protocol/login-required.js";
 import { ERROR } from "../protocol/message.js";
 import { isRpcError, type Peer } from "../protocol/peer.js";

@@ -2,7 +2,7 @@
 import { codeOf } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, toObject } from "../base/json.js";
 import { META, type View } from "../protocol/eras.js";
-import { HttpFailure } from "../protocol/http-client.js";
+import { HttpFailure } from "../protocol/http-failure.js";
 import { ERROR, notification } from "../protocol/message.js";
 import { admitsMethod, FEATURES } from "../protocol/passthrough.js";
 import { isRpcError, type Peer, RpcFailure } from "../protocol/peer.js";

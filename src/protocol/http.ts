@@ -8,7 +8,8 @@ import { type HttpResponse, isSuccess } from "../network/request.js";
 import type { Channel, ChannelEvents } from "./channel.js";
 import { envelopeOf, isProtocolVersion } from "./eras.js";
 import type { ServerEvent } from "./event-stream.js";
-import { HttpClient, HttpFailure, isEventStream, readBody, type Remote } from "./http-client.js";
+import { HttpClient, isEventStream, readBody, type Remote } from "./http-client.js";
+import { HttpFailure } from "./http-failure.js";
 import { mirroredHeaders } from "./http-headers.js";
 import {
   cancelledIn,

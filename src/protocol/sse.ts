@@ -3,7 +3,8 @@ import { Failure, toFailure } from "../base/failure.js";
 import { isObject } from "../base/json.js";
 import { isSuccess } from "../network/request.js";
 import type { Channel, ChannelEvents } from "./channel.js";
-import { HttpClient, HttpFailure, isEventStream, readBody, type Remote } from "./http-client.js";
+import { HttpClient, isEventStream, readBody, type Remote } from "./http-client.js";
+import { HttpFailure } from "./http-failure.js";
 import { type Message, parseServerMessage, withIdOf } from "./message.js";
 import { mayMeanLostSession, sessionExpired } from "./session-loss.js";
 

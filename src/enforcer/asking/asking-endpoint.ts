@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { Failure } from "../../base/failure.js";
 import { type Json, type JsonObject, toObject } from "../../base/json.js";
 import { rawAt } from "../../base/json-text.js";
@@ -125,7 +124,7 @@ export class AskingEndpoint<Inner extends Endpoint = Endpoint> implements Endpoi
     if (isAbandoned) return this.#refuse(asked, question.settle("cancelled"));
     if (!canAsk || questions.size >= MOST_OPEN_QUESTIONS) return this.#refuse(asked, question.settle("unavailable"));
 
-    const secret = OURS + randomUUID();
+    const secret = OURS + crypto.randomUUID();
     const open = toOpenQuestion(question, asked, () => {
       clearTimeout(timer);
       return questions.delete(secret);
