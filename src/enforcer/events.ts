@@ -1,7 +1,9 @@
 import type { Json } from "../base/json.js";
 import type { Removed } from "../policy/screening/redaction.js";
 import type { Status } from "../surface/status.js";
-import type { PersonsAnswer } from "./asking/question.js";
+
+/** `cancelled`: the call was withdrawn. `unavailable`: the client could not put the question. */
+export type PersonsAnswer = "yes" | "no" | "timeout" | "cancelled" | "unavailable";
 
 /** What the enforcer reports. No event holds a secret, nor an argument's value unless `record` asks for that. */
 export interface EnforcerEvent {

@@ -22,10 +22,10 @@ import {
   type Consented,
   digestOfCall,
   type OpenQuestion,
-  type PersonsAnswer,
   type Question,
   type Questioned,
 } from "./question.js";
+import type { PersonsAnswer } from "../events.js";
 
 const PATIENCE_MS = 5 * 60_000;
 const MOST_OPEN_QUESTIONS = 100;

@@ -4,7 +4,7 @@ import { rawAt, rewriteStrings } from "../../base/json-text.js";
 import { count, shorten } from "../../base/words.js";
 import { reveal } from "../../drift/hidden.js";
 import type { Request } from "../../protocol/message.js";
-import type { PersonsAnswer } from "./question.js";
+import type { PersonsAnswer } from "../events.js";
 
 const FIELD = "approve";
 const MOST_ARGUMENTS = 50;

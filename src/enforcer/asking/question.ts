@@ -3,9 +3,7 @@
 import { canonical, sha256 } from "../../base/canonical.js";
 import { rawAt } from "../../base/json-text.js";
 import type { Request, Response } from "../../protocol/message.js";
-
-/** `cancelled`: the call was withdrawn. `unavailable`: the client could not put the question. */
-export type PersonsAnswer = "yes" | "no" | "timeout" | "cancelled" | "unavailable";
+import type { PersonsAnswer } from "../events.js";
 
 /** Stands for one tool of one server with these arguments. */
 export type Consent = string;

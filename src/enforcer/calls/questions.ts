@@ -1,11 +1,12 @@
 import type { RuleRuling } from "../../policy/policy.js";
 import { ruleWords } from "../../policy/rules.js";
 import { questionText } from "../asking/form.js";
-import { type Consent, digestOfCall, type PersonsAnswer } from "../asking/question.js";
+import { type Consent, digestOfCall } from "../asking/question.js";
 import type { Call } from "./call.js";
 import type { StageContext } from "./context.js";
 import { aboutCall } from "./record.js";
 import { notConfirmed, type Refusal, ruleFields } from "./refusals.js";
+import type { PersonsAnswer } from "../events.js";
 
 export function consentTo({ request }: Call, { server }: StageContext): Consent {
   return `${server.name} ${digestOfCall(request)}`;

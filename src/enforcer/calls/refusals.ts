@@ -13,9 +13,10 @@ import { type Answer, ERROR, errorAnswer, type Request } from "../../protocol/me
 import type { RpcFailure } from "../../protocol/peer.js";
 import type { Status } from "../../surface/status.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
-import type { PersonsAnswer, Question } from "../asking/question.js";
+import type { Question } from "../asking/question.js";
 import type { CallSoFar } from "./call.js";
 import { aboutCall } from "./record.js";
+import type { PersonsAnswer } from "../events.js";
 
 /** How the audit log names the rule that decided. */
 type RuleFields = RuleLabel & { ruleReason?: string | undefined };
