@@ -4,8 +4,8 @@ import { Failure } from "../base/failure.js";
 import { shorten } from "../base/words.js";
 import { exitCodeAfter, proposeAndTell } from "../cli/commands/propose.js";
 import type { ExitCode } from "../cli/exit.js";
-import type { Outcome } from "../gitops/proposer.js";
-import { code, prose } from "../report/markdown.js";
+import type { Outcome } from "../gitops/propose/proposer.js";
+import { code, prose } from "../report/formats/markdown.js";
 import type { Inputs } from "./inputs.js";
 import { addSummary, type Annotation, annotate, setOutputs } from "./runner.js";
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Failure } from "../base/failure.js";
 import type { ExitCode } from "../cli/exit.js";
 import { note, warn } from "../cli/output.js";
-import { locateProject } from "../cli/project-location.js";
+import { locateProject } from "../cli/shared/project-location.js";
 import { exitCodeOfDiff } from "../gitops/diff.js";
 import { toGitHubAccess } from "../gitops/forges/github-access.js";
 import { GitHub } from "../gitops/forges/github.js";

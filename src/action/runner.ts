@@ -6,7 +6,7 @@ import { groupBy, uniqueBy } from "../base/lists.js";
 import { shorten } from "../base/words.js";
 import { printRendered } from "../cli/output.js";
 import { isAtLeast, type Severity, worstFirst } from "../drift/change.js";
-import { renderMarkdown, STEP_SUMMARY_LENGTH } from "../report/markdown.js";
+import { renderMarkdown, STEP_SUMMARY_LENGTH } from "../report/formats/markdown.js";
 import { renderReport } from "../report/render.js";
 import type { Occasion, Report } from "../report/report.js";
 

@@ -5,9 +5,9 @@ import { commandLine } from "../base/words.js";
 import type { CatalogAddress } from "../config/catalog-address.js";
 import { FETCH_TIMEOUT_MS } from "../git/fetch.js";
 import { watchedFile } from "../store/files.js";
-import type { CatalogStatus } from "../store/lock-source.js";
-import { closeAll } from "../store/max-age.js";
-import { PeriodicFetch, readFetchRecord } from "../store/periodic-fetch.js";
+import type { CatalogStatus } from "../store/lock-sources/lock-source.js";
+import { closeAll } from "../store/lock-sources/max-age.js";
+import { PeriodicFetch, readFetchRecord } from "../store/lock-sources/periodic-fetch.js";
 import { type Copy, pathsOf, toCopy } from "./copy.js";
 
 const DEFAULT_MAX_AGE = "7d";

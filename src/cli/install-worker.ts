@@ -2,7 +2,7 @@
 import { json } from "node:stream/consumers";
 import { toFailure } from "../base/failure.js";
 import { doInstallJob } from "../launch/install-job.js";
-import type { InstallJob, InstallNews } from "../launch/installer.js";
+import type { InstallJob, InstallNews } from "../launch/background-install.js";
 import { EXIT } from "./exit.js";
 import { runProgram } from "./program.js";
 

@@ -14,7 +14,7 @@ import { type Difference, type Finding, found, LONGEST_PATH, quoted, SEVERITY_OF
 import { differencesIn, reworded, unexplained } from "./fields.js";
 import { compareAnnotations } from "./hints.js";
 import { isEqual } from "./sameness.js";
-import { compareSchemas } from "./schema-changes.js";
+import { compareSchemas } from "./schemas/changes.js";
 
 /** Past this, one diff is easier to read than a list. */
 const MOST_FINDINGS = 1_000;

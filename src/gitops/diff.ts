@@ -6,11 +6,11 @@ import type { ServerConfig } from "../config/config.js";
 import { DEFAULT_CHECKS, DEFAULT_SETTINGS, withoutDefaults } from "../config/settings.js";
 import { type Change, isAtLeast, type Severity, worstFirst } from "../drift/change.js";
 import { compareGateway, compareSettings } from "../drift/settings-changes.js";
-import { changesBetween, codeChangesBetween } from "../project/assess.js";
+import { changesBetween, codeChangesBetween } from "../project/check/assess.js";
 import { lastCodeOf } from "../project/code.js";
 import { lastApprovedOf } from "../project/compile.js";
 import { approvedOf, fromRoot, type Project } from "../project/project.js";
-import { lockProblems, rejectionProblems } from "../project/verify.js";
+import { lockProblems, rejectionProblems } from "../project/verify/verify.js";
 import type { Report, ReportedChange, ServerReport } from "../report/report.js";
 import { Surface } from "../surface/surface.js";
 

@@ -12,7 +12,7 @@ import { countChanges } from "../report/summary.js";
 import { toText } from "../store/files.js";
 import { type Entry, type Lock, parseLock, readEntry } from "../store/lock.js";
 import { PinnedCode } from "../surface/pinned-code.js";
-import { readCommits } from "./commit.js";
+import { readCommits } from "./propose/commit.js";
 import { type Rejected, rejectedIn, rejectionsBetween } from "./rejection-history.js";
 import type { Git } from "../git/git.js";
 

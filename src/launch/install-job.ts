@@ -7,7 +7,7 @@ import type { Program } from "../protocol/process-tree.js";
 import { PinnedCode } from "../surface/pinned-code.js";
 import { confinedScripts } from "./confined.js";
 import { inheritedFrom } from "./environment.js";
-import type { InstallJob } from "./installer.js";
+import type { InstallJob } from "./background-install.js";
 
 /** What compilers and node-gyp read. */
 const FOR_BUILDS =

@@ -56,7 +56,8 @@ export async function ensureInstalled(launch: StdioLaunch, context: LaunchContex
   const { call } = toRequest(launch, context.folder, context.env);
   const slot = slotOf(code, call, launch.installScripts ?? [], context.env);
   if (context.lock) rememberLock(context.lock, context.env);
-  if (!installedIn(slot, code)) await (await import("./installer.js")).installInBackground(slot, launch, code, context);
+  if (!installedIn(slot, code))
+    await (await import("./background-install.js")).installInBackground(slot, launch, code, context);
   const folder = installedIn(slot, code);
   if (folder === undefined) throw new Failure("install", "the install was interrupted; try again");
   return folder;

@@ -8,9 +8,9 @@ import type { ServerConfig } from "../config/config.js";
 import { isOtherRelease } from "../config/release.js";
 import { type Target, targetOf } from "../config/settings.js";
 import { toObject } from "../base/json.js";
-import { quarantineFor } from "../store/binding-quarantines.js";
-import { stateOfClone } from "../store/clone-state.js";
-import type { LockSource } from "../store/lock-source.js";
+import { quarantineFor } from "../store/lock-sources/binding-quarantines.js";
+import { stateOfClone } from "../store/state/clone-state.js";
+import type { LockSource } from "../store/lock-sources/lock-source.js";
 import { storedTargetOf } from "../store/lock.js";
 import { baselineOf, type Project, storedLock } from "./project.js";
 

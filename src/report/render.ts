@@ -5,12 +5,12 @@ type Renderer = (report: Report, options: RenderOptions) => string;
 
 /** Each is loaded only when it is asked for, so that `check` starts fast. */
 const RENDERERS: Record<Format, () => Promise<Renderer>> = {
-  text: async () => (await import("./text.js")).renderText,
+  text: async () => (await import("./formats/text.js")).renderText,
   json: async () => (report) => `${inertJson(report, 2)}\n`,
-  markdown: async () => (await import("./markdown.js")).renderMarkdown,
-  sarif: async () => (await import("./sarif.js")).renderSarif,
-  junit: async () => (await import("./junit.js")).renderJunit,
-  html: async () => (await import("./html.js")).renderHtml,
+  markdown: async () => (await import("./formats/markdown.js")).renderMarkdown,
+  sarif: async () => (await import("./formats/sarif.js")).renderSarif,
+  junit: async () => (await import("./formats/junit.js")).renderJunit,
+  html: async () => (await import("./formats/html.js")).renderHtml,
 };
 
 /** The report as text that is ready to print: whatever a server wrote is inert in that format, and in a CI log. */

@@ -1,7 +1,7 @@
 // A report by server, and which of its entries a reader is shown first.
 import { rankOf } from "../drift/change.js";
-import { type Entry, toEntries } from "./entries.js";
-import { isArrival } from "./pins.js";
+import { type Entry, toEntries } from "./changes/entries.js";
+import { isArrival } from "./first-pin.js";
 import type { RenderOptions, Report, ServerReport } from "./report.js";
 import { isFirstPin, isQuiet, worstServersFirst } from "./summary.js";
 import { type Shown, supplementsOf } from "./supplements.js";

@@ -2,8 +2,8 @@
 import { groupBy } from "../base/lists.js";
 import { count, listSome, shorten, withCommas } from "../base/words.js";
 import { type ChangeId, isAtLeast, rankOf } from "../drift/change.js";
-import { type Entry, type Headline, idWords, isPackage, sizeOf } from "./entries.js";
-import { largestFitting, wrap } from "./lines.js";
+import { type Entry, type Headline, idWords, isPackage, sizeOf } from "./changes/entries.js";
+import { largestFitting, wrap } from "./changes/lines.js";
 import type { Section } from "./sections.js";
 import { oneLine } from "./shown.js";
 

@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cached } from "../base/lazy.js";
 import { withCatalogs } from "../catalog/source.js";
-import { locateLock } from "../cli/suggestions.js";
+import { locateLock } from "../cli/shared/suggestions.js";
 import { toLock } from "../store/lock.js";
-import { lockInRevision } from "../store/lock-in-revision.js";
-import { fixedLock, lockInFile, type LockSource } from "../store/lock-source.js";
+import { lockInRevision } from "../store/lock-sources/lock-in-revision.js";
+import { fixedLock, lockInFile, type LockSource } from "../store/lock-sources/lock-source.js";
 
 /** The contents of `mcp-lock.json`. */
 export interface Lock {

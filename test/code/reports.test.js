@@ -8,7 +8,7 @@ import Ajv from "ajv";
 import addFormats from "ajv-formats";
 import { expect, onTestFinished, test } from "vitest";
 import { ratingOf } from "../../src/code/advisories/rating.js";
-import { updateProject } from "../../src/project/update.js";
+import { updateProject } from "../../src/project/update/update.js";
 import { PinnedCode } from "../../src/surface/pinned-code.js";
 import { checked, idsOf } from "../support/pinned.js";
 import { open, snapshotOf } from "../support/projects.js";

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { attempt, Failure } from "../../src/base/failure.js";
 import { argumentFault } from "../../src/policy/validation/arguments.js";
 import { CompiledSchema } from "../../src/policy/validation/compiled-schema.js";
-import { renderText } from "../../src/report/text.js";
+import { renderText } from "../../src/report/formats/text.js";
 import { Surface } from "../../src/surface/surface.js";
 import { changesOf, reportOf, toolChanges } from "../support/drift.js";
 import { argument, containersIn, edit, edited, LABELS, schema, storedSurface } from "../support/schemas.js";

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { Failure } from "../../src/base/failure.js";
 import { readText } from "../../src/store/files.js";
-import { lockInFile } from "../../src/store/lock-source.js";
+import { lockInFile } from "../../src/store/lock-sources/lock-source.js";
 import { Workspace } from "../support/workspace.js";
 
 vi.mock("../../src/store/files.js", { spy: true });

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { Runtime } from "../../src/enforcer/runtime.js";
 import { Access } from "../../src/gateway/access.js";
 import { browserThreat } from "../../src/gateway/http/origins.js";
-import { lockInFile } from "../../src/store/lock-source.js";
+import { lockInFile } from "../../src/store/lock-sources/lock-source.js";
 import { SECRETS, TOKENS } from "../support/gateway.js";
 import { Workspace } from "../support/workspace.js";
 

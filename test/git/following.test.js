@@ -4,7 +4,7 @@ import { Failure } from "../../src/base/failure.js";
 import { layoutAround } from "../../src/git/layout.js";
 import { runGit } from "../../src/git/process.js";
 import { filesDeciding } from "../../src/git/ref-files.js";
-import { lockInRevision } from "../../src/store/lock-in-revision.js";
+import { lockInRevision } from "../../src/store/lock-sources/lock-in-revision.js";
 import { Workspace } from "../support/workspace.js";
 
 vi.mock("../../src/git/process.js", { spy: true });

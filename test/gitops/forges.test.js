@@ -4,7 +4,7 @@ import { parse } from "yaml";
 import { describe, expect, test } from "vitest";
 import { Git } from "../../src/git/git.js";
 import { detectForge, openForge, toAccess } from "../../src/gitops/forges/choose.js";
-import { propose } from "../../src/gitops/propose.js";
+import { propose } from "../../src/gitops/propose/propose.js";
 import { toSnapshot } from "../../src/store/snapshot.js";
 import { FakeGitLab } from "../support/fake-gitlab.js";
 import { lacksGitea, RealGitea } from "../support/gitea.js";

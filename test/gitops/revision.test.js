@@ -1,6 +1,6 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { commitPlan } from "../../src/gitops/commit.js";
+import { commitPlan } from "../../src/gitops/propose/commit.js";
 import { Git } from "../../src/git/git.js";
 import { readRevision } from "../../src/gitops/revision.js";
 import { Repository } from "../support/hosted.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { diffProjects } from "../../src/gitops/diff.js";
-import { verifyProject } from "../../src/project/verify.js";
+import { verifyProject } from "../../src/project/verify/verify.js";
 import { Guarded } from "../support/guarded.js";
 import { check, open, pin, probeServer, UNSTARTED } from "../support/projects.js";
 import { object } from "../support/rulings.js";

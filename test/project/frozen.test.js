@@ -1,9 +1,9 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { planApproval } from "../../src/project/approval.js";
+import { planApproval } from "../../src/project/update/approval.js";
 import { storedLock } from "../../src/project/project.js";
-import { verifyProject } from "../../src/project/verify.js";
+import { verifyProject } from "../../src/project/verify/verify.js";
 import { readEntry } from "../../src/store/lock.js";
 import { readSnapshots } from "../../src/store/snapshot.js";
 import { open } from "../support/projects.js";

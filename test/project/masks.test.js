@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { suggestMasks } from "../../src/project/mask-suggestions.js";
+import { suggestMasks } from "../../src/project/update/mask-suggestions.js";
 import { toObservedSurface } from "../../src/surface/observed.js";
 import { Workspace, tool } from "../support/workspace.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { renderJunit } from "../../src/report/junit.js";
-import { renderSarif } from "../../src/report/sarif.js";
+import { renderJunit } from "../../src/report/formats/junit.js";
+import { renderSarif } from "../../src/report/formats/sarif.js";
 import { reportOf, toolChanges } from "../support/drift.js";
 
 const rewordedTo = (description) =>

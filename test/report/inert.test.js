@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { parsers } from "prettier/plugins/markdown";
 import { describe, expect, test } from "vitest";
 import { compareSettings } from "../../src/drift/settings-changes.js";
-import { code, codeBlock, codeCell, prose } from "../../src/report/markdown.js";
+import { code, codeBlock, codeCell, prose } from "../../src/report/formats/markdown.js";
 import { renderReport } from "../../src/report/render.js";
 import { FORMATS } from "../../src/report/report.js";
 import { lacksBrowser, useBrowser } from "../support/browser.js";

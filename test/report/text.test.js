@@ -3,7 +3,7 @@ import { compareSettings } from "../../src/drift/settings-changes.js";
 import { renderReport } from "../../src/report/render.js";
 import { FORMATS } from "../../src/report/report.js";
 import { tally } from "../../src/report/summary.js";
-import { renderText } from "../../src/report/text.js";
+import { renderText } from "../../src/report/formats/text.js";
 import { changesOf, reportOf, toolChanges, withParameter } from "../support/drift.js";
 
 const tools = (names, fields) => ({ tools: names.map((name) => ({ name, ...fields(name) })) });

@@ -2,8 +2,8 @@
 import { Git } from "../../src/git/git.js";
 import { toGitHubAccess } from "../../src/gitops/forges/github-access.js";
 import { GitHub } from "../../src/gitops/forges/github.js";
-import { propose } from "../../src/gitops/propose.js";
-import { planApproval } from "../../src/project/approval.js";
+import { propose } from "../../src/gitops/propose/propose.js";
+import { planApproval } from "../../src/project/update/approval.js";
 import { changeProject, openProject } from "../../src/project/project.js";
 import { toSnapshot } from "../../src/store/snapshot.js";
 import { FakeGitHub } from "./fake-github.js";

@@ -2,9 +2,9 @@
 import { parseConfig, serverNamed } from "../../src/config/config.js";
 import { targetOf } from "../../src/config/settings.js";
 import { probe } from "../../src/probe/probe.js";
-import { checkProject } from "../../src/project/check.js";
+import { checkProject } from "../../src/project/check/check.js";
 import { openProject } from "../../src/project/project.js";
-import { updateProject } from "../../src/project/update.js";
+import { updateProject } from "../../src/project/update/update.js";
 import { Surface } from "../../src/surface/surface.js";
 
 /** Launch settings for a server that is never started. */

@@ -6,7 +6,7 @@ import { EnforcedServer } from "../../src/enforcer/approval/enforced-server.js";
 import { AskingEndpoint } from "../../src/enforcer/asking/asking-endpoint.js";
 import { Runtime } from "../../src/enforcer/runtime.js";
 import { parseClientMessage, parseServerMessage } from "../../src/protocol/message.js";
-import { fixedLock } from "../../src/store/lock-source.js";
+import { fixedLock } from "../../src/store/lock-sources/lock-source.js";
 import { toStoredEntry } from "../../src/store/lock.js";
 import { Surface } from "../../src/surface/surface.js";
 import { envelope } from "./clients.js";

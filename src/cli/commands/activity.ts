@@ -1,12 +1,12 @@
 import { inertJson } from "../../base/invisible.js";
 import { type Json, toObject } from "../../base/json.js";
 import { activityLine } from "../../report/activity.js";
-import { toEventTest } from "../../store/audit-filter.js";
-import { eventsOf } from "../audit-events.js";
+import { toEventTest } from "../../store/state/audit-filter.js";
+import { eventsOf } from "../shared/audit-events.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, printRendered } from "../output.js";
-import { openRuntime, requireServer } from "../runtime-flags.js";
-import type { Args } from "../specs.js";
+import { openRuntime, requireServer } from "../shared/runtime-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"activity">): Promise<ExitCode> {
   const { server, tool, actor, event: name, since, format } = args;

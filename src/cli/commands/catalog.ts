@@ -1,10 +1,10 @@
 import { Failure } from "../../base/failure.js";
 import { Catalog } from "../../catalog/catalog.js";
 import { quarantineIn } from "../../store/lock.js";
-import { catalogOf } from "../catalog-flags.js";
+import { catalogOf } from "../shared/catalog-flags.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print } from "../output.js";
-import type { Args } from "../specs.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"catalog">): Promise<ExitCode> {
   const { accept } = args;

@@ -3,17 +3,17 @@ import { resolve } from "node:path";
 import { toFileText } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { isInside } from "../../base/paths.js";
-import { checkProject } from "../../project/check.js";
+import { checkProject } from "../../project/check/check.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import type { Format, RenderOptions, Report, ServerReport } from "../../report/report.js";
 import { writeAtomically } from "../../store/files.js";
 import { toStoredSnapshot } from "../../store/snapshot.js";
 import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
-import { commandObserver } from "../observer.js";
+import { commandObserver } from "../shared/observer.js";
 import { markdownLimit, note, printRendered, usesColour, warn } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
-import { approving } from "../suggestions.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
+import { approving } from "../shared/suggestions.js";
 
 export async function main(args: Args<"check">): Promise<ExitCode> {
   const project = openProjectOf(args);
@@ -23,7 +23,7 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
   const [{ report, snapshot, warnings }, { canBeApproved, exitCodeOf, hasUpgrade, needsReview }, render] =
     await Promise.all([
       checkProject(project, { servers, shard, upgrades, advisories, codeOnly, ...commandObserver() }),
-      import("../../project/assess.js"),
+      import("../../project/check/assess.js"),
       loadRenderer(args.format ?? "text", {
         failOn: args["fail-on"],
         full: args.full,

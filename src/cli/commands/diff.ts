@@ -1,22 +1,22 @@
 import { Failure } from "../../base/failure.js";
 import { commandLine, listSome } from "../../base/words.js";
-import { inCatalogClone } from "../../gitops/catalog-clone.js";
+import { inCatalogClone } from "../../gitops/propose/catalog-clone.js";
 import { diffProjects, exitCodeOfDiff, staleStartWarnings } from "../../gitops/diff.js";
 import { type ProjectLocation, projectAt } from "../../gitops/project-at.js";
 import { type Revision, toRange } from "../../gitops/range.js";
-import { assessEvenIfHeld, canBeApproved } from "../../project/assess.js";
+import { assessEvenIfHeld, canBeApproved } from "../../project/check/assess.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import { assessUpgrade } from "../../project/upgrades/assess.js";
 import { renderReport } from "../../report/render.js";
 import type { Report, ServerReport } from "../../report/report.js";
 import { readSnapshots } from "../../store/snapshot.js";
-import { catalogOfSnapshots } from "../catalog-flags.js";
+import { catalogOfSnapshots } from "../shared/catalog-flags.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { markdownLimit, note, printRendered, usesColour, warn } from "../output.js";
-import { locateProject } from "../project-location.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
-import { approving } from "../suggestions.js";
+import { locateProject } from "../shared/project-location.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
+import { approving } from "../shared/suggestions.js";
 
 interface Compared {
   report: Report;

@@ -4,10 +4,10 @@ import { Catalog } from "../../catalog/catalog.js";
 import { managedSettings } from "../../catalog/managed-settings.js";
 import { catalogWords, LAUNCHER } from "../../clients/entries/command-line.js";
 import { freshCopyOf } from "../../project/catalog.js";
-import { catalogOf } from "../catalog-flags.js";
+import { catalogOf } from "../shared/catalog-flags.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, printRendered, warn } from "../output.js";
-import type { Args } from "../specs.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"export">): Promise<ExitCode> {
   const address = catalogOf(args);

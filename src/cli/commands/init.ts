@@ -16,12 +16,12 @@ import { CONFIG_FILE } from "../../config/names.js";
 import { DEFAULT_SETTINGS } from "../../config/settings.js";
 import type { ForgeName } from "../../git/remote-url.js";
 import { applyPlan } from "../../store/file-plan.js";
-import { prepareStateFolder } from "../../store/state.js";
-import { namedClientFiles, projectClientFiles, shown } from "../client-files.js";
+import { prepareStateFolder } from "../../store/state/state.js";
+import { namedClientFiles, projectClientFiles, shown } from "../shared/client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, warn } from "../output.js";
-import type { Args } from "../specs.js";
-import { suggestWithConfig } from "../suggestions.js";
+import type { Args } from "../arguments/specs.js";
+import { suggestWithConfig } from "../shared/suggestions.js";
 
 export function main({ from, action, forge, config }: Args<"init">): ExitCode {
   checkAction(action);

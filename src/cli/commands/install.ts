@@ -11,15 +11,15 @@ import type { Runtime } from "../../enforcer/runtime.js";
 import { install } from "../../launch/install.js";
 import { templatesOf, toLaunch } from "../../launch/launch.js";
 import { discard } from "../../store/files.js";
-import { lockInRevision } from "../../store/lock-in-revision.js";
-import { lockInFile } from "../../store/lock-source.js";
+import { lockInRevision } from "../../store/lock-sources/lock-in-revision.js";
+import { lockInFile } from "../../store/lock-sources/lock-source.js";
 import { type Lock, readEntry } from "../../store/lock.js";
 import { toObject } from "../../base/json.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print } from "../output.js";
-import { openRuntime, requireAnyServer, requireServer } from "../runtime-flags.js";
-import type { Args } from "../specs.js";
+import { openRuntime, requireAnyServer, requireServer } from "../shared/runtime-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 const AT_ONCE = 4;
 

@@ -2,8 +2,8 @@ import { compileLock, planLock } from "../../project/compile.js";
 import { changeProject, fromRoot, requireServers } from "../../project/project.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"lock">): Promise<ExitCode> {
   const project = openProjectOf(args);

@@ -8,12 +8,12 @@ import { namesIn, serverNamed } from "../../config/config.js";
 import { spellTarget } from "../../config/release.js";
 import { Git } from "../../git/git.js";
 import { type Decision, type History, readHistory } from "../../gitops/history.js";
-import { toEntries } from "../../report/entries.js";
+import { toEntries } from "../../report/changes/entries.js";
 import { oneLine } from "../../report/shown.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, printRendered, warn } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"log">): Promise<ExitCode> {
   const { config, suggest } = openProjectOf(args);

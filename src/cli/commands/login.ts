@@ -5,9 +5,9 @@ import { Failure } from "../../base/failure.js";
 import { shorten } from "../../base/words.js";
 import { mayUseLogin } from "../../launch/launch.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { openLoginServer } from "../login-flags.js";
+import { openLoginServer } from "../shared/login-server.js";
 import { note, print, warn } from "../output.js";
-import type { Args } from "../specs.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"login">): Promise<ExitCode> {
   const { server } = args;

@@ -1,9 +1,9 @@
 import { signOut } from "../../auth/login/sign-in.js";
 import { Failure } from "../../base/failure.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { openLoginServer } from "../login-flags.js";
+import { openLoginServer } from "../shared/login-server.js";
 import { print, warn } from "../output.js";
-import type { Args } from "../specs.js";
+import type { Args } from "../arguments/specs.js";
 
 const STILL_VALID = "A copy of its tokens would work until they expire, or until you end the login at the provider.";
 

@@ -1,19 +1,19 @@
 import { pickBy } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
 import type { Environment } from "../../base/variables.js";
-import { inCatalogClone } from "../../gitops/catalog-clone.js";
+import { inCatalogClone } from "../../gitops/propose/catalog-clone.js";
 import { openForge } from "../../gitops/forges/choose.js";
 import type { ProjectLocation } from "../../gitops/project-at.js";
-import { propose } from "../../gitops/propose.js";
-import type { Outcome } from "../../gitops/proposer.js";
+import { propose } from "../../gitops/propose/propose.js";
+import type { Outcome } from "../../gitops/propose/proposer.js";
 import { remoteUrl } from "../../gitops/remote.js";
 import { oneLine } from "../../report/shown.js";
 import { readSnapshots } from "../../store/snapshot.js";
-import { catalogOfSnapshots } from "../catalog-flags.js";
+import { catalogOfSnapshots } from "../shared/catalog-flags.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print } from "../output.js";
-import { locateProject } from "../project-location.js";
-import type { Args } from "../specs.js";
+import { locateProject } from "../shared/project-location.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"propose">): Promise<ExitCode> {
   return exitCodeAfter(await proposeAndTell(args, process.env));

@@ -7,13 +7,13 @@ import { followedBy } from "../../project/binding-quarantines.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
 import { quarantineIn, storedTargetOf } from "../../store/lock.js";
-import { clientViewsOf } from "../client-views.js";
+import { clientViewsOf } from "../shared/client-views.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { localActor, localRuntimes, toReason } from "../local-state.js";
+import { localActor, localRuntimes, toReason } from "../shared/local-state.js";
 import { note, print, warn } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
-import { suggestWithConfig } from "../suggestions.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
+import { suggestWithConfig } from "../shared/suggestions.js";
 
 export async function main(args: Args<"quarantine">): Promise<ExitCode> {
   const reason = toReason(args.reason);

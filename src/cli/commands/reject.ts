@@ -1,19 +1,19 @@
 import { Failure } from "../../base/failure.js";
 import { shorten } from "../../base/words.js";
 import { type ServerConfig, serverNamed } from "../../config/config.js";
-import { assessEvenIfHeld } from "../../project/assess.js";
+import { assessEvenIfHeld } from "../../project/check/assess.js";
 import { quarantinesOn } from "../../project/binding-quarantines.js";
-import { observe } from "../../project/observe.js";
+import { observe } from "../../project/check/observe.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import { addRejection } from "../../project/rejections.js";
 import { renderReport } from "../../report/render.js";
 import { readSnapshots, type Snapshot } from "../../store/snapshot.js";
 import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
-import { toReason } from "../local-state.js";
-import { commandObserver } from "../observer.js";
+import { toReason } from "../shared/local-state.js";
+import { commandObserver } from "../shared/observer.js";
 import { note, print, printRendered, usesColour } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"reject">): Promise<ExitCode> {
   const [project, reason, name] = [openProjectOf(args), toReason(args.reason), args.server];

@@ -6,10 +6,10 @@ import { fromRoot, storedLock } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
 import { quarantineIn, readEntry } from "../../store/lock.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { localActor, localRuntimes, toReason } from "../local-state.js";
+import { localActor, localRuntimes, toReason } from "../shared/local-state.js";
 import { note, print } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 interface Lifted {
   wasHeld: boolean;

@@ -6,8 +6,8 @@ import { serveStreams } from "../../enforcer/streams.js";
 import { withSharedBuffer } from "../../protocol/pipe.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { noteUnlessBehind } from "../output.js";
-import { openRuntime, requireServer } from "../runtime-flags.js";
-import type { Args } from "../specs.js";
+import { openRuntime, requireServer } from "../shared/runtime-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"run">): Promise<ExitCode> {
   const runtime = await openRuntime(args, "background");

@@ -6,8 +6,8 @@ import { readEntry } from "../../store/lock.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { printRendered, warn } from "../output.js";
-import { openRuntime, requireAnyServer, requireServer } from "../runtime-flags.js";
-import type { Args } from "../specs.js";
+import { openRuntime, requireAnyServer, requireServer } from "../shared/runtime-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"sbom">): Promise<ExitCode> {
   const runtime = await openRuntime(args);

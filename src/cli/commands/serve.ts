@@ -10,8 +10,8 @@ import { UnifiedEndpoint } from "../../gateway/unified/endpoint.js";
 import { EXIT, type ExitCode, stopRequested } from "../exit.js";
 import { note, noteUnlessBehind } from "../output.js";
 import { recoverWith } from "../program.js";
-import { openRuntime, requireAnyServer, requireServer } from "../runtime-flags.js";
-import type { Args } from "../specs.js";
+import { openRuntime, requireAnyServer, requireServer } from "../shared/runtime-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 const HTTP_ONLY = ["host", "port", "max-connections", "idle-timeout"] as const;
 const STOP_NOTICE = "Stopping once the calls in flight have finished. A second signal stops at once.";

@@ -5,11 +5,11 @@ import type { JsonObject } from "../../base/json.js";
 import { count } from "../../base/words.js";
 import { readApprovalState } from "../../enforcer/approval/approval-state.js";
 import { suggestRules } from "../../policy/suggestion.js";
-import { eventsOf } from "../audit-events.js";
+import { eventsOf } from "../shared/audit-events.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { print } from "../output.js";
-import { openRuntime, requireServer } from "../runtime-flags.js";
-import type { Args } from "../specs.js";
+import { openRuntime, requireServer } from "../shared/runtime-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 const HOST = /^([\w.-]+|\[[\da-f:]+\]):\d{1,5}$/i;
 

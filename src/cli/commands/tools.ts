@@ -6,10 +6,10 @@ import type { Policy } from "../../policy/policy.js";
 import { type Action, hintsOf, labelOf, type RuleLabel } from "../../policy/rules.js";
 import { summarise } from "../../policy/summary.js";
 import { loadCatalog, resolveUses } from "../../project/catalog.js";
-import { selectServers } from "../../project/observe.js";
-import { policyOf } from "../../project/policy-remarks.js";
+import { selectServers } from "../../project/check/observe.js";
+import { policyOf } from "../../project/verify/policy-remarks.js";
 import { approvedOf, type Project } from "../../project/project.js";
-import { lockProblems } from "../../project/verify.js";
+import { lockProblems } from "../../project/verify/verify.js";
 import { hintWords, ruleLine, termsOf } from "../../report/rules.js";
 import { oneLine } from "../../report/shown.js";
 import type { Hint, Rule } from "../../schema/config.js";
@@ -17,8 +17,8 @@ import type { Definition } from "../../surface/definition.js";
 import { toSelector } from "../../surface/observed.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { print, printRendered, warn } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 type ListedRule = RuleLabel & { action: Action } & Omit<Rule, Action | "id">;
 

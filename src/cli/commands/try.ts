@@ -2,17 +2,17 @@ import { dirname } from "node:path";
 import { Failure } from "../../base/failure.js";
 import { listSome } from "../../base/words.js";
 import { toMilliseconds } from "../../base/time.js";
-import { lockInRevision } from "../../store/lock-in-revision.js";
-import { fixedLock, lockInFile } from "../../store/lock-source.js";
+import { lockInRevision } from "../../store/lock-sources/lock-in-revision.js";
+import { fixedLock, lockInFile } from "../../store/lock-sources/lock-source.js";
 import { serversThatDiffer } from "../../store/lock.js";
-import { TrialFile } from "../../store/trial.js";
-import { clientViewsOf } from "../client-views.js";
+import { TrialFile } from "../../store/lock-sources/trial.js";
+import { clientViewsOf } from "../shared/client-views.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { localActor } from "../local-state.js";
+import { localActor } from "../shared/local-state.js";
 import { note, print } from "../output.js";
-import { findLock, openRuntime, toRuntime } from "../runtime-flags.js";
-import type { Args } from "../specs.js";
-import { suggestWithConfig } from "../suggestions.js";
+import { findLock, openRuntime, toRuntime } from "../shared/runtime-flags.js";
+import type { Args } from "../arguments/specs.js";
+import { suggestWithConfig } from "../shared/suggestions.js";
 
 export async function main(args: Args<"try">): Promise<ExitCode> {
   if (args.stop && (args.branch ?? args.for) !== undefined) throw new Failure("usage", "give --stop by itself");

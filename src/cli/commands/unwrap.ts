@@ -3,13 +3,13 @@ import { replaceFile } from "../../clients/files/write.js";
 import { readBackup, removeBackup } from "../../clients/wrap/backups.js";
 import { planUnwrap } from "../../clients/unwrap/plan.js";
 import { loadCatalog, resolveUses } from "../../project/catalog.js";
-import { catalogAsProject, catalogOf } from "../catalog-flags.js";
-import { clientFilesFor, shown, userClientFiles } from "../client-files.js";
+import { catalogAsProject, catalogOf } from "../shared/catalog-flags.js";
+import { clientFilesFor, shown, userClientFiles } from "../shared/client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, warn } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import { requireWrapEdit } from "../require-wrap.js";
-import type { Args } from "../specs.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import { requireWrapEdit } from "../shared/require-wrap.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"unwrap">): Promise<ExitCode> {
   const catalog = args.catalog === undefined ? undefined : catalogOf(args);

@@ -5,19 +5,19 @@ import { listSome, shorten } from "../../base/words.js";
 import type { ServerConfig } from "../../config/config.js";
 import { subjectWords } from "../../drift/change.js";
 import { quarantinesOn, stillBinding } from "../../project/binding-quarantines.js";
-import { withListingWarnings } from "../../project/listing-warnings.js";
-import { suggestMasks } from "../../project/mask-suggestions.js";
-import { observe, selectServers } from "../../project/observe.js";
+import { withListingWarnings } from "../../project/verify/listing-warnings.js";
+import { suggestMasks } from "../../project/update/mask-suggestions.js";
+import { observe, selectServers } from "../../project/check/observe.js";
 import { fromRoot, type Project } from "../../project/project.js";
-import type { ResolveOptions } from "../../project/resolve-code.js";
-import { type Update, updateProject } from "../../project/update.js";
+import type { ResolveOptions } from "../../project/update/resolve-code.js";
+import { type Update, updateProject } from "../../project/update/update.js";
 import { renderReport } from "../../report/render.js";
 import { readSnapshots, type Snapshot } from "../../store/snapshot.js";
 import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
-import { commandObserver } from "../observer.js";
+import { commandObserver } from "../shared/observer.js";
 import { note, printRendered, usesColour, warn } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"update">): Promise<ExitCode> {
   const project = openProjectOf(args);

@@ -2,14 +2,14 @@ import { count } from "../../base/words.js";
 import { floatingLaunchWarning } from "../../clients/entries/floating-version.js";
 import { namesIn } from "../../config/config.js";
 import { loadCatalog } from "../../project/catalog.js";
-import { changedFileRemarks } from "../../project/code-remarks.js";
+import { changedFileRemarks } from "../../project/verify/code-remarks.js";
 import { type Project, requireServers } from "../../project/project.js";
-import type { Remark } from "../../project/remarks.js";
-import { verifyProject } from "../../project/verify.js";
+import type { Remark } from "../../project/verify/remarks.js";
+import { verifyProject } from "../../project/verify/verify.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, warn } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import type { Args } from "../specs.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import type { Args } from "../arguments/specs.js";
 
 export async function main(args: Args<"verify">): Promise<ExitCode> {
   const project = openProjectOf(args);

@@ -19,18 +19,18 @@ import { remoteBranchOf } from "../../git/fetch.js";
 import { Git } from "../../git/git.js";
 import { loadCatalog, overCatalog, resolveUses } from "../../project/catalog.js";
 import { type Project, storedLock } from "../../project/project.js";
-import { lockInRevision } from "../../store/lock-in-revision.js";
+import { lockInRevision } from "../../store/lock-sources/lock-in-revision.js";
 import type { Lock } from "../../store/lock.js";
-import { catalogAsProject } from "../catalog-flags.js";
-import { clientFilesFor, shown, userClientFiles } from "../client-files.js";
+import { catalogAsProject } from "../shared/catalog-flags.js";
+import { clientFilesFor, shown, userClientFiles } from "../shared/client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { toFetchInterval } from "../follow-ref.js";
+import { toFetchInterval } from "../shared/follow-ref.js";
 import { note, print, warn } from "../output.js";
-import { openProjectOf } from "../project-flags.js";
-import { requireWrapEdit } from "../require-wrap.js";
-import { catalogInFlag } from "../runtime-flags.js";
-import type { Args } from "../specs.js";
-import { locateLock } from "../suggestions.js";
+import { openProjectOf } from "../shared/project-flags.js";
+import { requireWrapEdit } from "../shared/require-wrap.js";
+import { catalogInFlag } from "../shared/runtime-flags.js";
+import type { Args } from "../arguments/specs.js";
+import { locateLock } from "../shared/suggestions.js";
 
 interface Merged {
   ref: string;

@@ -4,11 +4,11 @@ import { attempt, Failure, messageOf } from "../../base/failure.js";
 import { keysOfBoth, omit, own, toObject } from "../../base/json.js";
 import { projectAt } from "../../gitops/project-at.js";
 import { openProject } from "../../project/project.js";
-import { lockProblems } from "../../project/verify.js";
-import { lockInRevision } from "../../store/lock-in-revision.js";
-import { lockInFile } from "../../store/lock-source.js";
+import { lockProblems } from "../../project/verify/verify.js";
+import { lockInRevision } from "../../store/lock-sources/lock-in-revision.js";
+import { lockInFile } from "../../store/lock-sources/lock-source.js";
 import { type Lock, quarantineIn, serversThatDiffer } from "../../store/lock.js";
-import { locateProject } from "../project-location.js";
+import { locateProject } from "../shared/project-location.js";
 import type { OpenView } from "./view.js";
 
 /** How the work tree's lock differs from the ref's, by server. */

@@ -10,13 +10,13 @@ import type { Runtime } from "../../enforcer/runtime.js";
 import { CLIENT_DIR } from "../../launch/environment.js";
 import { templatesOf } from "../../launch/launch.js";
 import { type LoginNeed, loginNeedOf } from "../../launch/login-need.js";
-import { FollowedBranch } from "../../store/followed-branch.js";
-import { fixedLock, lockInFile } from "../../store/lock-source.js";
+import { FollowedBranch } from "../../store/lock-sources/followed-branch.js";
+import { fixedLock, lockInFile } from "../../store/lock-sources/lock-source.js";
 import { readEntry } from "../../store/lock.js";
-import type { FetchRecord } from "../../store/periodic-fetch.js";
-import { type Trial, TrialFile } from "../../store/trial.js";
-import type { ClientView } from "../client-views.js";
-import { findLock, openRuntime, toRuntime } from "../runtime-flags.js";
+import type { FetchRecord } from "../../store/lock-sources/periodic-fetch.js";
+import { type Trial, TrialFile } from "../../store/lock-sources/trial.js";
+import type { ClientView } from "../shared/client-views.js";
+import { findLock, openRuntime, toRuntime } from "../shared/runtime-flags.js";
 
 export interface OpenView extends ClientView {
   runtime: Runtime;

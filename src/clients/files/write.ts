@@ -4,7 +4,7 @@ import { isInside } from "../../base/paths.js";
 import { STATE_FOLDER } from "../../config/names.js";
 import { refuseSymlinks, writeAtomically } from "../../store/files.js";
 import type { Project } from "../../store/project.js";
-import { prepareStateFolder } from "../../store/state.js";
+import { prepareStateFolder } from "../../store/state/state.js";
 
 /** Replaces a file that people keep. The draft may hold a token, so a killed command must not leave it where git would take it. */
 export function replaceFile({ root, lockFolder }: Project, file: string, text: string): void {

@@ -1,8 +1,8 @@
 import { attempt, codeOf, messageOf } from "../../base/failure.js";
 import type { Environment } from "../../base/variables.js";
 import { readText } from "../../store/files.js";
-import { lockInRevision, type RevisionSource } from "../../store/lock-in-revision.js";
-import type { LockLocation } from "../../store/lock-source.js";
+import { lockInRevision, type RevisionSource } from "../../store/lock-sources/lock-in-revision.js";
+import type { LockLocation } from "../../store/lock-sources/lock-source.js";
 import { clientFilesOf } from "./files.js";
 
 export interface FollowedOptions {

@@ -7,7 +7,7 @@ import { toObject } from "../../base/json.js";
 import { pathFrom } from "../../base/paths.js";
 import { STATE_FOLDER } from "../../config/names.js";
 import { parseJsonFile, readText, refuseSymlinks, writeAtomically } from "../../store/files.js";
-import { prepareStateFolder } from "../../store/state.js";
+import { prepareStateFolder } from "../../store/state/state.js";
 
 export interface Backup {
   original: string;

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { attempt, Failure } from "../../base/failure.js";
 import { isInside, shownFrom } from "../../base/paths.js";
-import type { LockSource } from "../../store/lock-source.js";
+import type { LockSource } from "../../store/lock-sources/lock-source.js";
 import { type Entry, findClientFiles, isOff, readClientFile, userFilesIn } from "../files/client-file.js";
 import { isEnforced } from "../entries/command-line.js";
 import { foldersUpToRoot } from "../git.js";

@@ -2,7 +2,7 @@ import { toObject } from "../../base/json.js";
 import { cached } from "../../base/lazy.js";
 import { type CallTest, type History, type PastCall, toCallTest } from "../../policy/history.js";
 import { rulesIn } from "../../policy/rules.js";
-import type { CalledTools } from "../../store/called-tools.js";
+import type { CalledTools } from "../../store/state/called-tools.js";
 import type { Lock } from "../../store/lock.js";
 
 /** The tools that one agent has called. With `shared`, that includes those called through its other processes. */

@@ -4,7 +4,7 @@ import { isObject, type JsonObject, toObject } from "../../base/json.js";
 import type { Target } from "../../config/settings.js";
 import type { View } from "../../protocol/eras.js";
 import type { Entry } from "../../store/lock.js";
-import type { RecordKind, StateStore } from "../../store/state.js";
+import type { RecordKind, StateStore } from "../../store/state/state.js";
 import { type StoredSurface, Surface } from "../../surface/surface.js";
 import type { Runtime } from "../runtime.js";
 

@@ -6,7 +6,7 @@ import { cached } from "../../base/lazy.js";
 import { within } from "../../base/time.js";
 import type { Environment } from "../../base/variables.js";
 import type { Audit } from "../../schema/config.js";
-import type { LockSource } from "../../store/lock-source.js";
+import type { LockSource } from "../../store/lock-sources/lock-source.js";
 import type { Lock } from "../../store/lock.js";
 import { Exporter } from "./exporter.js";
 

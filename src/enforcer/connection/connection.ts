@@ -12,7 +12,7 @@ import { LoginWatch } from "./login-watch.js";
 import { mayPass, transition } from "./machine.js";
 import { type Action, type Event, initialState, type Outstanding, type State, type Ticket } from "./state.js";
 import { Supervisor } from "./supervisor.js";
-import { UpgradeWatch } from "./upgrade.js";
+import { UpgradeWatch } from "./upgrade-watch.js";
 import type { Upstream } from "./upstream.js";
 import { closedVerdict, type Verdict } from "./verdict.js";
 

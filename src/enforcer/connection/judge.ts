@@ -3,7 +3,7 @@ import type { View } from "../../protocol/eras.js";
 import type { ObservedSurface } from "../../surface/observed.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
 import { pinFirstUse, recordDrift, recordMatch } from "../approval/findings.js";
-import type { UpgradeWatch } from "./upgrade.js";
+import type { UpgradeWatch } from "./upgrade-watch.js";
 import type { Upstream } from "./upstream.js";
 import { closedVerdict, hasDrift, toVerdict, type Verdict } from "./verdict.js";
 

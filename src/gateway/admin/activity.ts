@@ -1,8 +1,8 @@
 import { Failure } from "../../base/failure.js";
 import type { JsonObject } from "../../base/json.js";
 import { activityDetails } from "../../report/activity.js";
-import { toEventTest } from "../../store/audit-filter.js";
-import { newestAuditEvents } from "../../store/audit-log.js";
+import { toEventTest } from "../../store/state/audit-filter.js";
+import { newestAuditEvents } from "../../store/state/audit-log.js";
 
 const MOST_EVENTS = 1000;
 /** Several processes append to the log, so its lines are only nearly in the order of their times. */

@@ -4,7 +4,7 @@ import { compareSurfaces } from "../../drift/compare.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import type { Verdict } from "../../enforcer/connection/verdict.js";
 import { summarise } from "../../policy/summary.js";
-import { renderChangesHtml } from "../../report/html.js";
+import { renderChangesHtml } from "../../report/formats/html.js";
 import { hintWords, ruleLine } from "../../report/rules.js";
 import { type Definition, keyOf } from "../../surface/definition.js";
 import { PinnedCode } from "../../surface/pinned-code.js";

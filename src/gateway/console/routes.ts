@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { Hono } from "hono";
-import { STYLESHEET } from "../../report/html.js";
+import { STYLESHEET } from "../../report/formats/html.js";
 import { ICON, PAGE } from "./page.js";
 import { CONSOLE_STYLESHEET } from "./style.js";
 

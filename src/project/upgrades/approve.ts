@@ -2,7 +2,7 @@ import { isSame } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { withArguments } from "../../config/edit.js";
 import type { Snapshot } from "../../store/snapshot.js";
-import { type Approval, type ApprovalOptions, planApproval, refuseUnreviewed } from "../approval.js";
+import { type Approval, type ApprovalOptions, planApproval, refuseUnreviewed } from "../update/approval.js";
 import { openProject, type Project } from "../project.js";
 import { assessUpgrade } from "./assess.js";
 import { toUpgrade } from "./upgrade.js";

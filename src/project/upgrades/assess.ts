@@ -5,8 +5,8 @@ import { worstFirst } from "../../drift/change.js";
 import type { UpgradeReport } from "../../report/report.js";
 import type { ObservedUpgrade } from "../../store/snapshot.js";
 import { Surface } from "../../surface/surface.js";
-import { changesBetween, codeChangesBetween } from "../assess.js";
-import { candidateOf } from "../candidate.js";
+import { changesBetween, codeChangesBetween } from "../check/assess.js";
+import { candidateOf } from "../update/candidate.js";
 import { approvedOf, type Project } from "../project.js";
 import { rejectionOf, toUpgrade } from "./upgrade.js";
 

@@ -12,9 +12,9 @@ import { probe, type ProbeContext, toRedactedFailure } from "../../probe/probe.j
 import type { Candidate, ObservedUpgrade } from "../../store/snapshot.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
 import { pinnedCodeOf, settingsToStart } from "../code.js";
-import { type Observer, probeContextOf } from "../observe.js";
+import { type Observer, probeContextOf } from "../check/observe.js";
 import type { Project } from "../project.js";
-import { resolveCode } from "../resolve-code.js";
+import { resolveCode } from "../update/resolve-code.js";
 import { withPlaceholders } from "./placeholders.js";
 import { rejectionOf } from "./upgrade.js";
 

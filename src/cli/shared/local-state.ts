@@ -1,0 +1,45 @@
+// What `quarantine`, `release` and `try` share: acting on this machine's runtime state, whatever else is broken.
+import { existsSync } from "node:fs";
+import { userInfo } from "node:os";
+import { dirname } from "node:path";
+import { Failure, toFailure } from "../../base/failure.js";
+import { isServerName, unknownServer } from "../../config/names.js";
+import type { Runtime } from "../../enforcer/runtime.js";
+import { fixedLock } from "../../store/lock-sources/lock-source.js";
+import { clientViewsOf } from "./client-views.js";
+import { warn } from "../output.js";
+import { findLock, openRuntime, type RuntimeFlags, toRuntime } from "./runtime-flags.js";
+
+/** One for each lock that clients use, and last the work tree's. In an incident, a lock that does not load stops nothing. */
+export async function localRuntimes(args: RuntimeFlags, server: string): Promise<[Runtime, ...Runtime[]]> {
+  const views = (await clientViewsOf(args)).map(({ flags }) => ({ ...flags, fetch: undefined, "max-age": undefined }));
+  const all = views.some(({ ref }) => ref === args.ref) ? views : [...views, args];
+  const opened = await Promise.all(all.map((flags) => openRuntime(flags, "never").catch(toFailure)));
+  const [first, ...others] = opened.flatMap((runtime) => (runtime instanceof Failure ? [] : runtime));
+  const failure = opened.find((runtime) => runtime instanceof Failure);
+  const names = first ? [first, ...others].flatMap(({ locks }) => Object.keys(locks.current().servers)) : [];
+  if (first && names.includes(server)) return [first, ...others];
+  if (!failure || !isServerName(server)) throw unknownServer(server, names, first?.locks.label ?? "the lock");
+
+  if (args.catalog !== undefined) throw failure;
+  const location = await findLock(args);
+  if (![location.file, location.configFile].some((path) => path && existsSync(path))) throw failure;
+  warn(`the name ${server} could not be checked: ${failure.message}`);
+  const empty = { ...fixedLock({ lockfileVersion: 1, servers: {} }, dirname(location.file)), ...location };
+  return [toRuntime(empty, views[0] ?? args)];
+}
+
+/** Who is at the keyboard, for the audit log. */
+export function localActor(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under an id that has no name.
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+export function toReason(given: string): string {
+  if (given.trim() === "") throw new Failure("usage", "--reason needs a value");
+  return given.trim();
+}

@@ -1,0 +1,141 @@
+// The flags that the commands share which read a lock and the runtime state.
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { attempt, Failure } from "../../base/failure.js";
+import { own } from "../../base/json.js";
+import { ancestorsOf } from "../../base/paths.js";
+import { commandLine } from "../../base/words.js";
+import { pathsOf } from "../../catalog/copy.js";
+import { catalogAsLock, type Fetching, withCatalogs } from "../../catalog/source.js";
+import { type CatalogAddress, toCatalogAddress } from "../../config/catalog-address.js";
+import { followedLocks } from "../../clients/following/locks.js";
+import { CONFIG_FILE, isServerName, LOCK_FILE, STATE_FOLDER, unknownServer } from "../../config/names.js";
+import { flushCollectors } from "../../enforcer/collector/collectors.js";
+import type { EnforcerEvent } from "../../enforcer/events.js";
+import { Runtime } from "../../enforcer/runtime.js";
+import { withQuarantinesOf } from "../../store/lock-sources/binding-quarantines.js";
+import { stateOfClone } from "../../store/state/clone-state.js";
+import { readText } from "../../store/files.js";
+import { lockInFile, type LockSource } from "../../store/lock-sources/lock-source.js";
+import { TrialFile, withTrial } from "../../store/lock-sources/trial.js";
+import { atExit } from "../exit.js";
+import { type FollowFlags, followRef, toFetchInterval } from "./follow-ref.js";
+import { noteUnlessBehind } from "../output.js";
+import { type FoundLock, locateLock, suggestWithState } from "./suggestions.js";
+
+export interface RuntimeFlags extends FollowFlags {
+  lock: string | undefined;
+  ref: string | undefined;
+  "state-dir": string | undefined;
+  config: string | undefined;
+  catalog?: string | undefined;
+}
+
+export async function openRuntime(args: RuntimeFlags, fetching: Fetching = "first"): Promise<Runtime> {
+  atExit(flushCollectors);
+  if (args.catalog !== undefined) return openCatalog(args, args.catalog, fetching);
+  const { ref } = args;
+  const needsRef = (["fetch", "max-age"] as const).find((flag) => (args[flag] ?? "off") !== "off");
+  if (needsRef && ref === undefined) throw new Failure("usage", `--${needsRef} needs --ref, such as --ref origin/main`);
+  const location = await findLock(args);
+  const named: LockSource = ref === undefined ? lockInFile(location) : await followRef(location, ref, args);
+  const warn = (text: string): void => noteUnlessBehind(`mcp-baseline: ${text}`);
+  const followed = await followedLocks(location, { env: process.env, warn, except: ref });
+  const locks = followed.reduce<LockSource>(withQuarantinesOf, named);
+  const trial = ref === undefined ? undefined : TrialFile.of(locks.folder);
+  return toRuntime(await withCatalogs(trial ? withTrial(locks, trial) : locks, { env: process.env, fetching }), args);
+}
+
+/** Holds are kept with the user's copy, so that they bind every project. */
+async function openCatalog(args: RuntimeFlags, written: string, fetching: Fetching): Promise<Runtime> {
+  const needless = (["lock", "ref", "config", "max-age"] as const).find((flag) => args[flag] !== undefined);
+  if (needless) throw new Failure("usage", `give --catalog or --${needless}, not both`);
+  if (args.fetch !== undefined && toFetchInterval(args.fetch) === undefined)
+    throw new Failure("usage", "a catalog is always fetched; give --fetch a time, such as 5m");
+  const { env } = process;
+  const address = catalogInFlag(written);
+  const locks = await catalogAsLock(address, process.cwd(), args.fetch, { env, fetching });
+  const named = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
+  const stateDir = named ?? join(pathsOf(address, env).folder, STATE_FOLDER);
+  return new Runtime({ locks, stateDir, env, onEvent: noteEvent, suggest: suggestWithState(locks.suggest, named) });
+}
+
+export function catalogInFlag(written: string): CatalogAddress {
+  const address = attempt(() => toCatalogAddress(written, process.cwd()));
+  if (address instanceof Failure) throw new Failure("usage", `--catalog ${address.message}`);
+  return address;
+}
+
+export function toRuntime(locks: LockSource, args: Pick<RuntimeFlags, "state-dir">): Runtime {
+  const stateDir = args["state-dir"] === undefined ? undefined : resolve(args["state-dir"]);
+  return new Runtime(
+    {
+      locks,
+      stateDir: stateDir ?? join(locks.folder, STATE_FOLDER),
+      env: process.env,
+      onEvent: noteEvent,
+      suggest: suggestWithState(locks.suggest, stateDir),
+    },
+    stateDir === undefined ? stateOfClone(locks.folder) : undefined,
+  );
+}
+
+export async function findLock(args: RuntimeFlags): Promise<FoundLock> {
+  const { lockFile, configFile } = await findFiles(args);
+  return locateLock(lockFile, configFile, args.ref);
+}
+
+/** Under `--ref`, a server that the lock lacks may be one merge away, so it is pending rather than a mistake. */
+export function requireServer({ locks }: Runtime, name: string, { ref }: RuntimeFlags): void {
+  const { servers } = locks.current();
+  if (own(servers, name) === undefined && (ref === undefined || !isServerName(name)))
+    throw unknownServer(name, Object.keys(servers), locks.label);
+}
+
+/** The names in the lock. None at all must never look like a pass. */
+export function requireAnyServer({ locks }: Runtime): string[] {
+  const names = Object.keys(locks.current().servers);
+  if (names.length === 0)
+    throw new Failure(
+      "no-servers",
+      `${locks.label} has no servers; add one to the config, and run: ${locks.suggest("update")}`,
+    );
+  return names;
+}
+
+function noteEvent({ server, message }: EnforcerEvent): void {
+  if (message) noteUnlessBehind(`mcp-baseline: ${server === "*" ? "" : `${server}: `}${message}`);
+}
+
+interface Found {
+  lockFile: string;
+  configFile?: string | undefined;
+}
+
+async function findFiles({ lock, config }: RuntimeFlags): Promise<Found> {
+  if (lock !== undefined) return { lockFile: nearest(lock), configFile: config && resolve(config) };
+  if (config !== undefined) return lockNamedIn(resolve(config));
+  for (const folder of ancestorsOf(process.cwd())) {
+    if (existsSync(join(folder, LOCK_FILE))) return { lockFile: join(folder, LOCK_FILE) };
+    if (existsSync(join(folder, CONFIG_FILE))) return lockNamedIn(join(folder, CONFIG_FILE));
+  }
+  throw new Failure(
+    "no-lock",
+    `there is no ${LOCK_FILE} in ${process.cwd()} or above it; name one with --lock, or begin with: ${commandLine("init")}`,
+  );
+}
+
+/** A committed client config names the lock from the project's folder, and the client may start below that. */
+function nearest(path: string): string {
+  const candidates = (/^\.\.?[\\/]/.test(path) ? [] : ancestorsOf(process.cwd())).map((folder) =>
+    resolve(folder, path),
+  );
+  return candidates.find((candidate) => existsSync(candidate)) ?? resolve(path);
+}
+
+async function lockNamedIn(configFile: string): Promise<Found> {
+  const text = readText(configFile);
+  if (text === undefined) throw new Failure("no-config", `${configFile} does not exist; correct --config`);
+  const { lockFileIn } = await import("../../config/config.js");
+  return { lockFile: lockFileIn(text, configFile), configFile };
+}
