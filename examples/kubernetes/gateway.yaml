@@ -1,4 +1,4 @@
-# The gateway, with the lock in a ConfigMap and each replica's state on a volume. docs/gateway.md has the set-up.
+# The gateway, with the lock in a ConfigMap and each replica's state on a volume. docs/kubernetes.md has the set-up.
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,4 +1,4 @@
-// What the admin routes answer. docs/gateway.md describes each field.
+// What the admin routes answer. docs/admin.md describes each field.
 
 export interface Server {
   name: string;
