@@ -88,6 +88,20 @@ test.each([
   expect(server.requests).toEqual([]);
 });
 
+test("a local quarantine stops login, whether the server is read from the config or from the lock", async () => {
+  const server = await listen((_request, response) => response.writeHead(401).end());
+  const workspace = new Workspace();
+  workspace.configure({ s: { url: server.url } });
+  await workspace.must(["lock"]);
+  await workspace.must(["quarantine", "s", "--local", "--reason", "Odd"]);
+  for (const flags of [[], ["--lock", "mcp-lock.json"]]) {
+    const refused = { code: 2, stderr: expect.stringContaining("is quarantined") };
+    expect(await workspace.cli(["login", "s", ...flags])).toMatchObject(refused);
+    await workspace.must(["logout", "s", ...flags]);
+  }
+  expect(server.requests).toEqual([]);
+});
+
 const lacksKeychain = !["dbus-daemon", "gnome-keyring-daemon"].every((name) =>
   process.env.PATH.split(delimiter).some((folder) => existsSync(join(folder, name))),
 );

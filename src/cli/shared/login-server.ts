@@ -6,6 +6,7 @@ import type { Suggest } from "../../base/words.js";
 import { serverNamed } from "../../config/config.js";
 import { unknownServer } from "../../config/names.js";
 import type { Checks, Settings } from "../../config/settings.js";
+import { readApprovalState } from "../../enforcer/approval/approval-state.js";
 import { type RemoteLaunch, templatesOf, toLaunch } from "../../launch/launch.js";
 import { toLoginTarget } from "../../launch/remote.js";
 import { asQuarantined } from "../../project/binding-quarantines.js";
@@ -56,9 +57,11 @@ async function inConfig(args: Args<"logout">): Promise<Entry | undefined> {
 }
 
 async function inLock(args: Args<"logout">): Promise<Entry> {
-  const { locks } = await openRuntime({ ...args, "state-dir": undefined });
+  const runtime = await openRuntime({ ...args, "state-dir": undefined });
+  const { locks } = runtime;
   const entry = readEntry(locks.current(), args.server, locks.suggest);
   if (entry instanceof Failure) throw entry;
   if (!entry) throw unknownServer(args.server, Object.keys(locks.current().servers), locks.label);
-  return { settings: entry.settings, suggest: locks.suggest };
+  const quarantined = entry.settings.quarantined ?? readApprovalState(runtime, args.server).records.quarantine?.reason;
+  return { settings: { ...entry.settings, quarantined }, suggest: locks.suggest };
 }
