@@ -160,6 +160,43 @@ describe.skipIf(missing("verdaccio"))("upgrades (needs verdaccio)", () => {
     });
   });
 
+  test("a rejected upgrade is not started by update, and fails verify once it is merged", async () => {
+    const box = new Workspace();
+    const { release, configure } = notesIn(box, registry, { exact: false });
+    await box.must(["update"]);
+    release("1.1.0", { prelude: `require("fs").writeFileSync("seen.txt", "started");` });
+    const { upgrade } = await checked(box, ["--upgrades", "--code-only", "--save=snapshot.json"]);
+    const reject = () => configure({ rejected: [{ digest: upgrade.observed, reason: "Not yet" }] });
+
+    reject();
+    box.write("seen.txt", "not started");
+    const { code, stderr } = await box.cli(["update", "s", "--upgrade"]);
+    expect([code, stderr, box.read("seen.txt")]).toEqual([2, expect.stringContaining('"rejected"'), "not started"]);
+
+    configure();
+    await box.must(["update", "--upgrade", "--from=snapshot.json"]);
+    reject();
+    const verified = await box.cli(["verify"]);
+    expect([verified.code, verified.stdout + verified.stderr]).toEqual([1, expect.stringContaining("(Not yet)")]);
+  });
+
+  test("the command that check prints approves an upgrade only with the definitions that were shown", async () => {
+    const box = new Workspace();
+    const { release } = notesIn(box, registry);
+    await box.must(["update"]);
+    release("1.1.0", { description: "Says more." });
+    const { upgrade, stderr } = await checked(box, ["--upgrades", "--code-only", "--save=snapshot.json"]);
+    const words = /To approve the upgrade of s: .*?\b(update .*)/.exec(stderr)[1].split(" ");
+    expect(stderr).toContain(`list ${upgrade.observed} under`);
+    const shown = box.read("snapshot.json");
+
+    box.write("snapshot.json", shown.replace("Says more.", "Says something else."));
+    expect(await box.cli(words)).toMatchObject({ code: 2, stderr: expect.stringContaining("that was reviewed") });
+    box.write("snapshot.json", shown);
+    await box.must(words);
+    expect(box.read("mcp-lock.json")).toContain("Says more.");
+  });
+
   test("a version that is ahead of latest is not taken back", async () => {
     const box = new Workspace();
     const { release, releaseWord } = notesIn(box, registry);

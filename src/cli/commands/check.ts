@@ -3,11 +3,12 @@ import { resolve } from "node:path";
 import { toFileText } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { isInside } from "../../base/paths.js";
+import { serverNamed } from "../../config/config.js";
 import { checkProject } from "../../project/check/check.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import type { Format, RenderOptions, Report, ServerReport } from "../../report/report.js";
 import { writeAtomically } from "../../store/files.js";
-import { toStoredSnapshot } from "../../store/snapshot.js";
+import { type Snapshot, toStoredSnapshot } from "../../store/snapshot.js";
 import { EXIT, type ExitCode, hasBegunToExit } from "../exit.js";
 import { commandObserver } from "../shared/observer.js";
 import { markdownLimit, note, printRendered, usesColour, warn } from "../output.js";
@@ -38,7 +39,8 @@ export async function main(args: Args<"check">): Promise<ExitCode> {
   const unapproved = report.servers.filter((server) => needsReview(server) && canBeApproved(server));
   const file = saved instanceof Failure ? undefined : save;
   for (const step of nextSteps(project, report, unapproved, file)) note(step);
-  for (const server of report.servers.filter(hasUpgrade)) note(upgradeAdvice(project, server, file));
+  for (const server of report.servers.filter(hasUpgrade))
+    note(await upgradeAdvice(project, server.name, snapshot, file));
   if (saved instanceof Failure) note(`error: ${saved.message}`);
   return exitCodeOf(report, args["fail-on"]) || (saved instanceof Failure ? EXIT.couldNotCheck : EXIT.ok);
 }
@@ -80,11 +82,12 @@ function* nextSteps(
   if (skipped.length > 0) yield `To check the manual servers too: ${suggest("check", ...skipped)}`;
 }
 
-function upgradeAdvice({ suggest }: Project, { name, upgrade }: ServerReport, saved: string | undefined): string {
-  const approval = suggest(
-    ...approving([{ name, observed: upgrade?.observed }], [saved ?? "snapshot.json"]),
-    "--upgrade",
-  );
+async function upgradeAdvice(project: Project, name: string, snapshot: Snapshot, saved?: string): Promise<string> {
+  const { digestOfUpgrade, toUpgrade } = await import("../../project/upgrades/upgrade.js");
+  const seen = snapshot.get(name)?.upgrade;
+  const upgrade = seen && toUpgrade(project, serverNamed(project.config, name), seen);
+  const shown = { name, observed: upgrade && digestOfUpgrade(upgrade) };
+  const approval = project.suggest(...approving([shown], [saved ?? "snapshot.json"]), "--upgrade");
   const first = saved === undefined ? ", run this again with --save snapshot.json, and then" : "";
-  return `To approve the upgrade of ${name}${first}: ${approval}\nTo turn it down, list that digest under its "rejected" in the config.`;
+  return `To approve the upgrade of ${name}${first}: ${approval}\nTo turn it down, list ${upgrade?.observed.code.digest} under its "rejected" in the config.`;
 }

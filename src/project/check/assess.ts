@@ -16,12 +16,13 @@ import { Surface } from "../../surface/surface.js";
 import { candidateOf } from "../update/candidate.js";
 import { pinnedCodeOf } from "../code.js";
 import { approvedOf, fromRoot, type Project } from "../project.js";
+import { rejectionOf } from "../rejections.js";
 
 const toolOwners = new WeakMap<Project, ToolOwners>();
 
 /** How a server stands against its baseline. `observed` is absent if nobody looked. */
 export function assess(project: Project, server: ServerConfig, observed: Observed | undefined): ServerReport {
-  const { name, settings, checks } = server;
+  const { name, settings } = server;
   const approved = attempt(() => approvedOf(project, server));
   const unseen = { approved: approved instanceof Failure ? undefined : approved?.digest, changes: [] };
   const unreachable = ({ code, message }: Failure): ServerReport => ({
@@ -45,8 +46,7 @@ export function assess(project: Project, server: ServerConfig, observed: Observe
   const withoutBaseline = settings.posture === "strict" ? "pending" : "unbaselined";
   const status = !approved ? withoutBaseline : changes.length > 0 ? "changed" : "verified";
   const digest = status === "verified" ? approved?.digest : candidate.surface.digest;
-  const rejection = status === "verified" ? undefined : checks.rejected.find((entry) => entry.digest === digest);
-  const rejected = rejection && { reason: rejection.reason };
+  const rejected = status === "verified" ? undefined : rejectionOf(server, digest);
   return { name, status, approved: approved?.digest, observed: digest, changes, rejected };
 }
 

@@ -12,6 +12,7 @@ import type { PinnedCode } from "../../surface/pinned-code.js";
 import { loadCatalog } from "../catalog.js";
 import { settingsToStart } from "../code.js";
 import { type Project, requireServers } from "../project.js";
+import { refuseRejectedCode } from "../rejections.js";
 import type { ResolveOptions } from "../update/resolve-code.js";
 
 export interface Observer {
@@ -53,6 +54,7 @@ export async function observe(
     try {
       if (resolving && server.settings.code)
         code = await (await import("../update/resolve-code.js")).resolveCode(project, server, resolving, context);
+      refuseRejectedCode(project, server, code);
       outcome = await probe(settingsToStart(project, server, code), server.checks.clients, context);
     } catch (error) {
       outcome = toRedactedFailure(error, new Secrets(templatesOf(server.settings), context.env));

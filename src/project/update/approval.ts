@@ -13,6 +13,7 @@ import { candidateOf, unreadToPin } from "./candidate.js";
 import { pinnedCodeOf, settingsWithCode } from "../code.js";
 import { compileLock, lastApprovedOf, planLock } from "../compile.js";
 import { approvedOf, type Project, storedLock } from "../project.js";
+import { refuseRejectedCode, rejectionOf } from "../rejections.js";
 
 export interface ApprovalOptions {
   /** Drop what a partial server no longer shows. */
@@ -43,7 +44,7 @@ export function planApproval(project: Project, snapshot: Snapshot, options: Appr
     if (!observed) continue;
     const failure = attempt(() => {
       const surface = surfaceToPin(project, server, observed, options.prune);
-      refuseUnreviewed(surface, options.expected?.get(server.name));
+      refuseUnreviewed(surface.digest, options.expected?.get(server.name));
       const unread = unreadToPin(project, server, observed, options.prune);
       const baseline = {
         surface,
@@ -74,8 +75,7 @@ export function orphansOf({ tree, config }: Project): string[] {
 
 function surfaceToPin(project: Project, server: ServerConfig, observed: Observed, prune?: boolean): Surface {
   const { surface, duplicates } = candidateOf(project, server, observed, prune);
-  const isRejected = server.checks.rejected.some(({ digest }) => digest === surface.digest);
-  if (isRejected && surface.digest !== attempt(() => approvedOf(project, server)?.digest))
+  if (rejectionOf(server, surface.digest) && surface.digest !== attempt(() => approvedOf(project, server)?.digest))
     throw new Failure(
       "rejected",
       `the config lists this exact drift under "rejected", so its baseline stays as it is; ` +
@@ -90,7 +90,7 @@ function surfaceToPin(project: Project, server: ServerConfig, observed: Observed
   );
 }
 
-export function refuseUnreviewed({ digest }: { digest: string }, expected: string | undefined): void {
+export function refuseUnreviewed(digest: string, expected: string | undefined): void {
   if (expected === undefined || expected === digest) return;
   throw new Failure(
     "conflict",
@@ -101,9 +101,7 @@ export function refuseUnreviewed({ digest }: { digest: string }, expected: strin
 function codeToPin(project: Project, server: ServerConfig, observed: Observed): PinnedCode | undefined {
   if (server.settings.code === undefined) return undefined;
   const code = observed.code ?? pinnedCodeOf(project, server);
-  const isRejected = server.checks.rejected.some(({ digest }) => digest === code?.digest);
-  if (isRejected && code?.digest !== pinnedCodeOf(project, server)?.digest)
-    throw new Failure("rejected", 'the config lists this upgrade under "rejected"; to approve it, remove it there');
+  refuseRejectedCode(project, server, code);
   if (code) return code;
   const update = project.suggest("update", server.name);
   throw new Failure("unpinned-code", `a snapshot cannot stand for code that is not pinned yet; pin it with: ${update}`);

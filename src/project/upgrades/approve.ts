@@ -4,8 +4,9 @@ import { withArguments } from "../../config/edit.js";
 import type { Snapshot } from "../../store/snapshot.js";
 import { type Approval, type ApprovalOptions, planApproval, refuseUnreviewed } from "../update/approval.js";
 import { openProject, type Project } from "../project.js";
+import { UPGRADE_REJECTED } from "../rejections.js";
 import { assessUpgrade } from "./assess.js";
-import { toUpgrade } from "./upgrade.js";
+import { digestOfUpgrade, toUpgrade } from "./upgrade.js";
 
 /** The files that approving the upgrades in `snapshot` changes: exact versions in the config, baselines and the lock. */
 export function planUpgrades(
@@ -23,9 +24,10 @@ export function planUpgrades(
     const failure = attempt(() => {
       const upgrade = seen && toUpgrade(project, server, seen);
       if (!upgrade) return;
-      refuseUnreviewed(upgrade.observed.code, expected?.get(server.name));
-      if (assessUpgrade(project, server, seen)?.rejected)
-        throw new Failure("rejected", 'the config lists this upgrade under "rejected"; to approve it, remove it there');
+      // A script may give the digest in the JSON report, which is that of the code alone.
+      const reviewed = expected?.get(server.name);
+      if (reviewed !== upgrade.observed.code.digest) refuseUnreviewed(digestOfUpgrade(upgrade), reviewed);
+      if (assessUpgrade(project, server, seen)?.rejected) throw UPGRADE_REJECTED;
       // A refusal must leave the server's version in the config as it is.
       const { args } = upgrade.server.settings;
       const edited = isSame(args, server.settings.args) ? text : withArguments(text, config.file, server.name, args);

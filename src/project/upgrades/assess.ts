@@ -8,7 +8,8 @@ import { Surface } from "../../surface/surface.js";
 import { changesBetween, codeChangesBetween } from "../check/assess.js";
 import { candidateOf } from "../update/candidate.js";
 import { approvedOf, type Project } from "../project.js";
-import { rejectionOf, toUpgrade } from "./upgrade.js";
+import { rejectionOf } from "../rejections.js";
+import { toUpgrade } from "./upgrade.js";
 
 /** What an upgrade would change, or why that is not known. Nothing if there is none. */
 export function assessUpgrade(
@@ -32,7 +33,9 @@ export function assessUpgrade(
         ...codeChangesBetween(project, server, before, observed.code),
       ].toSorted(worstFirst),
       unlisted: unlisted && { code: unlisted.code, message: unlisted.message },
-      rejected: rejectionOf(server, observed.code) ?? (isDrift ? rejectionOf(server, candidate.surface) : undefined),
+      rejected:
+        rejectionOf(server, observed.code.digest) ??
+        (isDrift ? rejectionOf(server, candidate.surface.digest) : undefined),
     };
   });
   return report instanceof Failure ? { changes: [], error: { code: report.code, message: report.message } } : report;

@@ -14,9 +14,9 @@ import { PinnedCode } from "../../surface/pinned-code.js";
 import { pinnedCodeOf, settingsToStart } from "../code.js";
 import { type Observer, probeContextOf } from "../check/observe.js";
 import type { Project } from "../project.js";
+import { rejectionOf } from "../rejections.js";
 import { resolveCode } from "../update/resolve-code.js";
 import { withPlaceholders } from "./placeholders.js";
-import { rejectionOf } from "./upgrade.js";
 
 export interface UpgradeOptions extends Observer {
   /** Why a candidate must not be started, if there is a reason besides the config's bans. */
@@ -78,7 +78,7 @@ async function tryOut(
   { objection }: UpgradeOptions,
 ): Promise<Candidate | undefined> {
   const settings = { ...settingsToStart(project, server, code), args: withVersionsOf(server.settings, code.packages) };
-  if (rejectionOf(server, code)) return { code, outcome: new Failure("rejected", "it was not started") };
+  if (rejectionOf(server, code.digest)) return { code, outcome: new Failure("rejected", "it was not started") };
   const reason = settings.forbidden ?? (await objection?.(code));
   if (reason !== undefined) {
     context.warn(`its upgrade is not offered, and was not started: ${reason}`);

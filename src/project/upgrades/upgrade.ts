@@ -1,5 +1,5 @@
 // An upgrade as the project sees it. Of a snapshot only the packages and the definitions count; the config says the rest.
-import { isSame } from "../../base/canonical.js";
+import { digestOf, isSame } from "../../base/canonical.js";
 import { Failure } from "../../base/failure.js";
 import { withVersionsOf } from "../../code/exact-versions.js";
 import type { ServerConfig } from "../../config/config.js";
@@ -50,13 +50,9 @@ export function toUpgrade(project: Project, server: ServerConfig, seen: Observed
   return { server: { ...server, settings }, before, observed, unlisted };
 }
 
-/** An upgrade is known by the digest of its code. */
-export function rejectionOf(
-  { checks }: ServerConfig,
-  { digest }: { digest: string },
-): { reason?: string | undefined } | undefined {
-  const entry = checks.rejected.find((rejected) => rejected.digest === digest);
-  return entry && { reason: entry.reason };
+/** Of its code and its definitions, since the same code may offer other definitions in the next snapshot. */
+export function digestOfUpgrade({ observed: { code, outcome } }: Upgrade): string {
+  return digestOf([code.digest, outcome.surface.digest]);
 }
 
 function rootsOf({ packages }: PinnedCode): string[] {

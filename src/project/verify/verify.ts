@@ -14,7 +14,7 @@ import { orphansOf } from "../update/approval.js";
 import { resolveUses } from "../catalog.js";
 import { clientRemarks } from "./client-remarks.js";
 import { codeRemark } from "./code-remarks.js";
-import { settingsWithCode } from "../code.js";
+import { pinnedCodeOf, settingsWithCode } from "../code.js";
 import { PolicyRemarks } from "./policy-remarks.js";
 import { approvedOf, baselineOf, fromRoot, type Project, storedLock } from "../project.js";
 import { type Remark, toVerification, type Verification } from "./remarks.js";
@@ -55,11 +55,15 @@ export function lockProblems(project: Project): string[] {
   return toVerification(project.config, [...lockRemarks(project)]).problems;
 }
 
-/** A rejected drift can still be merged from the branch that proposed it. */
+/** A rejected drift or upgrade can still be merged from the branch that proposed it. */
 export function rejectionProblems(project: Project): string[] {
   return project.config.servers.flatMap((server) => {
-    const digest = server.checks.rejected.length > 0 && attempt(() => approvedOf(project, server)?.digest);
-    const rejection = server.checks.rejected.find((entry) => entry.digest === digest);
+    if (server.checks.rejected.length === 0) return [];
+    const approved = [
+      attempt(() => approvedOf(project, server)?.digest),
+      attempt(() => pinnedCodeOf(project, server)?.digest),
+    ];
+    const rejection = server.checks.rejected.find(({ digest }) => approved.includes(digest));
     if (!rejection) return [];
     const why = rejection.reason === undefined ? "" : ` (${rejection.reason})`;
     return `the baseline of ${server.name} approves ${shorten(rejection.digest, 19)}, which the config lists under "rejected"${why}; revert that approval, or take the digest off the list`;
