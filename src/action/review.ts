@@ -6,7 +6,7 @@ import { locateProject } from "../cli/shared/project-location.js";
 import { exitCodeOfDiff } from "../gitops/diff.js";
 import { toGitHubAccess } from "../gitops/forges/github-access.js";
 import { GitHub } from "../gitops/forges/github.js";
-import { type Candidate, keepCommentCurrent, reviewCandidate } from "../gitops/review.js";
+import { type MergeCandidate, keepCommentCurrent, reviewCandidate } from "../gitops/review.js";
 import type { Inputs } from "./inputs.js";
 import { publish, runnerVariable } from "./runner.js";
 
@@ -32,7 +32,7 @@ export async function run({ config, failOn, strict, env }: Inputs): Promise<Exit
   return exitCodeOfDiff(report, failOn);
 }
 
-function candidateIn({ pull_request: pull, merge_group: group }: WorkflowEvent): Candidate {
+function candidateIn({ pull_request: pull, merge_group: group }: WorkflowEvent): MergeCandidate {
   if (pull) return { number: pull.number, head: pull.head.sha, base: pull.base.sha };
   if (group) return { head: group.head_sha, base: group.base_sha };
   throw new Failure("usage", "review needs a pull request; run it on pull_request or merge_group");

@@ -15,7 +15,7 @@ import { type ProjectLocation, projectAt } from "./project-at.js";
 import { Remote } from "./remote.js";
 
 /** Two commit ids: what would be merged, and into what. A merge queue's candidate has no number. */
-export interface Candidate {
+export interface MergeCandidate {
   number?: number;
   head: string;
   base: string;
@@ -29,7 +29,7 @@ export interface Review {
 /** What merging would approve, and what `verify` would then say. */
 export async function reviewCandidate(
   location: ProjectLocation,
-  candidate: Candidate,
+  candidate: MergeCandidate,
   strict = false,
 ): Promise<Review> {
   const { base, head } = await sidesOf(location, candidate);
@@ -56,7 +56,7 @@ export async function reviewCandidate(
 /** One comment for each config. A pull request that has never touched an approval gets none. */
 export async function keepCommentCurrent(
   github: GitHub,
-  { number, head }: Candidate,
+  { number, head }: MergeCandidate,
   report: Report,
   config: string | undefined,
 ): Promise<void> {
@@ -70,7 +70,7 @@ export async function keepCommentCurrent(
 }
 
 /** GitHub's trial merge against its first parent shows the pull request alone, even where the base has moved on. */
-async function sidesOf({ git }: ProjectLocation, { number, head, base }: Candidate): Promise<Candidate> {
+async function sidesOf({ git }: ProjectLocation, { number, head, base }: MergeCandidate): Promise<MergeCandidate> {
   const remote = new Remote(git, credentialsIn(git.env));
   const asMerge = async (id: string | undefined): Promise<Commit | undefined> => {
     if (id) await remote.fetch([id]);

@@ -14,7 +14,7 @@ interface OwnFiles {
 }
 
 /** What a confined server must not change and, if a gateway token is written into them, must not read. */
-export function guarding({
+export function sandboxProtections({
   folder,
   lockFile,
   configFile,

@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { toFileText } from "../base/canonical.js";
 import { attempt, Failure } from "../base/failure.js";
 import type { ServerConfig } from "../config/config.js";
-import { changedFiles, type FilePlan } from "../store/file-plan.js";
+import { neededWrites, type FilePlan } from "../store/file-plan.js";
 import { isTemporary } from "../store/files.js";
 import { type Lock, readEntry, toStoredEntry } from "../store/lock.js";
 import type { PinnedCode } from "../surface/pinned-code.js";
@@ -33,7 +33,7 @@ export function lockText(lock: Lock): string {
 export function planLock({ config, tree, lockFolder }: Project, lock: Lock): FilePlan {
   const isDraft = (name: string): boolean => isTemporary(name) && name.startsWith(`.${basename(config.lockFile)}.`);
   return {
-    writes: changedFiles(tree, [{ path: config.lockFile, text: lockText(lock) }]),
+    writes: neededWrites(tree, [{ path: config.lockFile, text: lockText(lock) }]),
     removals: tree
       .list(lockFolder)
       .filter(isDraft)

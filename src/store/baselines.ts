@@ -10,7 +10,7 @@ import type { UnreadPart } from "../surface/observed.js";
 import { PinnedCode, type StoredCode } from "../surface/pinned-code.js";
 import { FIELD_OF, Surface } from "../surface/surface.js";
 import { toFileName, toFileNames, toHashedName } from "./file-names.js";
-import { changedFiles, type FilePlan } from "./file-plan.js";
+import { neededWrites, type FilePlan } from "./file-plan.js";
 import { type FileTree, isTemporary, parseJsonFile } from "./files.js";
 
 export interface Baseline {
@@ -91,7 +91,7 @@ export function planBaseline(tree: FileTree, root: string, server: string, basel
   const files = filesOf(baseline).map(({ path, value }) => ({ path: join(folder, path), text: toFileText(value) }));
   const kept = new Set(files.map(({ path }) => path));
   const { removals } = planRemoval(tree, folder);
-  return { writes: changedFiles(tree, files), removals: removals.filter((path) => !kept.has(path)) };
+  return { writes: neededWrites(tree, files), removals: removals.filter((path) => !kept.has(path)) };
 }
 
 /** Removes the baseline in `folder`, and no file of anyone else. `server.json` goes last. */

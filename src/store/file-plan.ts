@@ -10,7 +10,7 @@ export interface FilePlan {
 }
 
 /** The files whose text would change. A checkout with CRLF line ends is left as it is. */
-export function changedFiles(tree: FileTree, files: FilePlan["writes"]): FilePlan["writes"] {
+export function neededWrites(tree: FileTree, files: FilePlan["writes"]): FilePlan["writes"] {
   return files.filter(({ path, text }) => {
     const present = attempt(() => tree.read(path));
     return typeof present !== "string" || present.replaceAll("\r\n", "\n") !== text;

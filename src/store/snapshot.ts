@@ -26,10 +26,10 @@ export interface ObservedUpgrade {
   /** The digest of the code that was pinned at the time. */
   from: string;
   /** Absent if there is nothing newer. */
-  candidate: Candidate | Failure | undefined;
+  candidate: UpgradeCandidate | Failure | undefined;
 }
 
-export interface Candidate {
+export interface UpgradeCandidate {
   code: PinnedCode;
   outcome: Observation | Failure;
 }

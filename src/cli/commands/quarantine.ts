@@ -7,9 +7,9 @@ import { followedBy } from "../../project/binding-quarantines.js";
 import { fromRoot, type Project } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
 import { quarantineIn, storedTargetOf } from "../../store/lock.js";
-import { clientViewsOf } from "../shared/client-views.js";
+import { clientSetupsOf } from "../shared/client-setups.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { localActor, localRuntimes, toReason } from "../shared/local-state.js";
+import { localUser, localRuntimes, toReason } from "../shared/local-state.js";
 import { note, print, warn } from "../output.js";
 import { openProjectOf } from "../shared/project-flags.js";
 import type { Args } from "../arguments/specs.js";
@@ -23,7 +23,7 @@ export async function main(args: Args<"quarantine">): Promise<ExitCode> {
 }
 
 async function quarantineLocally(args: Args<"quarantine">, reason: string): Promise<void> {
-  const [{ server }, actor] = [args, localActor()];
+  const [{ server }, actor] = [args, localUser()];
   const runtimes = await localRuntimes(args, server);
   for (const runtime of uniqueBy(runtimes, ({ stateDir = "" }) => stateDir)) {
     const target = storedTargetOf(runtime.locks.current(), server) ?? {};
@@ -68,8 +68,8 @@ async function quarantineInConfig(args: Args<"quarantine">, reason: string): Pro
 
 async function mergeAdvice(args: Args<"quarantine">, project: Project): Promise<string> {
   const files = [project.config.file, project.config.lockFile].map((path) => fromRoot(project, path)).join(" and ");
-  const views = await clientViewsOf(args);
-  const intervals = new Set(views.map(({ flags }) => (flags.ref === undefined ? "pull" : (flags.fetch ?? "off"))));
+  const setups = await clientSetupsOf(args);
+  const intervals = new Set(setups.map(({ flags }) => (flags.ref === undefined ? "pull" : (flags.fetch ?? "off"))));
   const when = intervals.has("pull")
     ? "once it has pulled"
     : intervals.has("off")

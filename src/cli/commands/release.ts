@@ -6,7 +6,7 @@ import { fromRoot, storedLock } from "../../project/project.js";
 import { setQuarantine } from "../../project/quarantine.js";
 import { quarantineIn, readEntry } from "../../store/lock.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { localActor, localRuntimes, toReason } from "../shared/local-state.js";
+import { localUser, localRuntimes, toReason } from "../shared/local-state.js";
 import { note, print } from "../output.js";
 import { openProjectOf } from "../shared/project-flags.js";
 import type { Args } from "../arguments/specs.js";
@@ -20,7 +20,7 @@ interface Lifted {
 
 export async function main(args: Args<"release">): Promise<ExitCode> {
   const { server } = args;
-  const [reason, actor] = [args.reason && toReason(args.reason), localActor()];
+  const [reason, actor] = [args.reason && toReason(args.reason), localUser()];
   if (args.catalog !== undefined && !args.local)
     throw new Failure("usage", "--catalog has a meaning only with --local");
   const inConfig = args.local ? undefined : await releaseInConfig(args, reason);

@@ -3,32 +3,32 @@ import { Failure } from "../../base/failure.js";
 import { inertJson } from "../../base/invisible.js";
 import { bypassWarnings } from "../../clients/wrap/bypass.js";
 import { codeWord, targetOf } from "../../config/settings.js";
-import { clientViewsOf } from "../shared/client-views.js";
+import { clientSetupsOf } from "../shared/client-setups.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { note, print, printRendered, warn } from "../output.js";
 import { requireAnyServer } from "../shared/runtime-flags.js";
 import type { Args } from "../arguments/specs.js";
 import { staleLockWarnings, workTreeDifferences } from "../status/disagreements.js";
 import { headingOf, packagesOf, rowsOf } from "../status/text.js";
-import { namesIn, type OpenView, openView, type ServerStatus, statusOf } from "../status/view.js";
+import { namesIn, type OpenSetup, openSetup, type ServerStatus, statusOf } from "../status/setup.js";
 
 interface Section {
-  view: OpenView;
+  setup: OpenSetup;
   servers: ServerStatus[];
   differences: Map<string, string>;
 }
 
 export async function main(args: Args<"status">): Promise<ExitCode> {
   if (args["no-ref"] && args.ref !== undefined) throw new Failure("usage", "give --ref or --no-ref, not both");
-  const [main, ...others] = await clientViewsOf(args);
-  const first = await openView(main);
-  const views = [first, ...(await Promise.all(others.map(openView)))];
+  const [main, ...others] = await clientSetupsOf(args);
+  const first = await openSetup(main);
+  const setups = [first, ...(await Promise.all(others.map(openSetup)))];
   if (first.entries.length === 0) requireAnyServer(first.runtime);
   const sections = await Promise.all(
-    views.map(async (view): Promise<Section> => ({
-      view,
-      servers: namesIn(view, views).map((name) => statusOf(view, name)),
-      differences: await workTreeDifferences(view),
+    setups.map(async (setup): Promise<Section> => ({
+      setup,
+      servers: namesIn(setup, setups).map((name) => statusOf(setup, name)),
+      differences: await workTreeDifferences(setup),
     })),
   );
   const { locks } = first.runtime;
@@ -41,9 +41,9 @@ export async function main(args: Args<"status">): Promise<ExitCode> {
     const servers = sections.flatMap((section) => section.servers.map((server) => toJson(section, server)));
     printRendered(inertJson({ version: 1, ...sourceOf(first), servers, warnings: [...warnings] }, 2));
   } else {
-    const blocks = sections.flatMap(({ view, servers, differences }) => [
-      headingOf(view),
-      rowsOf(view, servers, differences),
+    const blocks = sections.flatMap(({ setup, servers, differences }) => [
+      headingOf(setup),
+      rowsOf(setup, servers, differences),
     ]);
     print(
       blocks
@@ -61,8 +61,8 @@ export async function main(args: Args<"status">): Promise<ExitCode> {
   return statuses.has("unreachable") ? EXIT.couldNotCheck : EXIT.ok;
 }
 
-async function warningsOn({ view, servers, differences }: Section): Promise<string[]> {
-  const { flags, fetched, runtime } = view;
+async function warningsOn({ setup, servers, differences }: Section): Promise<string[]> {
+  const { flags, fetched, runtime } = setup;
   const listed = new Set([...servers.map(({ name }) => name), ...Object.keys(runtime.locks.current().servers)]);
   const unmerged = [...differences.keys()].filter((name) => !listed.has(name));
   return [
@@ -73,11 +73,11 @@ async function warningsOn({ view, servers, differences }: Section): Promise<stri
       commit && error ? `the catalog ${address} could not be fetched, so the last good copy is in force: ${error}` : [],
     ),
     ...unmerged.map((name) => `${name} is in the work tree's lock, but not in ${runtime.locks.label}`),
-    ...(await staleLockWarnings(view)),
+    ...(await staleLockWarnings(setup)),
   ];
 }
 
-function sourceOf({ flags, revision, fetched, trial, runtime }: OpenView): object {
+function sourceOf({ flags, revision, fetched, trial, runtime }: OpenSetup): object {
   const dateOf = (time: number | undefined): string | undefined =>
     time === undefined ? undefined : new Date(time).toISOString();
   const [catalog] = runtime.locks.catalogs?.() ?? [];
@@ -88,8 +88,8 @@ function sourceOf({ flags, revision, fetched, trial, runtime }: OpenView): objec
   };
 }
 
-function toJson({ view, differences }: Section, server: ServerStatus): object {
-  const { name, status, approved, source, drift, advice, doubt, entry, settings } = server;
+function toJson({ setup, differences }: Section, server: ServerStatus): object {
+  const { name, status, approved, source, drift, advice, startWarning, entry, settings } = server;
   const packages = packagesOf(settings);
   return {
     name,
@@ -98,9 +98,9 @@ function toJson({ view, differences }: Section, server: ServerStatus): object {
     approval: source,
     observed: drift?.observed,
     drift_at: drift?.at,
-    message: advice ?? doubt,
+    message: advice ?? startWarning,
     login: server.login === "unknown" ? undefined : server.login,
-    ref: view.flags.ref,
+    ref: setup.flags.ref,
     use: settings.takenFrom?.name,
     target: entry && targetOf(settings),
     packages: packages.length > 0 ? packages : undefined,

@@ -6,9 +6,9 @@ import { lockInRevision } from "../../store/lock-sources/lock-in-revision.js";
 import { fixedLock, lockInFile } from "../../store/lock-sources/lock-source.js";
 import { serversThatDiffer } from "../../store/lock.js";
 import { TrialFile } from "../../store/lock-sources/trial.js";
-import { clientViewsOf } from "../shared/client-views.js";
+import { clientSetupsOf } from "../shared/client-setups.js";
 import { EXIT, type ExitCode } from "../exit.js";
-import { localActor } from "../shared/local-state.js";
+import { localUser } from "../shared/local-state.js";
 import { note, print } from "../output.js";
 import { findLock, openRuntime, toRuntime } from "../shared/runtime-flags.js";
 import type { Args } from "../arguments/specs.js";
@@ -21,8 +21,8 @@ export async function main(args: Args<"try">): Promise<ExitCode> {
   const folder = dirname(location.file);
   const file = TrialFile.of(folder);
   if (!file) throw new Failure("no-repository", `${folder} is in no git repository, so clients use its lock already`);
-  const views = await clientViewsOf(own);
-  const { flags } = views.find((view) => view.flags.ref !== undefined) ?? views[0];
+  const setups = await clientSetupsOf(own);
+  const { flags } = setups.find((setup) => setup.flags.ref !== undefined) ?? setups[0];
   // The merged lock says which collectors hear of a trial, but a trial must be stoppable without it.
   const runtime = await openRuntime({ ...flags, fetch: undefined, "max-age": undefined }, "never").catch(() =>
     toRuntime(fixedLock({ lockfileVersion: 1, servers: {} }, folder), flags),
@@ -30,7 +30,7 @@ export async function main(args: Args<"try">): Promise<ExitCode> {
   if (args.stop) {
     const trial = file.current();
     file.end();
-    if (trial) runtime.emit("*", { event: "trial-ended", actor: localActor(), reason: trial.from });
+    if (trial) runtime.emit("*", { event: "trial-ended", actor: localUser(), reason: trial.from });
     print(trial ? `The trial of ${trial.from} has ended.` : "No trial was under way.");
     return EXIT.ok;
   }
@@ -45,7 +45,7 @@ export async function main(args: Args<"try">): Promise<ExitCode> {
   if (differing.length === 0)
     throw new Failure("usage", `the lock of ${from} is that of ${flags.ref}, so there is nothing to try`);
   file.begin({ from, until, lock });
-  runtime.emit("*", { event: "trial", actor: localActor(), reason: from });
+  runtime.emit("*", { event: "trial", actor: localUser(), reason: from });
   print(
     `Until ${until}, clients in this work tree use the lock that ${from} has now. It differs in: ${listSome(differing, 10)}`,
   );

@@ -6,14 +6,18 @@ import { Failure, toFailure } from "../../base/failure.js";
 import { isServerName, unknownServer } from "../../config/names.js";
 import type { Runtime } from "../../enforcer/runtime.js";
 import { fixedLock } from "../../store/lock-sources/lock-source.js";
-import { clientViewsOf } from "./client-views.js";
+import { clientSetupsOf } from "./client-setups.js";
 import { warn } from "../output.js";
 import { findLock, openRuntime, type RuntimeFlags, toRuntime } from "./runtime-flags.js";
 
 /** One for each lock that clients use, and last the work tree's. In an incident, a lock that does not load stops nothing. */
 export async function localRuntimes(args: RuntimeFlags, server: string): Promise<[Runtime, ...Runtime[]]> {
-  const views = (await clientViewsOf(args)).map(({ flags }) => ({ ...flags, fetch: undefined, "max-age": undefined }));
-  const all = views.some(({ ref }) => ref === args.ref) ? views : [...views, args];
+  const setups = (await clientSetupsOf(args)).map(({ flags }) => ({
+    ...flags,
+    fetch: undefined,
+    "max-age": undefined,
+  }));
+  const all = setups.some(({ ref }) => ref === args.ref) ? setups : [...setups, args];
   const opened = await Promise.all(all.map((flags) => openRuntime(flags, "never").catch(toFailure)));
   const [first, ...others] = opened.flatMap((runtime) => (runtime instanceof Failure ? [] : runtime));
   const failure = opened.find((runtime) => runtime instanceof Failure);
@@ -26,11 +30,11 @@ export async function localRuntimes(args: RuntimeFlags, server: string): Promise
   if (![location.file, location.configFile].some((path) => path && existsSync(path))) throw failure;
   warn(`the name ${server} could not be checked: ${failure.message}`);
   const empty = { ...fixedLock({ lockfileVersion: 1, servers: {} }, dirname(location.file)), ...location };
-  return [toRuntime(empty, views[0] ?? args)];
+  return [toRuntime(empty, setups[0] ?? args)];
 }
 
 /** Who is at the keyboard, for the audit log. */
-export function localActor(): string {
+export function localUser(): string {
   try {
     return userInfo().username;
   } catch {

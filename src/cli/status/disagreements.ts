@@ -9,10 +9,10 @@ import { lockInRevision } from "../../store/lock-sources/lock-in-revision.js";
 import { lockInFile } from "../../store/lock-sources/lock-source.js";
 import { type Lock, quarantineIn, serversThatDiffer } from "../../store/lock.js";
 import { locateProject } from "../shared/project-location.js";
-import type { OpenView } from "./view.js";
+import type { OpenSetup } from "./setup.js";
 
 /** How the work tree's lock differs from the ref's, by server. */
-export async function workTreeDifferences({ runtime, revision, trial }: OpenView): Promise<Map<string, string>> {
+export async function workTreeDifferences({ runtime, revision, trial }: OpenSetup): Promise<Map<string, string>> {
   const { origin } = runtime.locks;
   const local = origin && revision && attempt(() => lockInFile(origin).current());
   if (!local || local instanceof Failure) return new Map();
@@ -39,7 +39,7 @@ function describe(name: string, merged: Lock, local: Lock): string {
 }
 
 /** An edit of the config counts only once the lock is compiled: in the work tree, and in the ref. */
-export async function staleLockWarnings({ runtime, revision, flags }: OpenView): Promise<string[]> {
+export async function staleLockWarnings({ runtime, revision, flags }: OpenSetup): Promise<string[]> {
   const { configFile, origin, suggest } = runtime.locks;
   if (configFile === undefined) return [];
   const warnings: string[] = [];

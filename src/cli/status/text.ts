@@ -7,7 +7,7 @@ import { type Settings, targetOf } from "../../config/settings.js";
 import { describeGrants } from "../../sandbox/describe.js";
 import { toSelector } from "../../surface/observed.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
-import type { OpenView, ServerStatus } from "./view.js";
+import type { OpenSetup, ServerStatus } from "./setup.js";
 
 const AGE_UNITS = [
   ["day", 86_400_000],
@@ -15,16 +15,16 @@ const AGE_UNITS = [
   ["minute", 60_000],
 ] as const;
 
-export function headingOf(view: OpenView): string[] {
-  const catalogs = (view.runtime.locks.catalogs?.() ?? []).map(({ address, commit, succeededAt }) =>
+export function headingOf(setup: OpenSetup): string[] {
+  const catalogs = (setup.runtime.locks.catalogs?.() ?? []).map(({ address, commit, succeededAt }) =>
     commit === undefined
       ? `This machine has no copy of the catalog ${address}.`
       : `The catalog ${address} is at ${commit.slice(0, 12)}${succeededAt === undefined ? "" : `, last fetched ${ageOf(succeededAt)}`}.`,
   );
-  return [...lockLines(view), ...catalogs];
+  return [...lockLines(setup), ...catalogs];
 }
 
-function lockLines({ runtime, flags, entries, revision, fetched, trial, failure }: OpenView): string[] {
+function lockLines({ runtime, flags, entries, revision, fetched, trial, failure }: OpenSetup): string[] {
   const { locks } = runtime;
   const files = [...new Set(entries.map(({ file }) => shownFrom(process.cwd(), file)))].join(", ");
   const who = entries.length > 0 ? `Clients of ${files} use ` : "";
@@ -44,14 +44,14 @@ function lockLines({ runtime, flags, entries, revision, fetched, trial, failure 
 }
 
 export function rowsOf(
-  view: OpenView,
+  setup: OpenSetup,
   servers: readonly ServerStatus[],
   differences: ReadonlyMap<string, string>,
 ): string[] {
   const width = Math.max(...servers.map(({ name }) => name.length));
   return servers.map((server) => {
     const difference = differences.get(server.name);
-    const lines = [...detailsOf(server, view), ...(difference ? [`The work tree differs: ${difference}.`] : [])];
+    const lines = [...detailsOf(server, setup), ...(difference ? [`The work tree differs: ${difference}.`] : [])];
     const indented = lines.join("\n").replaceAll("\n", `\n${" ".repeat(width + 15)}`);
     return `${server.name.padEnd(width)}  ${server.status.padEnd(11)}  ${indented}`;
   });
@@ -69,8 +69,8 @@ export function packagesOf(settings: Settings): { package: string; version: stri
 }
 
 function detailsOf(
-  { name, advice, approved, source, records, drift, settings, entry, doubt, login }: ServerStatus,
-  { runtime: { state, locks } }: OpenView,
+  { name, advice, approved, source, records, drift, settings, entry, startWarning, login }: ServerStatus,
+  { runtime: { state, locks } }: OpenSetup,
 ): string[] {
   const snapshot = state.pathOf("snapshots", name);
   const origin = {
@@ -83,7 +83,7 @@ function detailsOf(
   const packages = packagesOf(settings).map((release) => `${release.package} ${release.version ?? "(any version)"}`);
   return [
     advice ?? served,
-    ...(doubt ? [`But ${doubt}${login === "needed" || login === "wider-scope" ? "" : "."}`] : []),
+    ...(startWarning ? [`But ${startWarning}${login === "needed" || login === "wider-scope" ? "" : "."}`] : []),
     ...(login === "signed-in" ? ["You are signed in."] : []),
     ...(drift && snapshot ? [`To review: ${suggestFor(settings, locks.suggest)("diff", "--from", snapshot)}`] : []),
     ...(settings.mode === "audit" ? ["It is in audit mode: only a quarantine is enforced."] : []),

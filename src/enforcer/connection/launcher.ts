@@ -1,6 +1,6 @@
 import type { LaunchContext } from "../../launch/context.js";
 import { toLaunch } from "../../launch/launch.js";
-import { guarding } from "../../launch/own-files.js";
+import { sandboxProtections } from "../../launch/own-files.js";
 import { prepare } from "../../launch/prepare.js";
 import type { Dial } from "../../protocol/channel.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
@@ -33,7 +33,13 @@ function contextOf({ name, runtime, secrets, events }: EnforcedServer): LaunchCo
     secrets,
     suggest,
     lock: origin,
-    ...guarding({ folder, lockFile: origin?.file, configFile, others: [stateDir], gateway: locks.current().gateway }),
+    ...sandboxProtections({
+      folder,
+      lockFile: origin?.file,
+      configFile,
+      others: [stateDir],
+      gateway: locks.current().gateway,
+    }),
     notify: (event) => events.emit(event),
     progress: (message) => events.emit({ event: "warning", message }),
   };

@@ -44,7 +44,7 @@ export function transition(state: State, event: Event, now: number): Transition 
   switch (event.type) {
     case "asked":
       if (!isListing(state)) return list({ ...state, view: event.view });
-      return [state.view?.key === event.view.key ? state : { ...state, view: event.view, doubt: "outdated" }];
+      return [state.view?.key === event.view.key ? state : { ...state, view: event.view, sinceListing: "outdated" }];
     case "approval-changed":
       return approvalChanged({ ...state, barredAs: event.barredAs, backoff: NO_BACKOFF });
     case "announced":
@@ -54,7 +54,7 @@ export function transition(state: State, event: Event, now: number): Transition 
     case "listed":
       return listed(state, now);
     case "judged":
-      return state.doubt === "outdated" ? list(state) : judged(state, event.verdict, event.lifetimeMs, now);
+      return state.sinceListing === "outdated" ? list(state) : judged(state, event.verdict, event.lifetimeMs, now);
     case "outdated":
       return event.restart ? restart(state, RESTARTED) : list(state);
     case "failed":
@@ -82,7 +82,7 @@ function isAlwaysAnnouncing({ announcements, judgedAt }: State): boolean {
 
 function list(state: State, isRetry = false): Transition {
   return [
-    { ...state, phase: "listing", listing: state.listing + 1, doubt: "none" },
+    { ...state, phase: "listing", listing: state.listing + 1, sinceListing: "none" },
     { type: "list", isRetry },
   ];
 }
@@ -97,7 +97,7 @@ function listSoon({ judgedAt }: State, now: number): Action {
 }
 
 function mayHaveChanged(state: State, ...actions: Action[]): Transition {
-  if (isListing(state)) return [state.doubt === "none" ? { ...state, doubt: "announced" } : state];
+  if (isListing(state)) return [state.sinceListing === "none" ? { ...state, sinceListing: "announced" } : state];
   if (state.phase === "new" || state.phase === "down") return [state];
   return [state.phase === "barred" ? state : { ...state, phase: "stale" }, ...actions];
 }
@@ -116,7 +116,7 @@ function approvalChanged(state: State): Transition {
     actions.push({ type: "stop", why: barredFailure(barredAs) });
   }
   if (!view) return [next, ...actions];
-  if (isListing(state)) return [{ ...next, doubt: "outdated" }, ...actions];
+  if (isListing(state)) return [{ ...next, sinceListing: "outdated" }, ...actions];
   const [listing, ...listActions] = list(next);
   return [listing, ...actions, ...listActions];
 }
@@ -126,8 +126,8 @@ export function barredFailure(status: Status): Failure {
 }
 
 function listed(state: State, now: number): Transition {
-  if (state.doubt === "outdated") return list(state);
-  if (state.doubt === "none") return [{ ...state, announcements: NO_ANNOUNCEMENTS }, { type: "judge" }];
+  if (state.sinceListing === "outdated") return list(state);
+  if (state.sinceListing === "none") return [{ ...state, announcements: NO_ANNOUNCEMENTS }, { type: "judge" }];
   const { listings, since } = state.announcements;
   const next = { ...state, announcements: { listings: listings + 1, since: listings === 0 ? now : since } };
   return listings + 1 < LISTINGS_BEFORE_ANSWER ? list(next) : [next, { type: "judge" }];
@@ -148,7 +148,7 @@ function concluded(state: State, verdict: Verdict, now: number): State {
 function judged(state: State, verdict: Verdict, lifetimeMs: number, now: number): Transition {
   const next = concluded(state, verdict, now);
   if (state.barredAs) return [{ ...next, phase: "barred", expiresAt: Infinity }, PUBLISH];
-  if (state.doubt === "announced") {
+  if (state.sinceListing === "announced") {
     const unsettled: State = { ...next, phase: "unsettled" };
     return isAlwaysAnnouncing(next) ? [unsettled, PUBLISH] : [unsettled, listSoon(next, now), PUBLISH];
   }
@@ -162,7 +162,7 @@ function judged(state: State, verdict: Verdict, lifetimeMs: number, now: number)
 
 function failed(state: State, event: Extract<Event, { type: "failed" }>, now: number): Transition {
   const { failure, outstanding, isRemote } = event;
-  if (state.doubt === "outdated") return list(state);
+  if (state.sinceListing === "outdated") return list(state);
   const isTimeout = failure.code === "timeout";
   // A remote server that has forgotten our session can say so in any way, so the next attempt opens a new one.
   const mayHaveLostSession = isRemote && outstanding === "none" && !isTimeout && !isWrongEra(failure);

@@ -40,7 +40,7 @@ export interface State {
   /** A request that arrives from then on needs a new listing. */
   readonly expiresAt: number;
   /** What has happened since the latest listing began: the server announced a change, or the lock or the view moved on. */
-  readonly doubt: "none" | "announced" | "outdated";
+  readonly sinceListing: "none" | "announced" | "outdated";
   /** How many listings in a row had an announcement in them, and when the first of them ended. */
   readonly announcements: { readonly listings: number; readonly since: number };
   /** How many listings in a row ran past `timeout` behind a call. */
@@ -110,7 +110,7 @@ export function initialState(canRestart: boolean, barredAs: Status | undefined):
     judgedListing: 0,
     judgedAt: -Infinity,
     expiresAt: -Infinity,
-    doubt: "none",
+    sinceListing: "none",
     announcements: NO_ANNOUNCEMENTS,
     timeouts: 0,
     hasRenewedSession: false,

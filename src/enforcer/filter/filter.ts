@@ -43,7 +43,7 @@ import { Announcer } from "./announcer.js";
 import { handshakeResult, identityOf, isHandshake, kindListedBy } from "./answers.js";
 import { discoverEra } from "./discovery.js";
 import { Listeners, serversShareOf } from "./listeners.js";
-import { ownAnswer, rejectionOf } from "./own-answers.js";
+import { ownAnswer, eraRejectionOf } from "./own-answers.js";
 import { Views } from "./views.js";
 
 /** How long a server may ask for roots, unlisted, before we take it that it lists nothing without them. */
@@ -189,7 +189,7 @@ export class Filter implements Endpoint {
   #dispatch(call: Call): void {
     const { request } = call;
     const { verdict, isConnected } = this.#context;
-    const rejection = rejectionOf(request, verdict);
+    const rejection = eraRejectionOf(request, verdict);
     if (rejection) return this.#answer(call, rejection);
     if (request.method === "subscriptions/listen") return this.#subscribe(call);
     const answer = call.callee ? undefined : ownAnswer(request, verdict, this.#server, isConnected);

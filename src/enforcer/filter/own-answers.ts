@@ -6,7 +6,7 @@ import type { Verdict } from "../connection/verdict.js";
 import { closedResult, handshakeResult, isHandshake, kindListedBy, listResult } from "./answers.js";
 
 /** The server's no to a handshake or to the client's era, which the client needs in order to try the other era. */
-export function rejectionOf(asked: Request, { failure }: Verdict): Answer | undefined {
+export function eraRejectionOf(asked: Request, { failure }: Verdict): Answer | undefined {
   const { method } = asked;
   if (!(failure instanceof RpcFailure)) return undefined;
   const isRejected = failure.method === method ? isHandshake(method) : isRpcError(failure, ERROR.unsupportedVersion);

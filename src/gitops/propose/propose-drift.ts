@@ -9,15 +9,15 @@ import { assess } from "../../project/check/assess.js";
 import type { Observed } from "../../store/snapshot.js";
 import { MOST_BRANCHES } from "./proposal-plan.js";
 import { bodyOf, commitMessageOf, titleOf } from "./proposal-text.js";
-import { Proposer, type Result, type Scene } from "./proposer.js";
+import { Proposer, type Result, type RemoteState } from "./proposer.js";
 
 /** Brings a server's pull requests in line with the definitions that were observed. */
-export async function proposeDrift(scene: Scene, server: ServerConfig, observed: Observed): Promise<Result> {
-  const { project } = scene;
+export async function proposeDrift(state: RemoteState, server: ServerConfig, observed: Observed): Promise<Result> {
+  const { project } = state;
   const report = assess(project, server, observed);
   const { status, error, rejected, observed: digest } = report;
   if (!isSame(observed.probed, targetOf(server.settings))) {
-    const says = otherTarget(scene, server, observed);
+    const says = otherTarget(state, server, observed);
     if (observed.outcome instanceof Failure) return { result: "unproposed", says };
     throw new Failure("other-target", says);
   }
@@ -29,7 +29,7 @@ export async function proposeDrift(scene: Scene, server: ServerConfig, observed:
   }
   if (digest === undefined) return { result: "nothing", says: `is ${status}` };
   if (rejected) return { result: "nothing", says: "this exact drift is listed under rejected" };
-  const proposer = new Proposer(scene, server);
+  const proposer = new Proposer(state, server);
   if (status === "verified") {
     // One client may never have been shown the drift.
     const remarks = observed.partial ? [] : await proposer.noteRevert(digest);
@@ -49,7 +49,7 @@ export async function proposeDrift(scene: Scene, server: ServerConfig, observed:
   });
 }
 
-function otherTarget({ base, project }: Scene, { name, settings }: ServerConfig, { probed }: Observed): string {
+function otherTarget({ base, project }: RemoteState, { name, settings }: ServerConfig, { probed }: Observed): string {
   return (
     `it was probed with another command or URL than the config on ${base.name} has, and propose reads only that config.\n` +
     `  The snapshot: ${spellTarget(probed)}\n  On ${base.name}: ${spellTarget(targetOf(settings))}\n` +

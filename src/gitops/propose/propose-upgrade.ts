@@ -4,14 +4,14 @@ import { planUpgrades } from "../../project/upgrades/approve.js";
 import { assessUpgrade } from "../../project/upgrades/assess.js";
 import type { Observed } from "../../store/snapshot.js";
 import { upgradeBodyOf, upgradeTitleOf, WITHDRAWN } from "./proposal-text.js";
-import { Proposer, type Result, type Scene } from "./proposer.js";
+import { Proposer, type Result, type RemoteState } from "./proposer.js";
 
 /** A server's upgrades have branches of their own, so they and its drift never supersede each other. */
-export async function proposeUpgrade(scene: Scene, server: ServerConfig, observed: Observed): Promise<Result> {
-  const { project } = scene;
+export async function proposeUpgrade(state: RemoteState, server: ServerConfig, observed: Observed): Promise<Result> {
+  const { project } = state;
   const { name, settings } = server;
   if (settings.quarantined !== undefined) return { result: "nothing", says: "is quarantined, so it is not upgraded" };
-  const proposer = new Proposer(scene, server, `${name}.upgrade`);
+  const proposer = new Proposer(state, server, `${name}.upgrade`);
   const upgrade = assessUpgrade(project, server, observed.upgrade);
   if (!upgrade)
     return { result: "nothing", says: ["has no upgrade", ...(await proposer.withdraw(WITHDRAWN))].join("; ") };

@@ -7,7 +7,7 @@ import { type ProjectLocation, projectAt } from "../project-at.js";
 import { BRANCH_ROOT } from "./proposal-plan.js";
 import { proposeDrift } from "./propose-drift.js";
 import { proposeUpgrade } from "./propose-upgrade.js";
-import type { Outcome, Result, Scene } from "./proposer.js";
+import type { Outcome, Result, RemoteState } from "./proposer.js";
 import { Remote } from "../remote.js";
 
 export interface ProposeOptions {
@@ -25,18 +25,18 @@ export async function* propose(
   snapshot: Snapshot,
   options: ProposeOptions,
 ): AsyncGenerator<Outcome> {
-  const scene = await survey(location, options);
-  const servers = new Map(scene.project.config.servers.map((server) => [server.name, server]));
+  const state = await survey(location, options);
+  const servers = new Map(state.project.config.servers.map((server) => [server.name, server]));
   for (const [name, observed] of snapshot) {
     const server = servers.get(name);
     if (!server) {
-      yield { server: name, result: "unproposed", says: `ignored: the config on ${scene.base.name} does not name it` };
+      yield { server: name, result: "unproposed", says: `ignored: the config on ${state.base.name} does not name it` };
       continue;
     }
     const { outcome, upgrade } = observed;
     if (!(outcome instanceof Failure && outcome.code === "not-probed"))
-      yield { server: name, ...(await proposeDrift(scene, server, observed).catch(toFailed)) };
-    if (upgrade) yield { server: name, ...(await proposeUpgrade(scene, server, observed).catch(toFailed)) };
+      yield { server: name, ...(await proposeDrift(state, server, observed).catch(toFailed)) };
+    if (upgrade) yield { server: name, ...(await proposeUpgrade(state, server, observed).catch(toFailed)) };
   }
 }
 
@@ -46,7 +46,7 @@ function toFailed(error: unknown): Result {
   return { result: "failed", says: error.message };
 }
 
-async function survey(location: ProjectLocation, { base, forge }: ProposeOptions): Promise<Scene> {
+async function survey(location: ProjectLocation, { base, forge }: ProposeOptions): Promise<RemoteState> {
   const { git } = location;
   const name = base ?? (await currentBranch(git));
   const remote = new Remote(git, forge?.credentials ?? credentialsIn(git.env));

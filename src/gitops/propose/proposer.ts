@@ -15,7 +15,7 @@ import * as texts from "./proposal-text.js";
 import type { Remote } from "../remote.js";
 
 /** The remote as it was when the run began. */
-export interface Scene {
+export interface RemoteState {
   git: Git;
   remote: Remote;
   /** Absent when only pushing. */
@@ -54,19 +54,19 @@ export interface Proposal {
 
 /** The branches and pull requests under one name: a server's drift, or its upgrades. A run that died can be repeated. */
 export class Proposer {
-  readonly #scene: Scene;
+  readonly #state: RemoteState;
   readonly #server: ServerConfig;
   readonly #topic: string;
 
-  constructor(scene: Scene, server: ServerConfig, topic = server.name) {
-    this.#scene = scene;
+  constructor(state: RemoteState, server: ServerConfig, topic = server.name) {
+    this.#state = state;
     this.#server = server;
     this.#topic = topic;
   }
 
   /** Has `proposal` await review, in place of any other. */
   async submit(proposal: Proposal): Promise<Result> {
-    const { project, git, remote, forge, base } = this.#scene;
+    const { project, git, remote, forge, base } = this.#state;
     const entry = toStoredEntry(settingsWithCode(project, this.#server), approvedOf(project, this.#server));
     const drift = { server: this.#topic, entryId: entryIdOf(entry), digest: proposal.digest };
     const known = await this.#lookUp(drift);
@@ -130,24 +130,24 @@ export class Proposer {
 
   async #close(pull: PullRequest, notice: texts.Notice): Promise<void> {
     await this.#commentOnce(pull, notice);
-    await this.#scene.forge?.closePull(pull.number, `${plans.SUPERSEDED} ${shorten(pull.title, 200)}`);
+    await this.#state.forge?.closePull(pull.number, `${plans.SUPERSEDED} ${shorten(pull.title, 200)}`);
   }
 
   async #commentOnce({ number }: PullRequest, { marker, text }: texts.Notice): Promise<void> {
-    const { forge } = this.#scene;
+    const { forge } = this.#state;
     if (forge && !(await forge.findComment(number, marker))) await forge.addComment(number, `${marker}\n${text}`);
   }
 
   #referenceTo({ number, url }: PullRequest): string {
-    return this.#scene.forge?.referenceTo(number) ?? url;
+    return this.#state.forge?.referenceTo(number) ?? url;
   }
 
   #openPulls(): PullRequest[] {
-    return this.#scene.openPulls.filter(({ branch }) => branch.startsWith(plans.serverPrefix(this.#topic)));
+    return this.#state.openPulls.filter(({ branch }) => branch.startsWith(plans.serverPrefix(this.#topic)));
   }
 
   async #lookUp(drift?: plans.Drift): Promise<plans.Known> {
-    const { forge, base, tips } = this.#scene;
+    const { forge, base, tips } = this.#state;
     const pulls = new Map(this.#openPulls().map((pull) => [pull.number, pull]));
     const inQuestion = new Set(this.#openPulls().map(({ branch }) => branch));
     for (let nth = 1; drift; nth++) {
@@ -166,7 +166,7 @@ export class Proposer {
 
   /** Old branches pile up, so only those `inQuestion` are fetched. The others are only counted. */
   async #inspectBranches(inQuestion: ReadonlySet<string>): Promise<Map<string, plans.Branch>> {
-    const { git, remote, base, tips } = this.#scene;
+    const { git, remote, base, tips } = this.#state;
     const ours = [...tips].filter(([name]) => name.startsWith(plans.serverPrefix(this.#topic)));
     const ids = ours.filter(([name]) => inQuestion.has(name)).map(([, id]) => id);
     await remote.fetch(ids);

@@ -5,7 +5,7 @@ import type { Environment } from "../../base/variables.js";
 import { type ServerConfig, serverNamed } from "../../config/config.js";
 import { targetOf } from "../../config/settings.js";
 import { templatesOf } from "../../launch/launch.js";
-import { guarding } from "../../launch/own-files.js";
+import { sandboxProtections } from "../../launch/own-files.js";
 import { probe, type ProbeContext, toRedactedFailure } from "../../probe/probe.js";
 import type { Observed, Snapshot } from "../../store/snapshot.js";
 import type { PinnedCode } from "../../surface/pinned-code.js";
@@ -73,7 +73,7 @@ export function probeContextOf(project: Project, { name }: ServerConfig, observe
     server: name,
     suggest: project.suggest,
     folder: project.lockFolder,
-    ...guarding({ folder: project.lockFolder, lockFile, configFile, others: [baselinesFolder], gateway }),
+    ...sandboxProtections({ folder: project.lockFolder, lockFile, configFile, others: [baselinesFolder], gateway }),
     lock: { file: lockFile },
     env: observer.env,
     warn: (text) => observer.warn(`${name}: ${text}`),

@@ -9,7 +9,7 @@ import type { ServerConfig } from "../../config/config.js";
 import { install } from "../../launch/install.js";
 import { type StdioLaunch, templatesOf, toLaunch } from "../../launch/launch.js";
 import { probe, type ProbeContext, toRedactedFailure } from "../../probe/probe.js";
-import type { Candidate, ObservedUpgrade } from "../../store/snapshot.js";
+import type { UpgradeCandidate, ObservedUpgrade } from "../../store/snapshot.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
 import { pinnedCodeOf, settingsToStart } from "../code.js";
 import { type Observer, probeContextOf } from "../check/observe.js";
@@ -76,7 +76,7 @@ async function tryOut(
   code: PinnedCode,
   context: ProbeContext,
   { objection }: UpgradeOptions,
-): Promise<Candidate | undefined> {
+): Promise<UpgradeCandidate | undefined> {
   const settings = { ...settingsToStart(project, server, code), args: withVersionsOf(server.settings, code.packages) };
   if (rejectionOf(server, code.digest)) return { code, outcome: new Failure("rejected", "it was not started") };
   const reason = settings.forbidden ?? (await objection?.(code));

@@ -88,7 +88,7 @@ export class PolicyRemarks {
       const { include, exclude = [] } = this.#project.config.uses.find((use) => use.name === name)?.entry ?? {};
       warnings.push(
         ...this.#onList(own, [server]),
-        ...selectionWarnings([include ?? [], exclude].flat().map(String), approved),
+        ...catalogSelectionWarnings([include ?? [], exclude].flat().map(String), approved),
       );
     } else
       warnings.push({
@@ -149,7 +149,7 @@ export class PolicyRemarks {
 }
 
 /** The catalog stores the tools that a repository leaves out, so a name that fits none is certain to be wrong. */
-function selectionWarnings(globs: readonly string[], approved: Surface): PolicyWarning[] {
+function catalogSelectionWarnings(globs: readonly string[], approved: Surface): PolicyWarning[] {
   const names = approved.ofKind("tool").map(({ name }) => name);
   return globs
     .filter((glob) => !names.some(toMatcher(glob)))

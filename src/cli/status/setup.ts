@@ -15,10 +15,10 @@ import { fixedLock, lockInFile } from "../../store/lock-sources/lock-source.js";
 import { readEntry } from "../../store/lock.js";
 import type { FetchRecord } from "../../store/lock-sources/periodic-fetch.js";
 import { type Trial, TrialFile } from "../../store/lock-sources/trial.js";
-import type { ClientView } from "../shared/client-views.js";
+import type { ClientSetup } from "../shared/client-setups.js";
 import { findLock, openRuntime, toRuntime } from "../shared/runtime-flags.js";
 
-export interface OpenView extends ClientView {
+export interface OpenSetup extends ClientSetup {
   runtime: Runtime;
   /** Why the clients' lock does not load. */
   failure?: Failure;
@@ -31,12 +31,12 @@ export interface OpenView extends ClientView {
 export interface ServerStatus extends ApprovalState {
   name: string;
   /** What may keep it from starting, where that is not certain. */
-  doubt?: string | undefined;
+  startWarning?: string | undefined;
   login: LoginNeed | undefined;
 }
 
-export async function openView(view: ClientView): Promise<OpenView> {
-  const { flags, entries } = view;
+export async function openSetup(setup: ClientSetup): Promise<OpenSetup> {
+  const { flags, entries } = setup;
   const runtime = await openRuntime({ ...flags, fetch: undefined }).catch(toFailure);
   if (runtime instanceof Failure) {
     if (entries.length === 0 || flags.ref === undefined) throw runtime;
@@ -48,36 +48,41 @@ export async function openView(view: ClientView): Promise<OpenView> {
     ];
     const servers = Object.fromEntries(names.map((name) => [name, runtime]));
     const locks = { ...fixedLock({ lockfileVersion: 1, servers }, dirname(location.file)), ...location };
-    return { ...view, failure: runtime, runtime: toRuntime(locks, flags) };
+    return { ...setup, failure: runtime, runtime: toRuntime(locks, flags) };
   }
   const { locks } = runtime;
   const revision = await locks.revision?.();
-  if (flags.ref === undefined || !revision) return { ...view, runtime };
+  if (flags.ref === undefined || !revision) return { ...setup, runtime };
   const branch = FollowedBranch.at(locks.folder, flags.ref, process.env);
   const fetched = (await branch?.identify()) && branch?.lastFetch(revision.commit);
-  return { ...view, runtime, revision, fetched, trial: TrialFile.of(locks.folder)?.current() };
+  return { ...setup, runtime, revision, fetched, trial: TrialFile.of(locks.folder)?.current() };
 }
 
-/** The servers that a view's clients ask for. The first view also has those that no client asks for. */
-export function namesIn(view: OpenView, all: readonly OpenView[]): string[] {
-  const asks = ({ entries }: OpenView, name: string): boolean =>
+/** The servers that a setup's clients ask for. The first setup also has those that no client asks for. */
+export function namesIn(setup: OpenSetup, all: readonly OpenSetup[]): string[] {
+  const asks = ({ entries }: OpenSetup, name: string): boolean =>
     entries.some(({ server }) => (server ?? name) === name);
-  const locked = Object.keys(view.runtime.locks.current().servers);
-  const names = new Set([...locked, ...view.entries.flatMap(({ server }) => server ?? [])]);
-  return [...names].filter((name) => asks(view, name) || (view === all[0] && !all.some((other) => asks(other, name))));
+  const locked = Object.keys(setup.runtime.locks.current().servers);
+  const names = new Set([...locked, ...setup.entries.flatMap(({ server }) => server ?? [])]);
+  return [...names].filter(
+    (name) => asks(setup, name) || (setup === all[0] && !all.some((other) => asks(other, name))),
+  );
 }
 
-export function statusOf({ runtime, entries }: OpenView, name: string): ServerStatus {
+export function statusOf({ runtime, entries }: OpenSetup, name: string): ServerStatus {
   const entry = readEntry(runtime.locks.current(), name, runtime.locks.suggest);
   const records = new ServerRecords(runtime, name, entry);
   const approval = toApprovalState(name, entry, records.read(), runtime);
   const login = loginNeedOf(approval.settings, runtime.env);
   const signIn = runtime.suggest("login", name);
   const state: ServerStatus = { name, ...approval, login };
-  if (login === "needed" && state.status !== "quarantined") state.doubt = `it wants you to sign in. Run: ${signIn}`;
-  if (login === "wider-scope") state.doubt = `it has asked for a wider scope than your login has. Run: ${signIn}`;
+  if (login === "needed" && state.status !== "quarantined")
+    state.startWarning = `it wants you to sign in. Run: ${signIn}`;
+  if (login === "wider-scope")
+    state.startWarning = `it has asked for a wider scope than your login has. Run: ${signIn}`;
   if (state.isBarred || state.drift) return state;
-  if (login === "needed") return { ...state, status: "unreachable", advice: state.doubt, doubt: undefined };
+  if (login === "needed")
+    return { ...state, status: "unreachable", advice: state.startWarning, startWarning: undefined };
   const failure = records.lastFailure();
   if (failure)
     return {
@@ -89,7 +94,7 @@ export function statusOf({ runtime, entries }: OpenView, name: string): ServerSt
   const unset = unsetVariables(state, runtime, clients);
   if (unset.length === 0) return state;
   const advice = `it cannot start from this shell, where ${unset.join(", ")} ${unset.length === 1 ? "is" : "are"} not set`;
-  return clients.length > 0 ? { ...state, status: "unreachable", advice } : { ...state, doubt: advice };
+  return clients.length > 0 ? { ...state, status: "unreachable", advice } : { ...state, startWarning: advice };
 }
 
 function unsetVariables({ settings }: ApprovalState, { env }: Runtime, clients: readonly EnforcingEntry[]): string[] {

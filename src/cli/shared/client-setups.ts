@@ -4,16 +4,16 @@ import { groupBy } from "../../base/lists.js";
 import { type EnforcingEntry, enforcingEntriesOf } from "../../clients/following/entries.js";
 import { findLock, type RuntimeFlags } from "./runtime-flags.js";
 
-export interface ClientView {
+export interface ClientSetup {
   flags: RuntimeFlags;
   /** The entries that have these flags. None, if the flags are the command line's own. */
   entries: EnforcingEntry[];
 }
 
 /** One for each set of flags that the clients have. A command line that names a lock itself gets that lock. */
-export async function clientViewsOf(
+export async function clientSetupsOf(
   args: RuntimeFlags & { "no-ref"?: boolean },
-): Promise<[ClientView, ...ClientView[]]> {
+): Promise<[ClientSetup, ...ClientSetup[]]> {
   const own = { flags: args, entries: [] };
   if (args.ref !== undefined || args.lock !== undefined || args.catalog !== undefined || args["no-ref"]) return [own];
   const entries = enforcingEntriesOf(await findLock(args), homedir());
