@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure.js";
 import { shorten } from "../base/words.js";
-import { isLoopback } from "../network/loopback.js";
+import { isSecure } from "../network/loopback.js";
 
 /** A server's URL as OAuth's `resource`. Providers compare it as text, so it gains no final slash. */
 export function resourceOf(address: string): string {
@@ -8,14 +8,10 @@ export function resourceOf(address: string): string {
   return /^[^/]+\/\/[^/?#]+\//.test(address) ? origin + pathname : origin;
 }
 
-export function isSafe(url: URL): boolean {
-  return url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url));
-}
-
 /** An address that may be opened in a browser or sent a token. `role` says in a message what named it. */
 export function toSafeUrl(address: string, role: string): URL {
   const url = URL.parse(address);
-  if (url && isSafe(url)) return url;
+  if (url && isSecure(url)) return url;
   throw new Failure(
     "oauth",
     `${role} is ${JSON.stringify(shorten(address, 200))}, and a login uses only https, or http on loopback`,

@@ -7,7 +7,7 @@ import type { Environment } from "../base/variables.js";
 import { commandLine } from "../base/words.js";
 import { type CatalogAddress, DEFAULT_REFRESH, toCatalogAddress } from "../config/catalog-address.js";
 import type { LockSource } from "../store/lock-sources/lock-source.js";
-import type { Lock } from "../store/lock.js";
+import { EMPTY_LOCK, type Lock } from "../store/lock.js";
 import { FIRST_FETCH_MS, type PeriodicFetch } from "../store/lock-sources/periodic-fetch.js";
 import { Catalog } from "./catalog.js";
 import type { Copy } from "./copy.js";
@@ -57,7 +57,7 @@ export async function catalogAsLock(
     base,
     () => {
       const copy = source.copyOf(text, refresh);
-      return copy instanceof Failure ? NO_SERVERS : cached(locks, copy, () => usingAll(text, copy));
+      return copy instanceof Failure ? EMPTY_LOCK : cached(locks, copy, () => usingAll(text, copy));
     },
     options,
   );
@@ -71,7 +71,6 @@ type Base = Omit<LockSource, "current">;
 
 /** After a holiday the copy is too old to serve, and a client that starts with no tools may never ask again. */
 const EXPIRED_FETCH_MS = 3000;
-const NO_SERVERS: Lock = { lockfileVersion: 1, servers: {} };
 
 class CatalogSource {
   readonly locks: LockSource;

@@ -27,7 +27,7 @@ export function forbiddenOf(settings: Settings, forbid: readonly Forbid[]): stri
 }
 
 /** Why pinned code must not run, if a package in it is forbidden: the reason, and the path by which it came in. */
-export function forbiddenIn(code: PinnedCode, forbid: readonly Forbid[]): string | undefined {
+function forbiddenIn(code: PinnedCode, forbid: readonly Forbid[]): string | undefined {
   const findings = forbid.flatMap((entry) =>
     code.packages.filter(matcherOf(toBan(entry.package))).map((pinned) => {
       const path = code.pathTo(pinned).map(({ name, version }) => `${name}@${version}`);
@@ -38,7 +38,7 @@ export function forbiddenIn(code: PinnedCode, forbid: readonly Forbid[]): string
 }
 
 /** Of unpinned code only the command line is known. A version that it leaves open may be the forbidden one. */
-export function forbiddenOn(call: LauncherCall, forbid: readonly Forbid[]): string | undefined {
+function forbiddenOn(call: LauncherCall, forbid: readonly Forbid[]): string | undefined {
   const findings = forbid.flatMap((entry) =>
     releasesNamedBy(call)
       .filter(matcherOf(toBan(entry.package)))

@@ -2,7 +2,7 @@
 import { attempt, Failure, messageOf } from "../base/failure.js";
 import { isObject, type JsonObject, pickBy, segmentsOf, textsIn, toList, toObject } from "../base/json.js";
 import { referencesIn } from "../base/variables.js";
-import { isLoopback } from "../network/loopback.js";
+import { isSecure } from "../network/loopback.js";
 import { compileCondition } from "../policy/conditions/condition.js";
 import { ACTIONS } from "../policy/rules.js";
 import { keysOf } from "../schema/keys.js";
@@ -128,7 +128,7 @@ function* callerMistakes({ oidc, access, tokens }: JsonObject): Generator<Mistak
   const { issuer } = toObject(oidc);
   if (typeof issuer === "string" && !issuer.includes("${")) {
     const url = URL.parse(issuer);
-    if (url?.protocol !== "https:" && !(url?.protocol === "http:" && isLoopback(url)))
+    if (!url || !isSecure(url))
       yield { path: ["oidc", "issuer"], message: "must be an https URL, or an http one on loopback" };
   }
   for (const [index, token] of toList(oidc && tokens).entries()) {

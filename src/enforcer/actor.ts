@@ -5,7 +5,7 @@ import type { View } from "../protocol/eras.js";
 import type { Caller } from "./endpoint.js";
 
 /** Whose process this is, as `user@host`. */
-export const localActor = once((): string => `${userName()}@${hostname()}`);
+export const localActor = once((): string => `${userName() ?? process.getuid?.()}@${hostname()}`);
 
 const actorsOfViews = new WeakMap<View, string>();
 
@@ -18,11 +18,11 @@ export function actorOf(caller: Caller | undefined, view: View | undefined): str
   });
 }
 
-function userName(): string {
+/** Nothing in a container that runs under an id without a name. */
+export function userName(): string | undefined {
   try {
     return userInfo().username;
   } catch {
-    // A container may run under an id that has no name.
-    return String(process.getuid?.());
+    return undefined;
   }
 }

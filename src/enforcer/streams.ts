@@ -9,7 +9,7 @@ import type { ClientSide, Endpoint } from "./endpoint.js";
 const MOST_UNREAD = 2 * LIMITS.messageBytes;
 /** A script may pipe its requests in, close the pipe, and still want the answers. */
 const LAST_ANSWERS_MS = 5000;
-const SIP_MS = 1000;
+const PAUSED_READ_MS = 1000;
 
 /** Serves one client on a pair of streams until it leaves. If the server dies first, gives the cause. */
 export async function serveStreams(
@@ -51,11 +51,11 @@ export async function serveStreams(
     tooLong: () => opened.receive(malformed(pastLimit("messageBytes"))),
   });
   input.on("error", () => finish()).on("end", () => void untilIdle(opened, LAST_ANSWERS_MS).then(() => finish()));
-  // The end of the input comes after what we have not read. So even a paused input is sipped, or a client that
-  // left a stuck server behind would never be missed.
-  const sipping = setInterval(() => input.isPaused() && input.read(), SIP_MS);
+  // The end of the input comes after what we have not read. So even a paused input is read now and then, or we
+  // would never notice that the client of a stuck server has left.
+  const slowReading = setInterval(() => input.isPaused() && input.read(), PAUSED_READ_MS);
   const death = await finished;
-  clearInterval(sipping);
+  clearInterval(slowReading);
   input.pause();
   await opened.close();
   return death;

@@ -5,13 +5,14 @@ import { getRequestListener } from "@hono/node-server";
 import { codeOf, Failure, messageOf } from "../base/failure.js";
 import type { Runtime } from "../enforcer/runtime.js";
 import { untilIdle } from "../enforcer/streams.js";
+import { isLoopbackHost } from "../network/loopback.js";
 import { Access } from "./access.js";
 import { Overviews } from "./admin/overview.js";
 import { faultEvent } from "./faults.js";
 import { Servers, type ServersOptions } from "./servers.js";
 import { FrontDoor } from "./http/front-door.js";
 import { McpRoutes } from "./http/mcp-routes.js";
-import { browserThreat, isLoopback } from "./http/origins.js";
+import { browserThreat } from "./http/origins.js";
 import { Reply } from "./http/reply.js";
 import { Metrics } from "./metrics.js";
 import { createWebApp } from "./web-app.js";
@@ -43,7 +44,7 @@ const KEEP_ALIVE_MS = 65_000;
 export const DRAIN_MS = 25_000;
 
 export async function startGateway(runtime: Runtime, options: GatewayOptions): Promise<Gateway> {
-  const isExposed = !isLoopback(options.host);
+  const isExposed = !isLoopbackHost(options.host);
   const access = new Access(runtime, isExposed);
   if (isExposed && !access.isConfigured("agent")) {
     throw new Failure(

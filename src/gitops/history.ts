@@ -10,7 +10,7 @@ import { compareCode } from "../drift/code-changes.js";
 import { compareSurfaces } from "../drift/compare.js";
 import { countChanges } from "../report/summary.js";
 import { toText } from "../store/files.js";
-import { type Entry, type Lock, parseLock, readEntry } from "../store/lock.js";
+import { EMPTY_LOCK, type Entry, type Lock, parseLock, readEntry } from "../store/lock.js";
 import { PinnedCode } from "../surface/pinned-code.js";
 import { readCommits } from "./propose/commit.js";
 import { type Rejected, rejectedIn, rejectionsBetween } from "./rejection-history.js";
@@ -60,7 +60,6 @@ export interface History {
   warnings: string[];
 }
 
-const EMPTY: Lock = { lockfileVersion: 1, servers: {} };
 /** A lock can be large, so only a few versions are in memory at once. */
 const BATCH = 16;
 
@@ -74,7 +73,7 @@ export async function readHistory(
   const history: History = { entries: [], warnings: [] };
   const cutOff = await shallowEnd(git, landings[0]);
   if (cutOff) history.warnings.push("this clone lacks older history; get it with: git fetch --unshallow");
-  let before = EMPTY;
+  let before = EMPTY_LOCK;
   let rejected: Rejected[] = [];
   for (let at = 0; at < landings.length; at += BATCH) {
     const batch = landings.slice(at, at + BATCH);
@@ -87,7 +86,7 @@ export async function readHistory(
       history.entries.unshift(...wanted.map((decision) => ({ ...landing, ...decision })));
       rejected = nowRejected;
       const bytes = versions[index];
-      const after = bytes ? attempt(() => parseLock(toText(bytes, path), path)) : EMPTY;
+      const after = bytes ? attempt(() => parseLock(toText(bytes, path), path)) : EMPTY_LOCK;
       if (after instanceof Failure) {
         history.warnings.push(`the lock of ${landing.commit.slice(0, 7)} cannot be read; the next one stands for both`);
         continue;

@@ -54,7 +54,7 @@ export function templatesOf(settings: LaunchSettings): string[] {
     .map(({ text }) => text);
 }
 
-/** The server's working folder. With an unset variable in it no server starts, so no call is judged by the stand-in. */
+/** The server's working folder. A variable that is unset stays as written, which is harmless: the server then does not start. */
 export function folderOf({ cwd }: LaunchSettings, folder: string, env: Environment): string {
   const expanded = attempt(() => expand(cwd, env));
   return resolve(folder, expanded instanceof Failure ? cwd : expanded);

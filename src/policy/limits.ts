@@ -20,7 +20,7 @@ interface Window {
   total: number;
 }
 
-export function toRate(limit: string): Rate {
+function toRate(limit: string): Rate {
   const [calls, unit] = limit.split("/");
   return { calls: Number(calls), windowMs: toMilliseconds(`1${unit}`) };
 }

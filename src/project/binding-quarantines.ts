@@ -1,8 +1,8 @@
-// The work tree may be behind. What the project's clients are kept from, no command starts.
+// The quarantines that keep a command from starting a server. The work tree may be behind the ref that clients
+// follow, so those in that ref count too.
 import { attempt, Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
 import { homeOf } from "../base/user-folders.js";
-import type { Environment } from "../base/variables.js";
 import { followedLocks } from "../clients/following/locks.js";
 import type { ServerConfig } from "../config/config.js";
 import { isOtherRelease } from "../config/release.js";
@@ -12,7 +12,7 @@ import { quarantineFor } from "../store/lock-sources/binding-quarantines.js";
 import { stateOfClone } from "../store/state/clone-state.js";
 import type { LockSource } from "../store/lock-sources/lock-source.js";
 import { storedTargetOf } from "../store/lock.js";
-import { baselineOf, type Project, storedLock } from "./project.js";
+import { baselineOf, type CommandContext, type Project, storedLock } from "./project.js";
 
 export interface Quarantine {
   reason: string;
@@ -22,33 +22,28 @@ export interface Quarantine {
   advice: string;
 }
 
-interface Surroundings {
-  env: Environment;
-  warn(text: string): void;
-}
-
 const followed = new WeakMap<Project, Promise<LockSource[]>>();
 
 /** The locks in the refs that the project's clients follow. */
-export function followedBy(project: Project, surroundings: Surroundings): Promise<LockSource[]> {
+export function followedBy(project: Project, context: CommandContext): Promise<LockSource[]> {
   const { config, suggest } = project;
   const location = { file: config.lockFile, configFile: config.file, suggest };
-  const options = { ...surroundings, home: homeOf(surroundings.env), required: config.requireWrap?.ref };
+  const options = { ...context, home: homeOf(context.env), required: config.requireWrap?.ref };
   return cached(followed, project, () => followedLocks(location, options));
 }
 
-/** Those in the config, in each ref that clients follow, and from `quarantine --local`. */
+/** A server's quarantines: in the config, in each ref that clients follow, and from `quarantine --local`. */
 export async function quarantinesOn(
   project: Project,
   server: ServerConfig,
-  surroundings: Surroundings,
+  context: CommandContext,
 ): Promise<Quarantine[]> {
   const { name, settings } = server;
   const release = project.suggest("release", name);
   const found: Quarantine[] = [];
   if (settings.quarantined !== undefined)
     found.push({ reason: settings.quarantined, target: pinnedTargetOf(project, server), advice: release });
-  for (const source of await followedBy(project, surroundings)) {
+  for (const source of await followedBy(project, context)) {
     const merged = quarantineFor(source, name, targetOf(settings));
     if (merged) found.push({ ...merged, advice: `pull, run ${release}, and merge the result` });
   }
@@ -63,11 +58,11 @@ export async function quarantinesOn(
 export function asQuarantined(
   project: Project,
   servers: readonly ServerConfig[],
-  surroundings: Surroundings,
+  context: CommandContext,
 ): Promise<ServerConfig[]> {
   return Promise.all(
     servers.map(async (server) => {
-      const [first] = await quarantinesOn(project, server, surroundings);
+      const [first] = await quarantinesOn(project, server, context);
       return first ? { ...server, settings: { ...server.settings, quarantined: first.reason } } : server;
     }),
   );

@@ -1,7 +1,6 @@
 // The catalog that a project follows, for the commands that read its config.
 import { Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
-import type { Environment } from "../base/variables.js";
 import { Catalog } from "../catalog/catalog.js";
 import type { Copy } from "../catalog/copy.js";
 import { overCatalogs } from "../catalog/tighten.js";
@@ -10,12 +9,7 @@ import type { ServerConfig } from "../config/config.js";
 import { DEFAULT_CHECKS, targetOf } from "../config/settings.js";
 import type { Forbid } from "../schema/config.js";
 import { type Lock, readEntry } from "../store/lock.js";
-import { type Project, withKnownBaselines } from "./project.js";
-
-interface Surroundings {
-  env: Environment;
-  warn(text: string): void;
-}
+import { type CommandContext, type Project, withKnownBaselines } from "./project.js";
 
 export interface Resolved {
   /** For reading only: its servers are the project's own and those that it uses. */
@@ -29,19 +23,19 @@ const loading = new WeakMap<Project, Promise<void>>();
 const loaded = new WeakMap<Project, { address: string; copy: Copy }>();
 
 /** Fetches it, if the project has one. Without a network an earlier copy does, with a warning. */
-export function loadCatalog(project: Project, surroundings: Surroundings): Promise<void> {
+export function loadCatalog(project: Project, context: CommandContext): Promise<void> {
   const { catalog: written } = project.config;
   return cached(loading, project, async () => {
     if (written === undefined) return;
-    const catalog = new Catalog(toCatalogAddress(written, project.lockFolder), surroundings.env);
-    loaded.set(project, { address: catalog.address.text, copy: await freshCopyOf(catalog, surroundings) });
+    const catalog = new Catalog(toCatalogAddress(written, project.lockFolder), context.env);
+    loaded.set(project, { address: catalog.address.text, copy: await freshCopyOf(catalog, context) });
   });
 }
 
-export async function freshCopyOf(catalog: Catalog, surroundings: Pick<Surroundings, "warn">): Promise<Copy> {
+export async function freshCopyOf(catalog: Catalog, context: Pick<CommandContext, "warn">): Promise<Copy> {
   const [failure, copy] = [await catalog.fetchNow(), catalog.current()];
   if (copy instanceof Failure) throw failure ?? copy;
-  if (failure) surroundings.warn(`${failure.message}\n  The copy of ${copy.commit.slice(0, 12)} is used instead.`);
+  if (failure) context.warn(`${failure.message}\n  The copy of ${copy.commit.slice(0, 12)} is used instead.`);
   return copy;
 }
 

@@ -5,18 +5,17 @@ import { forbiddenOf } from "../code/forbid.js";
 import type { ServerConfig } from "../config/config.js";
 import { type Settings, type Target, targetOf } from "../config/settings.js";
 import type { Forbid } from "../schema/config.js";
-import { readEntry } from "../store/lock.js";
 import { PinnedCode } from "../surface/pinned-code.js";
 import { catalogBansOn } from "./catalog.js";
-import { baselineOf, type Project, storedLock } from "./project.js";
+import { baselineOf, lockedEntryOf, type Project } from "./project.js";
 
 /** The code that was last approved for the server, and for which command line. The lock stands in for a broken baseline. */
 export function lastCodeOf(project: Project, server: ServerConfig): { code: PinnedCode; probed: Target } | undefined {
   if (server.settings.code === undefined) return undefined;
   const baseline = attempt(() => baselineOf(project, server));
   if (!(baseline instanceof Failure)) return baseline?.code && { code: baseline.code, probed: baseline.probed };
-  const entry = attempt(() => readEntry(storedLock(project), server.name));
-  if (!entry || entry instanceof Failure || !(entry.settings.code instanceof PinnedCode)) return undefined;
+  const entry = lockedEntryOf(project, server);
+  if (!(entry?.settings.code instanceof PinnedCode)) return undefined;
   return { code: entry.settings.code, probed: targetOf(entry.settings) };
 }
 

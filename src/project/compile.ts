@@ -4,11 +4,11 @@ import { attempt, Failure } from "../base/failure.js";
 import type { ServerConfig } from "../config/config.js";
 import { neededWrites, type FilePlan } from "../store/file-plan.js";
 import { isTemporary } from "../store/files.js";
-import { type Lock, readEntry, toStoredEntry } from "../store/lock.js";
+import { type Lock, toStoredEntry } from "../store/lock.js";
 import type { PinnedCode } from "../surface/pinned-code.js";
 import type { Surface } from "../surface/surface.js";
 import { settingsWithCode } from "./code.js";
-import { approvedOf, type Project, storedLock } from "./project.js";
+import { approvedOf, lockedEntryOf, type Project } from "./project.js";
 
 /** The lock that the config and the baselines give. Throws if a baseline is broken. `codeOf` gives code that is being pinned. */
 export function compileLock(
@@ -25,15 +25,11 @@ export function compileLock(
   return { lockfileVersion: 1, ...(gateway && { gateway }), servers: Object.fromEntries([...entries, ...used]) };
 }
 
-export function lockText(lock: Lock): string {
-  return toFileText(lock);
-}
-
 /** Writes `lock` if it differs, and clears away the drafts that a killed command left beside it. */
 export function planLock({ config, tree, lockFolder }: Project, lock: Lock): FilePlan {
   const isDraft = (name: string): boolean => isTemporary(name) && name.startsWith(`.${basename(config.lockFile)}.`);
   return {
-    writes: neededWrites(tree, [{ path: config.lockFile, text: lockText(lock) }]),
+    writes: neededWrites(tree, [{ path: config.lockFile, text: toFileText(lock) }]),
     removals: tree
       .list(lockFolder)
       .filter(isDraft)
@@ -45,7 +41,7 @@ export function planLock({ config, tree, lockFolder }: Project, lock: Lock): Fil
 export function lastApprovedOf(project: Project, server: ServerConfig): Surface | undefined {
   const approved = attempt(() => approvedOf(project, server));
   if (!(approved instanceof Failure)) return approved;
-  const entry = attempt(() => readEntry(storedLock(project), server.name));
-  if (entry === undefined || entry instanceof Failure) throw approved;
+  const entry = lockedEntryOf(project, server);
+  if (!entry) throw approved;
   return entry.approved;
 }

@@ -3,19 +3,26 @@ import { basename, dirname, join, resolve } from "node:path";
 import { attempt, Failure } from "../base/failure.js";
 import { cached } from "../base/lazy.js";
 import { ancestorsOf, pathFrom } from "../base/paths.js";
+import type { Environment } from "../base/variables.js";
 import { commandLine, type Suggest } from "../base/words.js";
 import { parseConfig, type ServerConfig } from "../config/config.js";
 import { CONFIG_FILE } from "../config/names.js";
 import { type Baseline, readBaseline } from "../store/baselines.js";
 import { applyPlan, type FilePlan } from "../store/file-plan.js";
 import { diskTree, type FileTree, refuseSymlinks, rootAround } from "../store/files.js";
-import { type Lock, parseLock } from "../store/lock.js";
+import { type Entry, type Lock, parseLock, readEntry } from "../store/lock.js";
 import { exclusively } from "../store/mutex.js";
 import type { Project } from "../store/project.js";
 import { toSelector } from "../surface/observed.js";
 import type { Surface } from "../surface/surface.js";
 
 export type { Project };
+
+/** What work on a project needs from the command that runs it. */
+export interface CommandContext {
+  env: Environment;
+  warn: (text: string) => void;
+}
 
 const baselinesRead = new WeakMap<Project, Map<string, { baseline: Baseline | undefined } | Failure>>();
 
@@ -98,6 +105,12 @@ export function approvedOf(project: Project, server: ServerConfig): Surface | un
 /** The lock as it is stored, which may be out of date. Throws if it is missing or broken. */
 export function storedLock({ config, tree, suggest }: Project): Lock {
   return parseLock(tree.read(config.lockFile), config.lockFile, suggest);
+}
+
+/** A server's entry in the stored lock. Nothing, if it has none or it cannot be read. */
+export function lockedEntryOf(project: Project, { name }: ServerConfig): Entry | undefined {
+  const entry = attempt(() => readEntry(storedLock(project), name));
+  return entry instanceof Failure ? undefined : entry;
 }
 
 /** A path from the project's root, with forward slashes. */

@@ -18,7 +18,7 @@ export function findSeatbelt(): typeof inSeatbelt | Failure {
     : new Failure("no-sandbox", "the sandbox needs /usr/bin/sandbox-exec, which this macOS lacks");
 }
 
-export async function inSeatbelt(program: Program, confinement: Confinement): Promise<Program> {
+async function inSeatbelt(program: Program, confinement: Confinement): Promise<Program> {
   const { layout, network } = confinement;
   const [proxy = 0, tunnel = 0] = await freePorts(2);
   const scratch = join(layout.own[0] ?? "", ".tmp");

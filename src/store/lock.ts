@@ -18,6 +18,8 @@ export interface Lock {
   readonly servers: Readonly<Record<string, unknown>>;
 }
 
+export const EMPTY_LOCK: Lock = { lockfileVersion: 1, servers: {} };
+
 export interface Entry {
   /** What runs. A change starts the server again. */
   launchId: string;

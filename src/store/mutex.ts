@@ -85,7 +85,7 @@ function isAbandoned(marker: string): boolean {
   return hasEnded(pid) && Number(readText(marker)) === pid;
 }
 
-function hasEnded(pid: number): boolean {
+export function hasEnded(pid: number): boolean {
   try {
     process.kill(pid, 0);
     return false;

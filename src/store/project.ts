@@ -2,6 +2,7 @@ import type { Suggest } from "../base/words.js";
 import type { Config } from "../config/config.js";
 import type { FileTree } from "./files.js";
 
+// The type lies here, below `project/`, because `clients/` needs it too.
 /** A config with its baselines and its lock, on disk or in a revision. Baselines are read once: to see newer ones, open it again. */
 export interface Project {
   readonly config: Config;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { isSafe } from "../../src/auth/addresses.js";
+import { isSecure } from "../../src/network/loopback.js";
 import { challengeIn } from "../../src/auth/login/challenge.js";
 import { signOut } from "../../src/auth/login/sign-in.js";
 import { Secrets } from "../../src/base/secrets.js";
@@ -176,7 +176,7 @@ describe("discovery", () => {
   });
 
   test.each(["127.0.0.1.invalid", "localhost.invalid", "localhost@login.invalid"])("%s is not loopback", (host) => {
-    expect(isSafe(new URL(`http://${host}`))).toBe(false);
+    expect(isSecure(new URL(`http://${host}`))).toBe(false);
   });
 
   test.each([

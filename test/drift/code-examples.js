@@ -3,7 +3,7 @@ import { toAdvisoryChange } from "../../src/drift/advisory-changes.js";
 import { compareCode } from "../../src/drift/code-changes.js";
 import { PinnedCode } from "../../src/surface/pinned-code.js";
 
-export const npmCode = (...packages) => new PinnedCode({ ecosystem: "npm", packages });
+const npmCode = (...packages) => new PinnedCode({ ecosystem: "npm", packages });
 const NOTES = "notes@1.0.0 sha512-AA root";
 const word = (before, after) =>
   compareCode(...[before, after].map((line) => npmCode(NOTES, ...(line ? [`word@${line}`] : []))));

@@ -10,7 +10,7 @@ const executablePath = ["chromium", "chromium-browser", "google-chrome"]
 /** In CI a missing browser is a failure, not a reason to skip. */
 export const lacksBrowser = !executablePath && !process.env.CI;
 
-export async function launchBrowser() {
+async function launchBrowser() {
   if (!executablePath) throw new Error("Install Chromium: no chromium, chromium-browser or google-chrome is on PATH");
   const { chromium } = await import("playwright-core");
   return chromium.launch({

@@ -1,7 +1,8 @@
 // Projects with client configs, pinned without starting a server.
 import { parse } from "yaml";
 import { readClientFile } from "../../src/clients/files/client-file.js";
-import { compileLock, lockText } from "../../src/project/compile.js";
+import { toFileText } from "../../src/base/canonical.js";
+import { compileLock } from "../../src/project/compile.js";
 import { openProject } from "../../src/project/project.js";
 import { Surface } from "../../src/surface/surface.js";
 import { Workspace, tool } from "./workspace.js";
@@ -21,7 +22,7 @@ export function pin(box, { except = [], config = "mcp-baseline.yaml" } = {}) {
   const project = openProject(box.path(config));
   const surface = Surface.fromStored({ tools: [tool("read")] });
   const lock = compileLock(project, ({ name }) => (except.includes(name) ? undefined : surface));
-  box.write(project.config.lockFile.slice(box.dir.length), lockText(lock));
+  box.write(project.config.lockFile.slice(box.dir.length), toFileText(lock));
 }
 
 export async function pinnedProject(files, options) {

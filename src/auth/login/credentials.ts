@@ -1,11 +1,12 @@
 import { Failure, messageOf } from "../../base/failure.js";
 import { finishBeforeExit } from "../../base/unfinished.js";
 import { shorten } from "../../base/words.js";
+import { isSecure } from "../../network/loopback.js";
 import type { HttpResponse } from "../../network/request.js";
-import { type Credentials } from "../../protocol/http-client.js";
+import type { Credentials } from "../../protocol/http-client.js";
 import { HttpFailure } from "../../protocol/http-failure.js";
 import { LoginRequired } from "../../protocol/login-required.js";
-import { isSafe, isSameIssuer } from "../addresses.js";
+import { isSameIssuer } from "../addresses.js";
 import { hideTokens, requestTokens, TokenRefusal } from "../token-endpoint.js";
 import { type Challenge, challengeIn } from "./challenge.js";
 import { offersLogin } from "./discovery.js";
@@ -43,7 +44,10 @@ export class LoginCredentials implements Credentials {
     return tokens.refresh === undefined ? undefined : this.#refreshOnce(refused);
   }
 
-  /** A 401 may have been the server's own passing trouble. A wish for a wider scope stands, since only some calls have it. */
+  /**
+   * The token works, so an earlier 401 was the server's own passing trouble, and its record is removed. The record of a
+   * wider scope stays, since only some calls need that scope.
+   */
   accepted(): void {
     if (this.#mayBeWanted && this.#store.state().wanted?.isWider === false) this.#store.clearWanted();
     this.#mayBeWanted = false;
@@ -61,7 +65,7 @@ export class LoginCredentials implements Credentials {
         `${message}. If it has a login that it does not announce, run: ${this.#context.command("login")}`,
       );
     }
-    if (!isSafe(this.#target.url))
+    if (!isSecure(this.#target.url))
       return new Failure(
         "unauthorized",
         "it wants you to sign in, and a login uses only https, or http on loopback; correct url",

@@ -4,7 +4,7 @@ import { listSome } from "../../base/words.js";
 import { toMilliseconds } from "../../base/time.js";
 import { lockInRevision } from "../../store/lock-sources/lock-in-revision.js";
 import { fixedLock, lockInFile } from "../../store/lock-sources/lock-source.js";
-import { serversThatDiffer } from "../../store/lock.js";
+import { EMPTY_LOCK, serversThatDiffer } from "../../store/lock.js";
 import { TrialFile } from "../../store/lock-sources/trial.js";
 import { clientSetupsOf } from "../shared/client-setups.js";
 import { EXIT, type ExitCode } from "../exit.js";
@@ -25,7 +25,7 @@ export async function main(args: Args<"try">): Promise<ExitCode> {
   const { flags } = setups.find((setup) => setup.flags.ref !== undefined) ?? setups[0];
   // The merged lock says which collectors hear of a trial, but a trial must be stoppable without it.
   const runtime = await openRuntime({ ...flags, fetch: undefined, "max-age": undefined }, "never").catch(() =>
-    toRuntime(fixedLock({ lockfileVersion: 1, servers: {} }, folder), flags),
+    toRuntime(fixedLock(EMPTY_LOCK, folder), flags),
   );
   if (args.stop) {
     const trial = file.current();

@@ -20,7 +20,7 @@ import { Git } from "../../git/git.js";
 import { loadCatalog, overCatalog, resolveUses } from "../../project/catalog.js";
 import { type Project, storedLock } from "../../project/project.js";
 import { lockInRevision } from "../../store/lock-sources/lock-in-revision.js";
-import type { Lock } from "../../store/lock.js";
+import { EMPTY_LOCK, type Lock } from "../../store/lock.js";
 import { catalogAsProject } from "../shared/catalog-flags.js";
 import { clientFilesFor, shown, userClientFiles } from "../shared/client-files.js";
 import { EXIT, type ExitCode } from "../exit.js";
@@ -44,7 +44,7 @@ export async function main(args: Args<"wrap">): Promise<ExitCode> {
     throw new Failure("usage", "give either --fetch or --no-ref");
   const project = openProjectOf(args);
   const { files, hasBroken } = clientFilesFor(args.files, project.config.file);
-  const lock = existsSync(project.config.lockFile) ? storedLock(project) : { lockfileVersion: 1 as const, servers: {} };
+  const lock = existsSync(project.config.lockFile) ? storedLock(project) : EMPTY_LOCK;
   await loadCatalog(project, { env: process.env, warn });
   const merged = args["no-ref"] ? undefined : await mergedLock(project, args.ref);
   const chosenRef = args["no-ref"] ? false : args.ref;

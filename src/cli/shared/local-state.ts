@@ -1,11 +1,12 @@
 // What `quarantine`, `release` and `try` share: acting on this machine's runtime state, whatever else is broken.
 import { existsSync } from "node:fs";
-import { userInfo } from "node:os";
 import { dirname } from "node:path";
 import { Failure, toFailure } from "../../base/failure.js";
 import { isServerName, unknownServer } from "../../config/names.js";
+import { userName } from "../../enforcer/actor.js";
 import type { Runtime } from "../../enforcer/runtime.js";
 import { fixedLock } from "../../store/lock-sources/lock-source.js";
+import { EMPTY_LOCK } from "../../store/lock.js";
 import { clientSetupsOf } from "./client-setups.js";
 import { warn } from "../output.js";
 import { findLock, openRuntime, type RuntimeFlags, toRuntime } from "./runtime-flags.js";
@@ -29,18 +30,13 @@ export async function localRuntimes(args: RuntimeFlags, server: string): Promise
   const location = await findLock(args);
   if (![location.file, location.configFile].some((path) => path && existsSync(path))) throw failure;
   warn(`the name ${server} could not be checked: ${failure.message}`);
-  const empty = { ...fixedLock({ lockfileVersion: 1, servers: {} }, dirname(location.file)), ...location };
+  const empty = { ...fixedLock(EMPTY_LOCK, dirname(location.file)), ...location };
   return [toRuntime(empty, setups[0] ?? args)];
 }
 
 /** Who is at the keyboard, for the audit log. */
 export function localUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under an id that has no name.
-    return `uid ${process.getuid?.()}`;
-  }
+  return userName() ?? `uid ${process.getuid?.()}`;
 }
 
 export function toReason(given: string): string {

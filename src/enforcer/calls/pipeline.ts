@@ -57,6 +57,7 @@ export class Pipeline {
       const outcome = rejectingOnFault(() => stages[index]?.call?.(call, this.#context));
       if (outcome instanceof Promise) return this.#parkCall(call, index, outcome);
       if (outcome) return this.#refuse(call, outcome, index);
+      // A call that was parked goes on where it stopped, unless what the earlier stages went by has changed.
       if (index === 0 && call.progress) index = this.#stagesPassed(call) - 1;
     }
   }
@@ -117,6 +118,7 @@ export class Pipeline {
   #refuse(call: Call, refusal: Refusal, index: number): void {
     const last = this.#callStages.length - 1;
     if (!this.#isOnlyRecorded || index === last) return this.#answer(call, refusal);
+    // In audit mode the call goes straight to the last stage, which forwards it.
     reportRefusal(this.#context.server, call, refusal, "would-refuse");
     void this.#callStages[last]?.call?.(call, this.#context);
   }

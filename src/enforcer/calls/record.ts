@@ -9,7 +9,7 @@ import type { CallOutcome, EventFields } from "../events.js";
 import { type Call, calleeOf, type CallSoFar } from "./call.js";
 
 const LONGEST_STRING = 1000;
-/** Or an agent could push the record of what it did out of the log with a few calls. */
+/** Without a limit, an agent could push the record of what it did out of the log with a few calls. */
 const MOST_CHARACTERS = 8000;
 const SECRET_NAME =
   /(pass(word|phrase|wd)|secret|(^|access|auth|refresh|api|session)[_-]?token|(api|private)[_-]?key|authorization|cookie|credentials?)$/i;

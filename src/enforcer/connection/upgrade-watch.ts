@@ -25,10 +25,10 @@ export class UpgradeWatch {
     const before = this.#before;
     if (!before || !approved || before.digest === approved.digest || this.#restartedFor === approved.digest)
       return false;
-    const lacksNews = approved.definitions.some(
+    const lacksNewDefinitions = approved.definitions.some(
       (fresh) => !before.has(fresh) && observed.surface.variantsOf(fresh).length === 0,
     );
-    return lacksNews || hasDrift(observed, { approved });
+    return lacksNewDefinitions || hasDrift(observed, { approved });
   }
 
   restarted(approved: Surface | undefined): void {

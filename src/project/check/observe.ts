@@ -1,7 +1,6 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { Secrets } from "../../base/secrets.js";
-import type { Environment } from "../../base/variables.js";
 import { type ServerConfig, serverNamed } from "../../config/config.js";
 import { targetOf } from "../../config/settings.js";
 import { templatesOf } from "../../launch/launch.js";
@@ -11,13 +10,11 @@ import type { Observed, Snapshot } from "../../store/snapshot.js";
 import type { PinnedCode } from "../../surface/pinned-code.js";
 import { loadCatalog } from "../catalog.js";
 import { settingsToStart } from "../code.js";
-import { type Project, requireServers } from "../project.js";
+import { type CommandContext, type Project, requireServers } from "../project.js";
 import { refuseRejectedCode } from "../rejections.js";
 import type { ResolveOptions } from "../update/resolve-code.js";
 
-export interface Observer {
-  env: Environment;
-  warn(text: string): void;
+export interface Observer extends CommandContext {
   /** Called at the start and after each server, with those that are not done. */
   progress?: ((remaining: readonly string[], total: number) => void) | undefined;
 }

@@ -4,7 +4,6 @@ import { isSame } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { isAnchored, isInside, pathFrom } from "../../base/paths.js";
 import { toSpan } from "../../base/time.js";
-import type { Environment } from "../../base/variables.js";
 import { listSome } from "../../base/words.js";
 import { toAgeLimit } from "../../code/age.js";
 import { digestOfFile, filesMatching, isFile } from "../../code/files.js";
@@ -18,7 +17,7 @@ import { STATE_FOLDER } from "../../config/names.js";
 import { type PackageTree, PinnedCode } from "../../surface/pinned-code.js";
 import { labelOf } from "../../surface/pinned-package.js";
 import { pinnedCodeOf } from "../code.js";
-import type { Project } from "../project.js";
+import type { CommandContext, Project } from "../project.js";
 
 export interface ResolveOptions {
   /** Resolve again, though the command line is the same. */
@@ -37,7 +36,7 @@ export async function resolveCode(
   project: Project,
   server: ServerConfig,
   options: ResolveOptions,
-  { env, warn }: { env: Environment; warn: (text: string) => void },
+  { env, warn }: CommandContext,
 ): Promise<PinnedCode> {
   const { settings, checks } = server;
   const local = { cwd: settings.cwd, files: hashFiles(project, server) };

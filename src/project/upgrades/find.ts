@@ -31,7 +31,7 @@ export async function findUpgrade(
 ): Promise<ObservedUpgrade | undefined> {
   const pinned = pinnedCodeOf(project, server);
   if (!pinned?.stored.ecosystem) return undefined;
-  // Without the lock's name: the store need not keep a candidate.
+  // The lock is left out, so that the store does not record it as a user of the candidate's packages.
   const context = { ...probeContextOf(project, server, options), lock: undefined };
   try {
     const code = await newerCode(project, server, pinned, context);
@@ -86,14 +86,14 @@ async function tryOut(
   }
   const rights = settings.sandbox ? "in its sandbox" : "with your rights";
   context.warn(`trying an upgrade, which runs unreviewed code ${rights}; it gets placeholders in place of secrets`);
-  // With the real variables, which may hold a registry's credentials. No install script gets those.
+  // The install gets the real variables, which may hold a registry's credentials. No install script gets those.
   const secrets = new Secrets(templatesOf(settings), context.env);
   await install(toLaunch(settings) as StdioLaunch, { ...context, secrets }).catch((error: unknown) => {
     // This machine may have no container engine, which says nothing against the image.
     if (code.stored.ecosystem !== "oci") throw error;
   });
   const env = withPlaceholders(settings, context.env);
-  // Under its own name, since the private home of the approved code may hold that code's logins.
+  // The candidate runs under a name of its own, since the private home of the approved code may hold that code's logins.
   return {
     code,
     outcome: await probe(settings, server.checks.clients, { ...context, env, server: `${server.name}.upgrade` }),

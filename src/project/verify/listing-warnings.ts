@@ -5,7 +5,7 @@ import type { Snapshot } from "../../store/snapshot.js";
 import type { Project } from "../project.js";
 import { type Remark, toVerification } from "./remarks.js";
 
-/** `others`, without what they guessed of the same names offline, and then the warnings on `snapshot`. */
+/** `others` and then the warnings on `snapshot`. Where one of `others` was an offline guess about the same name, it is left out. */
 export function withListingWarnings({ config }: Project, snapshot: Snapshot, others: readonly string[]): string[] {
   const listed = new Set<string>();
   const remarks = config.servers.flatMap(({ name, settings }): Remark[] => {

@@ -1,6 +1,6 @@
 import type { Config } from "../../config/config.js";
 
-/** The outcome of one step of `verify`. It is empty if the step found nothing. */
+/** The outcome of one step of `verify`: a problem, which fails it, or a warning. It is empty if the step found nothing. */
 export type Remark = { problem?: string; warning?: undefined } | Warning;
 
 export interface Warning {

@@ -2,9 +2,9 @@
 // Git does not see empty folders. Each user of one keeps a marker in it, and the last to leave takes it away.
 import { mkdirSync, rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { codeOf } from "../../base/failure.js";
 import { ancestorsOf } from "../../base/paths.js";
 import { diskFailure } from "../../store/files.js";
+import { hasEnded } from "../../store/mutex.js";
 import { entryAt, pathsIn } from "../files/trace.js";
 
 const MARKER = /^\.mcp-baseline-placeholder-(\d+)-/;
@@ -50,9 +50,5 @@ function leave(marker: string): void {
 
 function isAbandoned(path: string): boolean {
   const [, pid] = MARKER.exec(basename(path)) ?? [];
-  try {
-    return pid !== undefined && !process.kill(Number(pid), 0);
-  } catch (error) {
-    return codeOf(error) === "ESRCH";
-  }
+  return pid !== undefined && hasEnded(Number(pid));
 }

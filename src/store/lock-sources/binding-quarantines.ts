@@ -1,4 +1,4 @@
-// A quarantine in the ref that clients follow binds whoever reads another lock of the project.
+// Copies the quarantines of the ref that clients follow into any other lock of the project, such as the work tree's.
 import { isSame } from "../../base/canonical.js";
 import { Failure } from "../../base/failure.js";
 import { isObject, mapValues } from "../../base/json.js";
