@@ -1,6 +1,6 @@
 import { isSame } from "../base/canonical.js";
 import type { Json } from "../base/json.js";
-import { type Change, type ChangeId, quoted, SEVERITY_OF } from "./change.js";
+import { type Change, type ChangeId, quoted, toChange } from "./change.js";
 
 /** An entry of a client's config that is switched on. */
 export interface ClientEntry {
@@ -17,31 +17,26 @@ export function compareClientEntry(
   before: ClientEntry | undefined,
   after: ClientEntry | undefined,
 ): Change[] {
-  const change = (id: ChangeId, says: string): Change[] => [
-    { id, severity: SEVERITY_OF[id], kind: "config", name, path: "", message: `${quoted(name)} in ${file} ${says}` },
-  ];
+  const change = (id: ChangeId, says: string): Change[] => [inFile(file, name, id, says)];
+  const entry = quoted(name);
   if (!after) return [];
-  if (!before?.isWrapped && after.isWrapped)
-    return change(
-      "client-entry-wrapped",
-      `goes through the enforcer${after.ref === undefined ? ", with the lock of the work tree" : `, with the lock of ${quoted(after.ref)}`}`,
-    );
-  if (!before) return change("client-entry-added", "is new, and bypasses the enforcer");
-  if (before.isWrapped && !after.isWrapped) return change("client-entry-unwrapped", "now bypasses the enforcer");
+  if (!before?.isWrapped && after.isWrapped) {
+    const lock = after.ref === undefined ? "the work tree" : quoted(after.ref);
+    return change("client-entry-wrapped", `sends ${entry} through the enforcer, with the lock of ${lock}`);
+  }
+  if (!before) return change("client-entry-added", `adds ${entry}, which bypasses the enforcer`);
+  if (before.isWrapped && !after.isWrapped)
+    return change("client-entry-unwrapped", `now lets ${entry} bypass the enforcer`);
   if (before.ref !== undefined && before.ref !== after.ref)
-    return change("client-ref-changed", `no longer follows ${quoted(before.ref)}`);
-  return isSame(before.launch, after.launch) ? [] : change("client-entry-changed", "starts in another way");
+    return change("client-ref-changed", `no longer makes ${entry} follow ${quoted(before.ref)}`);
+  return isSame(before.launch, after.launch) ? [] : change("client-entry-changed", `starts ${entry} in another way`);
 }
 
 /** A file that cannot be read may start anything. */
 export function unreadableClientFile(file: string): Change {
-  const id = "client-entry-changed";
-  return {
-    id,
-    severity: SEVERITY_OF[id],
-    kind: "config",
-    name: file,
-    path: "",
-    message: `${file} can no longer be read`,
-  };
+  return inFile(file, file, "client-entry-changed", "can no longer be read");
+}
+
+function inFile(file: string, name: string, id: ChangeId, says: string): Change {
+  return toChange({ kind: "config", name }, { id, path: "", says: `${file} ${says}` });
 }

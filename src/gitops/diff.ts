@@ -11,12 +11,10 @@ import { lastCodeOf } from "../project/code.js";
 import { lastApprovedOf } from "../project/compile.js";
 import { approvedOf, fromRoot, type Project } from "../project/project.js";
 import { lockProblems, rejectionProblems } from "../project/verify/verify.js";
-import type { Report, ReportedChange, ServerReport } from "../report/report.js";
+import { type Report, type ReportedChange, type ServerReport, SHARED } from "../report/report.js";
 import { Surface } from "../surface/surface.js";
 
 const DEFAULTS = { ...DEFAULT_SETTINGS, ...DEFAULT_CHECKS } as unknown as JsonObject;
-/** Stands for the settings that belong to no server. No server can have this name. */
-const SHARED = "(project)";
 
 /**
  * What going from one state of a project to another approves. An absent side is a revision without a config.

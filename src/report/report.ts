@@ -5,6 +5,9 @@ import type { Status } from "../surface/status.js";
 export const FORMATS = ["text", "json", "markdown", "sarif", "junit", "html"] as const;
 export type Format = (typeof FORMATS)[number];
 
+/** Stands in `servers` for the settings that belong to no server. No server can have this name. */
+export const SHARED = "(project)";
+
 /** What `check` or `diff` found. The JSON format is this value, and every other format is rendered from it. */
 export interface Report {
   version: 1;

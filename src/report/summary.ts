@@ -3,7 +3,7 @@ import { groupBy } from "../base/lists.js";
 import { count, withCommas } from "../base/words.js";
 import { type Change, isAtLeast, rankOf, SEVERITIES } from "../drift/change.js";
 import { type Status, STATUSES } from "../surface/status.js";
-import type { Occasion, Report, ServerReport } from "./report.js";
+import { type Occasion, type Report, type ServerReport, SHARED } from "./report.js";
 import { oneLine } from "./shown.js";
 import { type Shown, supplementSentences } from "./supplements.js";
 
@@ -79,14 +79,15 @@ export function tally(report: Report, occasion?: Occasion): string {
   const isUpdate = occasion === "update";
   const changes = servers.flatMap((server) => (isUpdate && isFirstPin(server) ? [] : server.changes));
   const signs = isUpdate ? servers.flatMap((server) => server.changes).filter(isAtLeast("critical")).length : 0;
-  const byWord = groupBy(servers, ({ status }) => statusWord(status, occasion));
+  const counted = servers.filter(({ name }) => name !== SHARED);
+  const byWord = groupBy(counted, ({ status }) => statusWord(status, occasion));
   const words = new Set(STATUSES.map((status) => statusWord(status, occasion)));
   const having = (...statuses: Status[]): number => servers.filter(({ status }) => statuses.includes(status)).length;
   const failed = having("unreachable");
   const passedOver = notChecked + having("skipped") + (occasion === "diff" ? 0 : having("quarantined"));
   const isClean = changes.length + problems.length + having("unreachable", "changed", "pending") === 0;
   const sentences = [
-    servers.length > 0 ? `${count(servers.length, "server")}: ${countEach([...words], byWord)}` : "No servers",
+    counted.length > 0 ? `${count(counted.length, "server")}: ${countEach([...words], byWord)}` : "No servers",
     changes.length > 0 && `${isUpdate ? "Pinned " : ""}${countChanges(changes)}`,
     signs > 0 && `${count(signs, "sign")} of poisoning, to read before you commit`,
     isClean && having("verified") > 0 && (passedOver > 0 ? "No changes in what was checked" : "No changes"),

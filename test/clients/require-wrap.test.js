@@ -109,6 +109,9 @@ test("wrap writes the key that verify accepts, a bypass then fails, and unwrap t
       .servers.flatMap(({ changes }) => changes.map(({ id }) => id))
       .toSorted(),
   ).toEqual(["client-entry-unwrapped", "policy-changed"]);
+  const text = (await box.must(["diff", "HEAD^", "HEAD"])).stdout;
+  expect(text).toContain("the config .mcp.json now lets 'files' bypass the enforcer");
+  expect(text).toContain("1 server: 1 unchanged. 2 changes: 2 high.");
 
   box.git("reset", "--hard", "HEAD^");
   await box.must(["unwrap"]);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SEVERITY_OF } from "../../src/drift/change.js";
+import { toEntries } from "../../src/report/entries.js";
 import { oneLine } from "../../src/report/shown.js";
 import { EXAMPLES } from "./examples.js";
 
@@ -22,3 +23,12 @@ test.for(documented)("$id has the severity and the sentence that the docs give",
   const changes = EXAMPLES[row.id]().map(({ id, severity, message }) => ({ id, severity, message: oneLine(message) }));
   expect(changes).toContainEqual(row);
 });
+
+// A whole output schema is told by its size instead.
+test.for(documented.filter(({ id }) => id !== "output-schema-changed"))(
+  "a report tells $id in that sentence",
+  (row) => {
+    const told = EXAMPLES[row.id]().flatMap((change) => toEntries([change]));
+    expect(told.map(({ subject, says }) => `${subject} ${says}`)).toContain(row.message);
+  },
+);
