@@ -29,6 +29,8 @@ async function projectWith(settings, rest) {
 const strictly = (workspace) => verifyProject(open(workspace), {}, { strict: true }).problems;
 const idsOf = (problems) => problems.map((problem) => /\[(.*)\]$/.exec(problem)?.[1] ?? problem);
 const inDocs = { path: { within: ["docs"] } };
+const nowhere = (...globs) => ({ deny: "*", anyArgument: { matches: globs } });
+const UNCOVERED = ["uncovered-argument:source", "uncovered-argument:filename"];
 
 test.each([
   [{ rules: [{ allow: "read_file" }] }, ["idle-allow:1"]],
@@ -39,7 +41,11 @@ test.each([
   [{ rules: [{ deny: "append", when: { force: {} } }] }, ["unknown-argument:force"]],
   [{ rules: [{ ask: "append", after: ["fetch", "web__fetch", "read_file"] }] }, ["unknown-tool:fetch"]],
   [{ exclude: ["move_files"] }, ["unmatched-exclude:move_files"]],
-  [{ rules: [{ deny: "write_file", unless: inDocs }] }, ["uncovered-argument:source", "uncovered-argument:filename"]],
+  [{ rules: [{ deny: "write_file", unless: inDocs }] }, UNCOVERED],
+  [{ rules: [nowhere("**/.env"), { deny: "write_file", unless: inDocs }] }, UNCOVERED],
+  [{ rules: [nowhere("**/.env"), { deny: "write_file", when: inDocs }] }, UNCOVERED],
+  [{ rules: [{ deny: "write_file", when: inDocs }, nowhere("**/.env", "docs/**")] }, []],
+  [{ rules: [nowhere("**/.env"), { deny: "*", hints: "writes", unless: inDocs }, { deny: "screenshot" }] }, []],
   [{ rules: [{ deny: "write_file", unless: inDocs }, { deny: ["move_file", "screenshot"] }] }, []],
   [{ rules: [{ deny: "*", hints: "writes" }] }, ["read-only-writes:screenshot"]],
   [{ rules: [{ deny: "*", hints: "writes" }], acceptWarnings: [{ id: "read-only-writes:screenshot" }] }, []],

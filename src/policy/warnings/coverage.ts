@@ -42,11 +42,14 @@ function* likeArguments(place: Place, rules: CompiledRule[], served: Definition[
   // Where only writing is confined, a tool that reads is no way around it.
   const isAboutWriting =
     place === "path" && served.every((tool) => mayWrite(tool) || !confining.some((rule) => rule.covers(tool)));
+  const guards = rules.filter(
+    (rule) => confining.includes(rule) || confining.every((other) => reachesAsFar(rule, other)),
+  );
   const open = served
     .filter((tool) => !isAboutWriting || mayWrite(tool))
     .flatMap((tool) =>
       argumentsOf(tool)
-        .filter((argument) => isLike(place, argument) && !isGuarded(tool, argument, rules))
+        .filter((argument) => isLike(place, argument) && !isGuarded(tool, argument, guards))
         .map(({ name }) => ({ name, tool })),
     );
   for (const [name, found] of groupBy(open, (argument) => argument.name))
@@ -86,6 +89,25 @@ function confines({ action, written }: CompiledRule, place: Place): boolean {
         someSchema(schema, usesKeyword) || (Object.keys(schema).length > 0 && isLike(place, { name, schema })),
     )
   );
+}
+
+/** To forbid `.env` in any argument keeps no tool inside `docs`, nor out of `secrets`. */
+function reachesAsFar({ written: { anyArgument } }: CompiledRule, { action, written }: CompiledRule): boolean {
+  if (anyArgument === undefined) return true;
+  const namesWhatIsAllowed = (action === "allow" ? written.when : written.unless) !== undefined;
+  if (namesWhatIsAllowed && written.anyArgument === undefined) return false;
+  const forbidden = Object.values(written.when ?? {}).flatMap(placesIn);
+  return forbidden.every((place) => placesIn(anyArgument).includes(place));
+}
+
+/** The folders, globs and hosts that a condition names. `within: a` and `matches: a/**` give the same. */
+function placesIn(condition: JsonObject): string[] {
+  const places: unknown[] = [];
+  someSchema(condition, ({ within, matches, host }) => {
+    places.push(...[within, matches, host].flat());
+    return false;
+  });
+  return places.flatMap((place) => (typeof place === "string" ? place.replace(/^\*\*\/|\/(\*\*)?$/g, "") : []));
 }
 
 function isGuarded(tool: Definition, { name }: DeclaredArgument, rules: readonly CompiledRule[]): boolean {
