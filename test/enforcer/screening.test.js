@@ -111,6 +111,22 @@ test("carries finds known kinds and any server's secrets at any depth, but no fo
   expect(workspace.audit().at(-1)).toMatchObject({ reason: "denied", rule: 1, ruleList: "defaults" });
 });
 
+test("a secret that is sent as the name of a tool or of an argument is kept out of the log", async () => {
+  const workspace = new Guarded();
+  await workspace.approve({ other: { tools } }, { env: { KEY: "${KEY}" } });
+  await workspace.approve(
+    { s: { tools: [tool("read", { inputSchema: { type: "object", properties: { a: {} } } })] } },
+    {},
+  );
+  const env = { KEY: "correct-horse-battery" };
+  const client = await connectThroughRun(workspace, "s", { env });
+  for (const secret of [GITHUB, `github_pat_${random(22)}_${random(59)}`, env.KEY]) {
+    await client.call(secret).catch(() => {});
+    await client.call("read", { [secret]: 1 }).catch(() => {});
+    expect(workspace.audit().slice(-2)).toMatchObject([{ tool: "[redacted]" }, { argument: "[redacted]" }]);
+  }
+});
+
 describe("redact", () => {
   const redact = ["secrets", "hidden", { pattern: "EMP-\\d{6}" }];
   const dirty = `a ${GITHUB.slice(0, 9)}\u200b${GITHUB.slice(9)} b\u{e0041}\u{e0042} EMP-123456`;

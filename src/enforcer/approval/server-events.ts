@@ -2,17 +2,20 @@ import type { Secrets } from "../../base/secrets.js";
 import { shorten } from "../../base/words.js";
 import { LoginRequired } from "../../protocol/login-required.js";
 import type { Status } from "../../surface/status.js";
+import { REDACTED } from "../../policy/screening/redaction.js";
 import type { Caller } from "../endpoint.js";
 import type { EventFields } from "../events.js";
 import type { Runtime } from "../runtime.js";
 import { adviceOn, type Verdict } from "../connection/verdict.js";
 import type { ApprovalState } from "./approval-state.js";
 import type { ServerRecords } from "./records.js";
+import type { ScreenedSecrets } from "./screened-secrets.js";
 
 interface Subject {
   readonly name: string;
   readonly runtime: Runtime;
   readonly secrets: Secrets;
+  readonly screened: ScreenedSecrets;
   readonly approval: ApprovalState;
   readonly records: ServerRecords;
 }
@@ -28,14 +31,21 @@ export class ServerEvents {
   }
 
   emit(fields: EventFields): void {
-    const { message, tool, host } = fields;
+    const { message, tool, argument, host } = fields;
     const { name, runtime, secrets } = this.#server;
     runtime.emit(name, {
       ...fields,
-      tool: tool && shorten(secrets.redact(tool), 200),
+      tool: tool && shorten(this.withoutSecrets(tool), 200),
+      argument: argument && this.withoutSecrets(argument),
       host: host && secrets.redact(host),
       message: message && secrets.redact(message),
     });
+  }
+
+  /** For a name that the agent chose, which may be any secret that it has come across. */
+  withoutSecrets(name: string): string {
+    const { screened, secrets } = this.#server;
+    return screened.replace(secrets.redact(name), () => REDACTED);
   }
 
   /** For a message that was not a request, or could not be read. */

@@ -195,7 +195,7 @@ export function reportRefusal(
   const why = [reason, rule && ruleWords({ rule, ruleList, ruleId }), detail?.split("\n")[0]]
     .filter(Boolean)
     .join(": ");
-  const message = `${event === "refused" ? "refused" : "would refuse"} ${shorten(server.secrets.redact(about.tool ?? call.request.method), 100)} (${why})`;
+  const message = `${event === "refused" ? "refused" : "would refuse"} ${shorten(server.events.withoutSecrets(about.tool ?? call.request.method), 100)} (${why})`;
   server.events.emit({
     event,
     ...about,
@@ -205,7 +205,7 @@ export function reportRefusal(
     ruleId,
     ruleReason,
     status,
-    argument: argument && server.secrets.redact(argument),
+    argument,
     message,
   });
 }

@@ -1,6 +1,5 @@
 import type { Failure } from "../../base/failure.js";
 import { type Json, omit, pickBy, toList, toObject } from "../../base/json.js";
-import { shorten } from "../../base/words.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { calleeOf } from "../../enforcer/calls/call.js";
 import { METHOD_NOT_ADMITTED, type Refusal, toAnswer, unknown } from "../../enforcer/calls/refusals.js";
@@ -29,7 +28,7 @@ export interface Behind {
   /** The one server of `/mcp/<server>`. */
   server: EnforcedServer | undefined;
   /** Whose tool or prompt a name is, and its name there. */
-  find(name: string): { server: string; name: string } | undefined;
+  find(name: string): { server: EnforcedServer; name: string } | undefined;
   /** Ends the connection. */
   end(): void;
 }
@@ -113,7 +112,7 @@ export class GrantedEndpoint implements Endpoint {
 
   #allows(name: Json | undefined): boolean {
     const found = typeof name === "string" ? this.#behind.find(name) : undefined;
-    return found !== undefined && this.#grant.allows(found.server, found.name);
+    return found !== undefined && this.#grant.allows(found.server.name, found.name);
   }
 
   #request(asked: Request): void {
@@ -146,7 +145,7 @@ export class GrantedEndpoint implements Endpoint {
     const found = typeof name === "string" ? this.#behind.find(name) : undefined;
     const event = { event: "refused", reason: "not-granted", actor: this.#bearer.name } as const;
     if (server) server.events.emit({ ...event, tool: found?.name });
-    else if (found) runtime.emit(found.server, { ...event, tool: shorten(found.name, 200) });
+    else if (found) found.server.events.emit({ ...event, tool: found.name });
     else runtime.emit("*", { ...event, reason: refusal.reason });
     this.#client.send(answerTo(asked, toAnswer(refusal, asked, server?.settings.errors ?? "protocol")));
   }

@@ -158,9 +158,9 @@ export class McpRoutes {
 
   #behind(server: EnforcedServer | undefined): Omit<Behind, "end"> {
     const find: Behind["find"] = (name) => {
-      if (server) return { server: server.name, name };
+      if (server) return { server, name };
       const route = this.#unified.route(name);
-      return route && { server: route.upstream.server.name, name: route.name };
+      return route && { server: route.upstream.server, name: route.name };
     };
     return { runtime: this.#servers.runtime, server, find };
   }
