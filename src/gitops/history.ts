@@ -10,7 +10,7 @@ import { compareCode } from "../drift/code-changes.js";
 import { compareSurfaces } from "../drift/compare.js";
 import { countChanges } from "../report/summary.js";
 import { toText } from "../store/files.js";
-import { EMPTY_LOCK, type Entry, type Lock, parseLock, readEntry } from "../store/lock.js";
+import { EMPTY_LOCK, type Entry, type Lock, parseLock, quarantineIn, readEntry } from "../store/lock.js";
 import { PinnedCode } from "../surface/pinned-code.js";
 import { readCommits } from "./propose/commit.js";
 import { type Rejected, rejectedIn, rejectionsBetween } from "./rejection-history.js";
@@ -100,9 +100,29 @@ export async function readHistory(
   return history;
 }
 
+/** The commit since which the lock has quarantined a server for this reason, if `revision` has it and the clone goes back so far. */
+export async function findQuarantine(
+  git: Git,
+  lockFile: string,
+  revision: string,
+  { server, reason }: { server: string; reason: string },
+): Promise<Landing | undefined> {
+  const path = git.pathOf(lockFile);
+  const landings = await landingsOf(git, [path], revision);
+  let found: Landing | undefined;
+  for (const landing of landings.toReversed()) {
+    const [bytes] = await git.readObjects([`${landing.commit}:${path}`]);
+    const lock = bytes ? attempt(() => parseLock(toText(bytes, path), path)) : EMPTY_LOCK;
+    if (lock instanceof Failure) continue;
+    if (quarantineIn(lock, server) !== reason) return found;
+    found = landing;
+  }
+  return (await shallowEnd(git, found)) ? undefined : found;
+}
+
 /** The oldest first. Only first parents count: a change is approved when it is merged, not when it is written. */
-async function landingsOf(git: Git, paths: string[]): Promise<Landing[]> {
-  const head = await git.findCommit("HEAD");
+async function landingsOf(git: Git, paths: string[], revision = "HEAD"): Promise<Landing[]> {
+  const head = await git.findCommit(revision);
   if (!head) return [];
   const log = async (format: string, ...args: string[]): Promise<string[]> => {
     const flags = ["--no-show-signature", "--no-follow", "--encoding=UTF-8", "-z", `--format=${format}`];

@@ -174,6 +174,26 @@ describe.skipIf(lacksBrowser)("an operator in the console", () => {
     await says(card("s"), /developer quarantined it on this replica on .*\d.*: Looks odd/);
   });
 
+  test("is told who committed a quarantine and when, whatever was committed since", async () => {
+    const { workspace, card, says } = await operate({ s: [FIRST], other: [FIRST] });
+    const commit = (author) => {
+      workspace.git("add", "mcp-lock.json");
+      workspace.git("commit", "--message", "Edit", `--author=${author} <${author}@example.com>`);
+    };
+    const quarantine = (name) => workspace.must(["quarantine", name, "--reason", "Odd"]);
+    await quarantine("other");
+    await says(card("other"), /The lock quarantines it: Odd\nTo see who/);
+    workspace.git("init");
+    commit("ann");
+    await quarantine("s");
+    commit("bob");
+    await workspace.must(["release", "other"]);
+    commit("cy");
+    await quarantine("other");
+    await says(card("s"), /bob <bob@example.com> quarantined it in the lock on .*\d.* \(commit \w{7}\): Odd/);
+    await says(card("other"), /The lock quarantines it: Odd/);
+  });
+
   test("gets the page at once beside a hung server, and a banner for a broken lock or a frozen gateway", async () => {
     const { workspace, gateway, page, card, says } = await operate({
       s: [FIRST],

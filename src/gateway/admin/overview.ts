@@ -16,6 +16,7 @@ import type { Status } from "../../surface/status.js";
 import { Surface } from "../../surface/surface.js";
 import type { UnifiedSurface } from "../unified/unified-surface.js";
 import { type EndedApproval, endedApprovalOf } from "./ended-approval.js";
+import { type QuarantineCommit, quarantineCommitOf } from "./quarantine-commits.js";
 
 /** One server, as the admin routes show it. */
 export interface ServerOverview {
@@ -34,7 +35,13 @@ export interface ServerOverview {
   approved_at: string | null;
   ended_approval: EndedApproval | null;
   /** `at` names a local one to `release`. */
-  quarantine: { by: "lock" | "local"; reason: string; at?: string; actor?: string | undefined } | null;
+  quarantine: {
+    by: "lock" | "local";
+    reason: string;
+    at?: string;
+    actor?: string | undefined;
+    commit?: QuarantineCommit | undefined;
+  } | null;
   /** Whether agents get any of it now. */
   served: boolean;
   served_tools: number;
@@ -95,8 +102,11 @@ export class Overviews {
     const changes = candidate?.changes ?? [];
     const upstream = this.#unified.upstreamNamed(server.name);
     const serving = this.servingVerdict(server);
+    const { quarantined: reason } = settings;
     const quarantine =
-      settings.quarantined === undefined ? (local ?? null) : ({ by: "lock", reason: settings.quarantined } as const);
+      reason === undefined
+        ? (local ?? null)
+        : ({ by: "lock", reason, commit: quarantineCommitOf(server, reason) } as const);
     const isBarredOtherwise = (status === "pending" || status === "quarantined") && !quarantine;
     return {
       name: server.name,

@@ -12,7 +12,13 @@ export interface Server {
   approved_by: string | null;
   approved_at: string | null;
   ended_approval: { actor: string; at: string; ended_at: string; is_in_lock: boolean } | null;
-  quarantine: { by: "lock" | "local"; reason: string; at?: string; actor?: string } | null;
+  quarantine: {
+    by: "lock" | "local";
+    reason: string;
+    at?: string;
+    actor?: string;
+    commit?: { id: string; author: string; at: string };
+  } | null;
   served: boolean;
   served_tools: number;
   withheld_tools: number;

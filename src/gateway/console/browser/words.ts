@@ -45,7 +45,11 @@ export function restraintWords({ code, sandbox }: Server): string {
 
 function quarantineOf({ name, quarantine }: Server): Child {
   if (!quarantine) return undefined;
-  const { by, actor = "Someone", at = "", reason } = quarantine;
+  const { by, actor = "Someone", at = "", reason, commit } = quarantine;
+  if (commit) {
+    const when = `on ${localTime(commit.at)} (commit ${commit.id.slice(0, 7)})`;
+    return element("p", "why", `${commit.author} quarantined it in the lock ${when}: ${reason}`);
+  }
   return by === "local"
     ? element("p", "why", `${actor} quarantined it on this replica on ${localTime(at)}: ${reason}`)
     : element(
