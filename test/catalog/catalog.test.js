@@ -59,7 +59,14 @@ test("a repository only tightens, and verify runs its tests against the catalog"
   expect(follower.calls()).toEqual([]);
   const checked = await follower.must(["check"]);
   expect(checked.stdout).toContain("comes from the catalog");
+  const advice = async () => (await follower.cli(["status"])).stderr.match(/^To check .*/gm);
+  const inCatalog = "To check the catalog's servers: mcp-baseline check, in a clone of the catalog";
+  expect(await advice()).toEqual([inCatalog]);
   expect((await follower.must(["verify"])).stderr).not.toContain("unknown-grant");
+
+  follower.configure({ s: { use: "s" }, own: { command: "own" } }, { catalog: catalog.address });
+  await follower.must(["lock"]);
+  expect(await advice()).toEqual([expect.stringContaining("own servers: mcp-baseline check"), inCatalog]);
 
   follower.configure({ s: { use: "s", tests }, gone: { use: "z" } }, { catalog: catalog.address });
   await follower.must(["quarantine", "gone", "--reason", "x"]);

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { Failure } from "../../base/failure.js";
 import { inertJson } from "../../base/invisible.js";
+import { commandLine, type Suggest } from "../../base/words.js";
 import { bypassWarnings } from "../../clients/wrap/bypass.js";
 import { codeWord, targetOf } from "../../config/settings.js";
 import { clientSetupsOf } from "../shared/client-setups.js";
@@ -52,13 +53,22 @@ export async function main(args: Args<"status">): Promise<ExitCode> {
         .join("\n\n"),
     );
     for (const warning of warnings) warn(warning);
-    note(
-      `\nThis is what the lock and this machine's enforcers know. To look at the live servers: ${locks.suggest("check")}`,
-    );
+    note("\nNo server was started. This report comes from the lock and this machine's records.");
+    for (const step of liveChecks(sections, locks.suggest)) note(step);
   }
   const statuses = new Set(sections.flatMap(({ servers }) => servers.map(({ status }) => status)));
   if (statuses.has("changed") || statuses.has("pending")) return EXIT.needsReview;
   return statuses.has("unreachable") ? EXIT.couldNotCheck : EXIT.ok;
+}
+
+/** A repository's own `check` skips the servers that it takes from a catalog. */
+function* liveChecks(sections: Section[], suggest: Suggest): Generator<string> {
+  const servers = sections.flatMap((section) => section.servers);
+  const fromCatalog = servers.filter(({ settings }) => settings.takenFrom);
+  if (fromCatalog.length < servers.length)
+    yield `To check the ${fromCatalog.length > 0 ? "project's own" : "live"} servers: ${suggest("check")}`;
+  if (fromCatalog.length > 0)
+    yield `To check the catalog's servers: ${commandLine("check")}, in a clone of the catalog`;
 }
 
 async function warningsOn({ setup, servers, differences }: Section): Promise<string[]> {
