@@ -42,7 +42,7 @@ export function pathsOf(
 
 export function toCopy(text: string | undefined, path: string): Copy | undefined {
   if (text === undefined) return undefined;
-  const remedy = "delete it, and it is fetched again";
+  const remedy = "delete it so that it is fetched again";
   const { commit, lock, settings } = toObject(parseJsonFile(text, path, remedy));
   if (typeof commit !== "string" || !/^[0-9a-f]+$/.test(commit) || !settings)
     throw new Failure("broken-file", `${path} is not a copy of a catalog; ${remedy}`);

@@ -61,7 +61,8 @@ function toSettings(text: string): CatalogSettings & { lock?: string | undefined
   if (mistake) throw new Failure("config", `its ${CONFIG_FILE} is not valid (${describeMistake(mistake)})`);
   const { lock, forbid, catalogMaxAge, audit, catalog } = written as unknown as ConfigFile;
   if (catalog !== undefined) throw new Failure("catalog", "it follows a catalog itself; name that one instead");
-  if (lock !== undefined && !isBesideConfig(lock)) throw new Failure("catalog", "its lock must lie beside its config");
+  if (lock !== undefined && !isBesideConfig(lock))
+    throw new Failure("catalog", "its lock must be in the same folder as its config");
   return {
     lock: lock?.replace(/^\.\//, ""),
     ...(audit && { audit }),

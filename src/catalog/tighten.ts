@@ -71,7 +71,7 @@ function tightened(lock: Lock, name: string, { address, copy }: Followed): JsonO
   if (fault !== undefined)
     return new Failure(
       "broken-entry",
-      `the lock entry of ${name} is not valid beside use (${fault}); upgrade mcp-baseline, or compile the lock again`,
+      `the lock entry of ${name} is not valid for a server from a catalog (${fault}); upgrade mcp-baseline, or compile the lock again`,
     );
   if (copy instanceof Failure) return copy;
   const used = ours.use as string;

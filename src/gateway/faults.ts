@@ -4,7 +4,10 @@ import type { EventFields } from "../enforcer/events.js";
 import { ERROR, errorAnswer } from "../protocol/message.js";
 
 /** It holds nothing of the exception, which may quote a server. */
-export const FAULT = errorAnswer(ERROR.internal, "The gateway had a fault, and closed this connection; try again");
+export const FAULT = errorAnswer(
+  ERROR.internal,
+  "The gateway had an internal error and closed this connection; try again",
+);
 
 export function faultEvent(error: unknown, closed: string, caller?: Caller): EventFields {
   const trace = error instanceof Error ? error.stack : String(error);

@@ -97,5 +97,5 @@ export class Servers {
 function turnAway(server: EnforcedServer, client: ClientSide, message: Message, caller: Caller | undefined): void {
   server.events.refused("backlog", undefined, caller);
   if (message.kind === "request")
-    client.send(answerTo(message, errorAnswer(ERROR.internal, "The server has not read the last 64 MiB; try again")));
+    client.send(answerTo(message, errorAnswer(ERROR.internal, "The server has 64 MiB of unread input; try again")));
 }

@@ -49,7 +49,7 @@ export function testFault(test: PolicyTest, server: TestedServer): string | unde
       : `expects ${test.expect} for ${quoted(test.call)}, but gateway.access does not grant it to ${identities.map(quoted).join(", ")}`;
   const args = withProjectFolder(test.with ?? {}, server.projectFolder);
   const rulings: Ruling[] = isLeftOut
-    ? [{ outcome: "invalid", fault: "the tool is left out" }]
+    ? [{ outcome: "invalid", fault: "the tool is excluded" }]
     : variants.map((tool) => policy.decide(tool, args, 0, { history: (isMeant) => before.some(isMeant) }));
   const other = rulings.find(({ outcome }) => outcome !== test.expect);
   if (!other) return undefined;

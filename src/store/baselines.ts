@@ -59,7 +59,7 @@ export function readBaseline(
         const variants = definitionsIn(path, kind, read(path));
         // A reviewer goes by the file's name, so it must not hold another definition.
         if (!variants.every(({ name }) => isFileOf(name, file)))
-          throw broken(path, "it holds a definition of another name");
+          throw broken(path, "it contains a definition with another name");
         return variants;
       }),
   );

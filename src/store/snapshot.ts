@@ -107,7 +107,7 @@ export function readSnapshots(paths: readonly string[], suggest: Suggest = comma
     for (const [name, observed] of toSnapshot(parseJsonFile(text, path, remedy), path, suggest)) {
       const earlier = merged.get(name);
       if (earlier && digestIn(earlier) !== digestIn(observed))
-        throw new Failure("usage", `the snapshots disagree about ${name}; give only one that holds it`);
+        throw new Failure("usage", `the snapshots disagree about ${name}; give only one snapshot that contains it`);
       merged.set(name, { ...observed, upgrade: observed.upgrade ?? earlier?.upgrade });
     }
   }

@@ -117,7 +117,7 @@ test("--ref is added once the default branch holds a lock, and goes only when as
   box.git("commit", "--allow-empty", "--message", "Start");
   box.git("push", "origin", "trunk");
   box.git("remote", "set-head", "origin", "trunk");
-  expect((await box.cli(["wrap", "--ref", "origin/trunk"])).stderr).toContain("holds no mcp-lock.json");
+  expect((await box.cli(["wrap", "--ref", "origin/trunk"])).stderr).toContain("does not contain mcp-lock.json");
   expect((await box.must(["wrap"])).stderr).toMatch(/Once it is merged.*: mcp-baseline wrap\n/);
   expect(argsOf()).toEqual(["run", "files"]);
 

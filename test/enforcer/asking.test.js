@@ -64,7 +64,7 @@ test("one yes and one count cover a call in which the server asks its own questi
     content: { type: "text", text: "Because" },
   }));
   expect(textOf(await client.call("deploy", { region: "eu" }))).toContain('"eu",{"sure":true}');
-  expect(textOf(await client.call("deploy", { region: "eu" }))).toContain("past the limit of 1/h");
+  expect(textOf(await client.call("deploy", { region: "eu" }))).toContain("exceeds the rate limit of 1/h");
   expect(messages).toEqual(["mcp-baseline", "Sure?"]);
 });
 

@@ -160,7 +160,7 @@ describe.skipIf(lacksBrowser)("an operator in the console", () => {
     await page.getByRole("button", { name: "Clear local pins" }).click();
     expect(await page.locator("#consequence").textContent()).toMatch(/will close.*: other\.$/);
     await page.locator("#go").click();
-    await says(card("other"), /Agents get nothing.*The lock does not approve what it let in/s);
+    await says(card("other"), /Agents get nothing.*The lock does not approve those changes/s);
 
     await act("Release", "other");
     await says(card("other").locator("#notice.doubtful"), "other is “changed”");

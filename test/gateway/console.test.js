@@ -72,7 +72,7 @@ describe.skipIf(lacksBrowser)("the console", () => {
     await press("Approve");
     workspace.turn(described("Third."));
     await press("Approve");
-    await expect.poll(() => page.getByRole("status").textContent()).toContain("has moved on");
+    await expect.poll(() => page.getByRole("status").textContent()).toContain("has changed again");
     await page.getByText("Third").waitFor();
     await press("Approve");
     await press("Approve");

@@ -68,7 +68,7 @@ export function toApprovalState(
       ...approval,
       status: "quarantined",
       isBarred: true,
-      advice: `${settings.quarantined}. To let it go: ${(settings.takenFrom?.isQuarantinedThere ? inCatalog : suggest)("release", name)}`,
+      advice: `${settings.quarantined}. To lift the quarantine: ${(settings.takenFrom?.isQuarantinedThere ? inCatalog : suggest)("release", name)}`,
     };
   }
   if (known.quarantine)
@@ -76,7 +76,7 @@ export function toApprovalState(
       ...approval,
       status: "quarantined",
       isBarred: true,
-      advice: `${known.quarantine.reason} (a local quarantine). To let it go: ${release}`,
+      advice: `${known.quarantine.reason} (a local quarantine). To lift the quarantine: ${release}`,
     };
   if (settings.forbidden !== undefined)
     return { ...approval, status: "quarantined", isBarred: true, advice: settings.forbidden };
@@ -94,7 +94,7 @@ export function toApprovalState(
   }
   if (drift) {
     const hold = drift.hold
-      ? `, and stays closed until the lock approves other definitions or another launch. If it has reverted: ${release}`
+      ? `, and stays closed until its definitions or its launch settings change in the lock. If it has reverted: ${release}`
       : "";
     return {
       ...approval,

@@ -83,7 +83,7 @@ function driftAdvice({ client, capabilities }: View, steps: string[]): string {
   return [
     "DRIFT: it offers definitions that nobody has approved.",
     ...steps,
-    "  If check sees no drift, the server shows this only to this client. Add the client to the server's config:",
+    "  If check sees no drift, the server shows these definitions only to this client. Add the client to the server's config:",
     `    clients: [${entry}]`,
   ].join("\n");
 }

@@ -16,7 +16,7 @@ export class OverdueReport {
 
   renew(): void {
     const { records, settings, events } = this.#server;
-    const message = `it has a call outstanding and has not answered a listing within ${settings.timeout}; calls wait until it does`;
+    const message = `it is busy with a call and has not answered a listing within ${settings.timeout}; calls wait until it does`;
     const until = new Date(Date.now() + toMilliseconds(settings.timeout) + GRACE_MS).toISOString();
     records.setLastFailure({ message, until });
     this.#isMade = true;

@@ -20,7 +20,7 @@ export function questionText(server: string, { params, text }: Request, reason: 
   if (names.length > lines.length) lines.push(`    NOT SHOWN: ${count(names.length - lines.length, "more argument")}`);
   return [
     `mcp-baseline: the agent wants to call ${shownName(params.name as string)} on the server ${server}.`,
-    `Why you are asked: ${reason ?? "the policy wants a person to approve this call"}`,
+    `Why you are asked: ${reason ?? "the policy requires a person to approve this call"}`,
     lines.length === 0 ? "It has no arguments." : `Its arguments:\n\n${lines.join("\n")}`,
   ].join("\n\n");
 }

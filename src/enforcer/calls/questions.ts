@@ -21,7 +21,8 @@ export function questioned(ruling: RuleRuling, call: Call, context: StageContext
     const isRefused = answer !== "yes" && answer !== "cancelled";
     server.events.emit({ event: "ask", answer, ...about });
     if (isRefused) {
-      const why = answer === "unavailable" ? "the client could not ask: it needs form elicitation" : answer;
+      const why =
+        answer === "unavailable" ? "the client could not show the question, which needs form elicitation" : answer;
       const message = `refused ${about.tool} (not-confirmed: ${ruleWords(ruling)}: ${why})`;
       server.events.emit({ event: "refused", reason: "not-confirmed", ...about, message });
     }

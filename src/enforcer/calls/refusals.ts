@@ -49,8 +49,8 @@ export function closedNotice(server: string, status: Status, cause?: Failure): s
     return `The server "${server}" needs a login that it does not have. Ask a person to sign in to it.`;
   const why = WHY_CLOSED[status];
   return why
-    ? `The server "${server}" ${why}, so nothing of it is served. ${ASK}`
-    : `The server "${server}" could not be verified, so nothing of it is served for now. Try again later.`;
+    ? `The server "${server}" ${why}, so it is blocked. ${ASK}`
+    : `The server "${server}" could not be verified, so it is unavailable for now. Try again later.`;
 }
 
 export function serverClosed(server: string, status: Status, cause?: Failure): Refusal {
@@ -58,7 +58,7 @@ export function serverClosed(server: string, status: Status, cause?: Failure): R
 }
 
 export function withheld(kind: string): Refusal {
-  const message = `This ${kind} is new or has changed since it was approved, so it is not served. ${ASK}`;
+  const message = `This ${kind} is new or has changed since it was approved, so it is blocked. ${ASK}`;
   return { reason: "changed", code: ERROR.notApproved, message, status: "changed" };
 }
 
@@ -96,12 +96,12 @@ export function denied(ruling: RuleRuling): Refusal {
 export function pastRateLimit({ rule, waitMs }: Excess): Refusal {
   const { limit, reason } = rule.written;
   const wait = count(Math.ceil(waitMs / 1000), "second");
-  const message = `Denied by policy: past the limit of ${limit}${reason ? ` (${reason})` : ""}. Try again in ${wait}.`;
+  const message = `Denied by policy: this call exceeds the rate limit of ${limit}${reason ? ` (${reason})` : ""}. Try again in ${wait}.`;
   return { reason: "rate-limit", ...labelOf(rule), ruleReason: reason, message };
 }
 
 const NOT_CONFIRMED: Partial<Record<PersonsAnswer | "stale", string>> = {
-  no: "the person did not give it. Do not try again unless they ask",
+  no: "they declined. Do not try again unless they ask",
   timeout: "there was no answer within five minutes",
   unavailable: "they could not be asked through this client",
   stale: "the answer came too late, was used before or was for another call",
@@ -113,7 +113,7 @@ export function notConfirmed(answer: PersonsAnswer | "stale", reason?: string): 
 }
 
 export function unremembered({ message: detail }: Failure): Refusal {
-  const message = "Denied by policy: a rule depends on the record of calls, which cannot be kept now. Tell a person.";
+  const message = "Denied by policy: a rule depends on the call history, which cannot be read or saved. Tell a person.";
   return { reason: "state-unavailable", message, detail };
 }
 
@@ -125,13 +125,13 @@ export function unredactable({ message: detail }: Failure): Refusal {
 export const METHOD_NOT_ADMITTED: Refusal = {
   reason: "method",
   code: ERROR.methodNotFound,
-  message: "Method not found: it is not admitted for this server",
+  message: "Method not found: it is not allowed for this server",
 };
 
 export const INPUT_NOT_ADMITTED: Refusal = {
   reason: "input-request",
   code: ERROR.methodNotFound,
-  message: "The server asked the client for something that is not admitted",
+  message: "The server asked the client for something that is not allowed",
 };
 
 export function internalFault({ message }: Failure): Refusal {
@@ -179,7 +179,7 @@ export function toAnswer(
 
 /** A server's no to a handshake, with the code that a client needs to try the other era, and none of its words. */
 export function handshakeRejection({ rpcCode, data }: RpcFailure, { params }: Request): Answer {
-  if (rpcCode !== ERROR.unsupportedVersion) return errorAnswer(rpcCode, "The server turned this request away");
+  if (rpcCode !== ERROR.unsupportedVersion) return errorAnswer(rpcCode, "The server rejected this request");
   const requested = envelopeOf(params)?.[META.version] ?? params.protocolVersion;
   return unsupportedVersion(requested, toList(toObject(data).supported).filter(isProtocolVersion));
 }

@@ -216,7 +216,7 @@ export class Relay {
   #carriesUnadmitted({ method, params }: Request | Notification): boolean {
     const server = this.#server;
     if (server.isAuditing || requestsIn(params).every((carried) => server.admits(carried))) return false;
-    const message = `dropped ${shorten(method, 100)}, which asked the client for something that is not admitted`;
+    const message = `dropped ${shorten(method, 100)}, which asked the client for something that passthrough does not allow`;
     server.events.emit({ event: "refused", reason: INPUT_NOT_ADMITTED.reason, message });
     return true;
   }

@@ -26,7 +26,7 @@ export async function approve(
   const { records } = server;
   const candidate = overviews.candidateOf(server);
   if (offered !== reviewed || candidate?.surface.digest !== reviewed)
-    throw conflict(`${name} has moved on since that digest; review it again`);
+    throw conflict(`${name} has changed again and no longer matches that digest; review it again`);
   if (candidate.duplicates.length > 0)
     throw conflict(`${name} lists two definitions under one name, which cannot be approved`);
   records.write("approvals", { actor, surface: candidate.surface.toStored() });
@@ -36,7 +36,7 @@ export async function approve(
     event: "approve_schema",
     actor,
     digest: reviewed,
-    message: `${actor} approved its drift on this replica, until the lock approves other definitions or another launch`,
+    message: `${actor} approved its drift on this replica, until its definitions or its launch settings change in the lock`,
   });
   server.refresh();
 }
@@ -75,10 +75,14 @@ export function release(server: EnforcedServer, actor: string, body: JsonObject)
     throw conflict(`the quarantine of ${name} is in the lock, so only a new lock lifts it`);
   if (setAt !== undefined && setAt !== local?.at)
     throw conflict(
-      local ? `${name} has another quarantine by now; review it again` : `${name} has no local quarantine`,
+      local ? `${name} has a different quarantine now; review it again` : `${name} has no local quarantine`,
     );
   if (hold !== undefined && (!drift?.hold || hold !== drift.observed))
-    throw conflict(drift?.hold ? `${name} has moved on since that digest; review it again` : `${name} has no hold`);
+    throw conflict(
+      drift?.hold
+        ? `${name} has changed again and no longer matches that digest; review it again`
+        : `${name} has no hold`,
+    );
 
   const liftsQuarantine = isAll || setAt !== undefined;
   if (liftsQuarantine) records.remove("quarantines");

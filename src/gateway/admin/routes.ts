@@ -142,7 +142,7 @@ export function adminRoutes({ access, servers, unified, overviews }: AdminParts)
       "/servers/:server/quarantine",
       acting((server, actor, { reason }) => {
         if (reason !== undefined && typeof reason !== "string") throw new Failure("usage", '"reason" must be text');
-        quarantine(server, actor, reason || `Held back by ${actor}`);
+        quarantine(server, actor, reason || `Quarantined by ${actor}`);
       }),
     )
     .post("/servers/:server/release", acting(release))

@@ -57,12 +57,7 @@ export class McpRoutes {
     const header = mismatchedHeader(request.headers, message, this.#inputSchemaOf(exchange, message));
     if (header) {
       this.#noteRefusal(exchange, "header-mismatch");
-      return reply.fail(
-        400,
-        `Header mismatch: ${header} must say what the body says`,
-        ERROR.headerMismatch,
-        message.id,
-      );
+      return reply.fail(400, `Header mismatch: ${header} must match the body`, ERROR.headerMismatch, message.id);
     }
     const fault = modernFault(request.headers, message);
     if (fault) return this.#refuse(exchange, message, fault);
@@ -105,7 +100,8 @@ export class McpRoutes {
       exchange.reply.fail(400, "Bad request: MCP-Protocol-Version must be the version that initialize agreed on");
     else if (id === undefined)
       exchange.reply.fail(400, "Bad request: begin with initialize, and send the Mcp-Session-Id that it gives");
-    else exchange.reply.fail(404, "Session not found: it has ended, or is with another replica; send initialize again");
+    else
+      exchange.reply.fail(404, "Session not found: it has ended, or belongs to another replica; send initialize again");
     return undefined;
   }
 

@@ -21,5 +21,5 @@ export function modernFault(headers: IncomingHttpHeaders, { method, params }: Re
 }
 
 function lacks(key: string): Answer {
-  return errorAnswer(ERROR.invalidParams, `Invalid params: _meta must hold ${key}`);
+  return errorAnswer(ERROR.invalidParams, `Invalid params: _meta must contain ${key}`);
 }

@@ -50,7 +50,7 @@ function linkAll(references: References): Omit<LinkedSchema, "ignored"> {
   }
 
   function linkOne(original: JsonObject, outer: Resource, outerScope: readonly Resource[]): JsonObject {
-    if (parts.length > MOST_SCHEMAS) throw new Error("its references multiply without bound");
+    if (parts.length > MOST_SCHEMAS) throw new Error("its references expand to too many schemas");
     const resource = references.resourceOf(original) ?? outer;
     const scope = entering(resource, outerScope);
     const { $dynamicRef, $recursiveRef, ...own } = repaired(original, resource.dialect);

@@ -55,7 +55,7 @@ function* likeArguments(place: Place, rules: CompiledRule[], served: Definition[
   for (const [name, found] of groupBy(open, (argument) => argument.name))
     yield {
       warning:
-        `${wordsFor(first)} confines a ${place}, but no rule covers the argument ${quoted(name)} of ` +
+        `${wordsFor(first)} restricts a ${place}, but no rule covers the argument ${quoted(name)} of ` +
         `${namesOf(found.map(({ tool }) => tool))}; add a condition on it, or deny the tool`,
       id: `uncovered-argument:${name}`,
     };
@@ -72,7 +72,7 @@ function* readOnlyWriters(rules: CompiledRule[], served: Definition[]): Generato
     if (output)
       yield {
         warning:
-          `${quoted(tool.name)} says that it is read-only, so ${wordsFor(trusting)} passes over it, but its argument ` +
+          `${quoted(tool.name)} says that it is read-only, so ${wordsFor(trusting)} does not apply to it, but its argument ` +
           `${quoted(output.name)} names a file to write to; add a rule for that argument, or deny the tool`,
         id: `read-only-writes:${shorten(tool.name, 100)}`,
       };

@@ -51,7 +51,7 @@ export function* afterWarnings(
     const known = calls.map((call) => (owners.includes(call.server) ? call.tool : qualifiedName(call)));
     const elsewhere = calls.filter(({ tool }) => tool === glob).map(qualifiedName);
     yield {
-      warning: `${wordsFor(rule)} holds after ${quoted(glob)}, which matches no approved tool${nearestClause(glob, elsewhere.length > 0 ? elsewhere : known)}`,
+      warning: `${wordsFor(rule)} applies after ${quoted(glob)}, which matches no approved tool${nearestClause(glob, elsewhere.length > 0 ? elsewhere : known)}`,
       id: `unknown-tool:${glob}`,
     };
   }

@@ -54,7 +54,7 @@ function lateScreening(rule: CompiledRule, before: CompiledRule[], covered: Defi
   );
   return (
     earlier && {
-      warning: `a call that ${wordsFor(earlier)} matches can carry a secret, since ${wordsFor(rule)} comes after it; move the deny up`,
+      warning: `a call that ${wordsFor(earlier)} matches is not checked for secrets, since ${wordsFor(rule)} comes after it; move the deny up`,
       id: `late-screening:${keyFor(rule)}`,
       isAdvice: true,
     }

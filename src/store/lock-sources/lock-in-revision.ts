@@ -35,7 +35,8 @@ export async function lockInRevision(
   const loadAt = async (at: string): Promise<Lock> => {
     // A partial clone gets the file from its remote.
     const [bytes] = await git.readObjects([`${at}:./${name}`], { env: NO_PROMPTS, unattendedMs: FETCH_TIMEOUT_MS });
-    if (!bytes) throw new Failure("no-lock", `${ref} holds no ${name}; merge the lock and fetch, or leave out --ref`);
+    if (!bytes)
+      throw new Failure("no-lock", `${ref} does not contain ${name}; merge the lock and fetch, or leave out --ref`);
     return parseLock(toText(bytes, label), label, suggest);
   };
 

@@ -54,7 +54,7 @@ export function stateInFolder(folder: string): StateStore {
     read(kind, key) {
       const path = pathOf(kind, key);
       const text = readText(path);
-      return text === undefined ? undefined : parseJsonFile(text, path, "delete it to start afresh");
+      return text === undefined ? undefined : parseJsonFile(text, path, "delete it to reset that record");
     },
     write(kind, key, record) {
       prepareStateFolder(folder);

@@ -61,10 +61,10 @@ export function serverButtons(server: Server, actor: Actor, isOwnPage: boolean):
       name,
     );
   };
-  const approving = `Agents on this replica will get ${observed?.slice(0, 19)}, with the changes shown, until the lock has other definitions or another launch for it. This is for emergencies: the usual way is a pull request.`;
+  const approving = `Agents on this replica will get ${observed?.slice(0, 19)}, with the changes shown, until the server's definitions or launch settings change in the lock. This is for emergencies: the usual way is a pull request.`;
   const releasing =
     quarantine && held
-      ? "This lifts the quarantine. It stays closed for its drift."
+      ? "This lifts the quarantine. The server stays closed because it has drifted."
       : "It is verified again, and served if it matches what was approved.";
   const { isDeveloper } = actor;
   return [
@@ -126,11 +126,11 @@ function clearingWords(servers: Server[]): string {
       (server) => server.approval === "local-approval" && closes(server),
     ),
     ...named(
-      "These lose their emergency approval, so what it let in is drift again",
+      "These lose their emergency approval, so those changes count as drift again",
       (server) => server.approval === "local-approval" && !closes(server),
     ),
     ...named(
-      "These lose their first-use pin, and are trusted anew as they are now",
+      "These lose their first-use pin, and whatever they offer now will be trusted",
       ({ approval }) => approval === "first-use",
     ),
   ];

@@ -49,7 +49,7 @@ function showBanner(text: string): void {
 
 function showFailure(error: Error): void {
   if (error instanceof RequestFailure && [401, 403].includes(error.status ?? 0))
-    return signOut("That token does not open the console. It takes a viewer or a developer token.");
+    return signOut("That token does not open the console. You need a viewer or a developer token.");
   markStale(sentence(error.message));
   // Without data there is no button to sign out with, so the form stays.
   if (!last) showSignedIn(false);

@@ -80,7 +80,7 @@ function endedApprovalOf({ ended_approval: ended }: Server): Child {
   if (!ended) return undefined;
   const rest = ended.is_in_lock
     ? "The lock now approves the same definitions."
-    : "The lock does not approve what it let in.";
+    : "The lock does not approve those changes.";
   return element(
     "p",
     "",
