@@ -24,7 +24,7 @@ export default async function* () {
 
   const edits = (name) =>
     roundTrips(sidesOf(project, name, SERVERS[name]), (client) => client.call("edit_file", EDIT), RUNS);
-  yield figure("A validated call through run", await edits("plain"), { unit: "ms", atMost: 1.2 });
+  yield figure("A validated call through run", await edits("plain"), { unit: "ms", atMost: 1.15 });
   yield figure("The same, with a pattern and a rule with a condition", await edits("ruled"), {
     unit: "ms",
     atMost: 1.5,

@@ -21,13 +21,13 @@ export default async function* () {
     JSON.stringify({ ...lock, servers: { ...copies(100, lock.servers.filesystem), ...lock.servers } }, null, 2),
   );
   const crowded = await inTurns(31, ...sides("filesystem", { runFlags: ["--lock", "crowded.json"] }).map(firstListing));
-  yield figure("The same, with 100 other servers in the lock", crowded, { unit: "ms", atMost: 1.8 });
+  yield figure("The same, with 100 other servers in the lock", crowded, { unit: "ms", atMost: 1.2 });
 
   // The server sends a file's text twice, as content and as structured content.
   project.write("large.txt", 'A line of text, with "quotes" and accents: déjà vu.\n'.repeat(46_000));
   const readLarge = (client) => client.call("read_text_file", { path: join(project.dir, "large.txt") });
   const large = await roundTrips(sides("filesystem"), readLarge, { connections: 1, warmUp: 3, rounds: 20, batch: 1 });
-  yield figure("A 5 MiB result through run", large, { unit: "ms", atMost: 2 });
+  yield figure("A 5 MiB result through run", large, { unit: "ms", atMost: 1.3 });
 
   const peak = (open) => async () => {
     const client = await open();

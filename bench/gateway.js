@@ -32,7 +32,7 @@ export default async function* () {
   await inTurns(1, rate(ours), rate(theirs));
   yield figure("The gateway, 16 callers, beside mcp-proxy", await inTurns(5, rate(ours), rate(theirs)), {
     unit: "calls/s",
-    atLeast: 1.5,
+    atLeast: 3.2,
   });
   proxy.child.kill();
 
