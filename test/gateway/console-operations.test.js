@@ -192,6 +192,7 @@ describe.skipIf(lacksBrowser)("an operator in the console", () => {
     await quarantine("other");
     await says(card("s"), /bob <bob@example.com> quarantined it in the lock on .*\d.* \(commit \w{7}\): Odd/);
     await says(card("other"), /The lock quarantines it: Odd/);
+    expect(await card("other").innerText()).not.toMatch(/@example\.com/);
   });
 
   test("gets the page at once beside a hung server, and a banner for a broken lock or a frozen gateway", async () => {
