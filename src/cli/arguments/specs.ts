@@ -54,7 +54,8 @@ export const SPECS = {
       digest,
       prune: {
         type: "boolean",
-        describe: "Also drop what a partial server no longer shows and, if none is named, baselines of removed servers",
+        describe:
+          "Also drop definitions that a server no longer lists and, if none is named, baselines of removed servers",
       },
       upgrade: { type: "boolean", describe: "Resolve pinned code again; with --from, approve the snapshot's upgrades" },
       "min-age": { type: "string", describe: "In place of minAge, such as 0s for an urgent fix" },
@@ -112,7 +113,10 @@ export const SPECS = {
   },
   verify: {
     summary: "Check the lock, the schemas and the policy tests, offline",
-    options: { strict: { type: "boolean", describe: "Exit 1 for a warning that the config does not accept" }, config },
+    options: {
+      strict: { type: "boolean", describe: "Also exit 1 for most warnings, unless the config accepts them" },
+      config,
+    },
     examples: [["verify --strict", "In a pull request"]],
   },
   tools: {
