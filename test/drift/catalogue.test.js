@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SEVERITY_OF } from "../../src/drift/change.js";
-import { toEntries } from "../../src/report/entries.js";
+import { toEntries } from "../../src/report/changes/entries.js";
 import { oneLine } from "../../src/report/shown.js";
 import { EXAMPLES } from "./examples.js";
 
