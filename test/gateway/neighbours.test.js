@@ -1,6 +1,7 @@
 // One caller must not hurt the others.
 import { once } from "node:events";
-import { request } from "node:http";
+import { Agent, request } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { serve } from "../support/gateway.js";
 import { BOTH_ERAS, guarded, SERVED } from "../support/guarded.js";
@@ -55,6 +56,30 @@ test.each(ROUTES)(
     expect(workspace.read("s.script.json.received").match(/notifications\/cancelled/g)).toHaveLength(1);
   },
 );
+
+test.each([
+  { what: "its first request", padding: "x".repeat(8 * MIB), text: "" },
+  { what: "a call that was walked away from", padding: "", text: "x".repeat(8 * MIB) },
+])("an idle session does not keep $what, so many of them cannot fill the heap", async ({ padding, text }) => {
+  const workspace = await guarded(SCRIPT);
+  const gateway = await serve(workspace, [], { env: { NODE_OPTIONS: "--max-old-space-size=224" } });
+  const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+  onTestFinished(() => agent.destroy());
+  const post = (body, headers) => {
+    const all = { ...headers, accept: "application/json", "content-type": "application/json" };
+    return request(`${gateway.origin}/mcp`, { method: "POST", headers: all, agent }).end(JSON.stringify(body));
+  };
+  for (let sessions = 0; sessions < 30; sessions++) {
+    const [opened] = await once(post(rpc(0, "initialize", { capabilities: {}, padding })), "response");
+    await once(opened.resume(), "end");
+    const call = rpc(1, "tools/call", { name: "s__hang", arguments: { text } });
+    const sent = post(call, { "mcp-session-id": opened.headers["mcp-session-id"] }).on("error", () => {});
+    await once(sent, "finish");
+    await sleep(text ? 100 : 0);
+    sent.destroy();
+  }
+  expect((await (await sessionAt(gateway, "/mcp", "s__")).call("echo")).json).toMatchObject(SERVED);
+});
 
 test("results that clients do not read are cut off, oldest first, and one that is read arrives whole", async () => {
   const workspace = await guarded(SCRIPT);

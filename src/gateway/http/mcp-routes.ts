@@ -134,7 +134,19 @@ export class McpRoutes {
     key: string,
     create: (connect: (client: ClientSide) => Endpoint) => C,
   ): C | undefined {
-    const { server, bearer, reply } = exchange;
+    const connection = this.#poolOf(exchange).open(key, () => create(this.#connectorFor(exchange, key)));
+    if (!connection)
+      exchange.reply.fail(
+        503,
+        "Too many connections: all are in use; try again, or have the limit raised",
+        ERROR.internal,
+      );
+    return connection;
+  }
+
+  /** These closures last as long as the connection. One that held the exchange would keep its socket and its body. */
+  #connectorFor(exchange: McpExchange, key: string): (client: ClientSide) => Endpoint {
+    const { server, bearer } = exchange;
     const pool = this.#poolOf(exchange);
     const end = (): void => queueMicrotask(() => pool.end(key));
     const connect = (client: ClientSide): Endpoint =>
@@ -145,11 +157,7 @@ export class McpRoutes {
     const granted = (client: ClientSide): Endpoint =>
       new GrantedEndpoint(this.#access, bearer, behind, client, connect);
     // A call that a person has approved passes the grant again.
-    const asking = (client: ClientSide): Endpoint => new AskingEndpoint(this.#servers.runtime, client, granted);
-    const connection = pool.open(key, () => create(asking));
-    if (!connection)
-      reply.fail(503, "Too many connections: all are in use; try again, or have the limit raised", ERROR.internal);
-    return connection;
+    return (client) => new AskingEndpoint(this.#servers.runtime, client, granted);
   }
 
   #behind(server: EnforcedServer | undefined): Omit<Behind, "end"> {
