@@ -3,7 +3,8 @@ import { attempt, Failure } from "../../base/failure.js";
 import { own } from "../../base/json.js";
 import { namesIn } from "../../config/config.js";
 import { openProjectOf } from "../shared/project-flags.js";
-import { type CommandSpec, SPECS } from "./specs.js";
+import type { CommandSpec } from "./spec-types.js";
+import { SPECS } from "./specs.js";
 
 /** yargs completes commands, flags and choices. This adds servers. Given no words, the shell offers files. */
 export function complete(

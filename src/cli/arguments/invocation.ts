@@ -1,4 +1,5 @@
-import { type CommandName, type CommandSpec, type OptionSpec, SPECS } from "./specs.js";
+import type { CommandSpec, OptionSpec } from "./spec-types.js";
+import { type CommandName, SPECS } from "./specs.js";
 
 export interface Invocation {
   name: CommandName;

@@ -3,7 +3,8 @@ import { Failure } from "../../base/failure.js";
 import { packageVersion } from "../../base/package.js";
 import { commandLine } from "../../base/words.js";
 import { note } from "../output.js";
-import { type CommandName, type CommandSpec, SPECS } from "./specs.js";
+import type { CommandSpec } from "./spec-types.js";
+import { type CommandName, SPECS } from "./specs.js";
 import type { Invocation } from "./invocation.js";
 import { usageFailure } from "./usage.js";
 

@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
-import { type CommandSpec, SPECS } from "./specs.js";
+import type { CommandSpec } from "./spec-types.js";
+import { SPECS } from "./specs.js";
 import type { Invocation } from "./invocation.js";
 
 /** Loading yargs takes as long as starting a server. So a well-formed `run` or `check` does without it. */

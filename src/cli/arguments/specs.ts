@@ -18,22 +18,7 @@ import {
   since,
   textOrJson,
 } from "./shared-options.js";
-
-export interface OptionSpec {
-  type: "string" | "boolean";
-  describe: string;
-  choices?: readonly string[];
-  multiple?: true;
-  required?: true;
-}
-
-export interface CommandSpec {
-  summary: string;
-  positional?: { name: string; describe: string; multiple?: true; required?: true };
-  options: Record<string, OptionSpec>;
-  /** Each is a command line without the program's name, and what it does. */
-  examples: readonly (readonly [string, string])[];
-}
+import type { CommandSpec } from "./spec-types.js";
 
 export const SPECS = {
   init: {

@@ -2,7 +2,8 @@
 import { Failure } from "../../base/failure.js";
 import { own } from "../../base/json.js";
 import { commandLine, nearest, shorten } from "../../base/words.js";
-import { type CommandSpec, SPECS } from "./specs.js";
+import type { CommandSpec } from "./spec-types.js";
+import { SPECS } from "./specs.js";
 
 /** What people call a command before they know its name. */
 const SYNONYMS: Record<string, string> = {
