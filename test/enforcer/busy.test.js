@@ -33,7 +33,7 @@ test("a server that is still at work on a cancelled call is left to finish, and 
 
 test("a server that hangs on a call whose client has gone is shown as unreachable, and is started again in the end", async () => {
   const workspace = Object.assign(new Guarded(), { rest: { gateway: TOKENS } });
-  await workspace.approve({ s: BLOCKING }, { recheck: "0s", timeout: "1500ms" });
+  await workspace.approve({ s: BLOCKING }, { recheck: "0s", timeout: "2500ms" });
   const gateway = await serve(workspace);
   const call = (name) => gateway.modern("/mcp", "tools/call", { name }, { token: SECRETS.other });
   await expect.poll(async () => (await call("s__read")).json, PATIENT).toMatchObject(SERVED);
@@ -54,7 +54,7 @@ test("a server that hangs on a call whose client has gone is shown as unreachabl
   expect(workspace.audit().map(({ status }) => status)).toContain("unreachable");
   expect(isAlive(hung)).toBe(true);
 
-  // An answer that takes this long comes as an event stream.
+  // The restart comes after ten timeouts. That is well past the 15 seconds after which an answer becomes an event stream.
   expect(JSON.parse(/^data: (.+)$/m.exec((await waiting).text)[1])).toMatchObject(SERVED);
   expect(isAlive(hung)).toBe(false);
   expect(await shown()).toBe("verified");
