@@ -136,6 +136,25 @@ describe.skipIf(lacksBrowser)("an operator in the console", () => {
     }
   });
 
+  test("never sees the rows of an earlier search while a slow one runs", async () => {
+    const { page, card, says } = await operate({ s: [FIRST], other: [FIRST] });
+    let answered = Promise.resolve();
+    await page.route("**/audit?*", (route) => answered.then(() => route.continue()));
+    for (const [search, expected] of [
+      [() => card("s").getByRole("link", { name: "s", exact: true }).click(), ["s"]],
+      [() => page.locator("#filters").getByLabel("Server", { exact: true }).fill("other"), ["other"]],
+    ]) {
+      await says(page.locator("#page"), "Events 1 to");
+      let answer;
+      answered = new Promise((resolve) => (answer = resolve));
+      await search();
+      await says(page.locator("#page"), "Searching");
+      expect(await page.locator("#audit tr").count()).toBe(0);
+      answer();
+      await expect.poll(() => page.locator("#audit td:nth-child(3)").allTextContents()).toEqual(expected);
+    }
+  });
+
   test("is told what an emergency approval let in, how to keep it, and when it has ended", async () => {
     const { workspace, page, card, says, act } = await operate({
       s: [described("Second.")],

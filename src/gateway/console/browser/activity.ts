@@ -35,6 +35,8 @@ export async function refreshActivity(): Promise<void> {
 
 function turnTo(offset: number): void {
   paging = offset > 0 ? { offset, until: paging?.until ?? newest } : undefined;
+  // A search can take long, and the rows of the last one would be taken for its answer.
+  showNoRows("Searching…");
   void search();
 }
 
@@ -64,12 +66,16 @@ async function search(): Promise<void> {
     showPage(page, query !== "");
   } catch (error) {
     if (number !== searches) return;
-    shown = undefined;
-    showPage({ events: [], details: [], has_more: false }, false);
-    byId("page").textContent = `The activity could not be read: ${(error as Error).message}.`;
+    showNoRows(`The activity could not be read: ${(error as Error).message}.`);
   } finally {
     if (number === searches) isSearching = false;
   }
+}
+
+function showNoRows(why: string): void {
+  shown = undefined;
+  showPage({ events: [], details: [], has_more: false }, false);
+  byId("page").textContent = why;
 }
 
 function showPage({ events, details, has_more }: AuditPage, isFiltered: boolean): void {
