@@ -1,12 +1,15 @@
-import { readdirSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { rawRun } from "../support/clients.js";
+import { Repository } from "../support/hosted.js";
 import { checked, elsewhere, notesIn, sharedRegistry, whichRuns } from "../support/pinned.js";
 import { missing, npmLibrary, npmRegistry, npmServer } from "../support/registries.js";
 import { Workspace } from "../support/workspace.js";
 
 const trees = (box, home) =>
   box.exists(`.home/${home}`) ? readdirSync(box.path(".home", home), { recursive: true }) : [];
+const programAt = (name) => execFileSync("which", [name], { encoding: "utf8" }).trim();
 const wholeInstalls = (box, home) => trees(box, home).filter((path) => path.endsWith("/ready"));
 
 describe.skipIf(missing("verdaccio"))("pinned npm packages (needs verdaccio)", () => {
@@ -114,6 +117,24 @@ describe.skipIf(missing("verdaccio"))("pinned npm packages (needs verdaccio)", (
       `${word} 1.0.1 was only 1d old`,
     );
     expect((await checked(box, ["--upgrades", "--code-only"])).upgrade).toBeUndefined();
+  });
+
+  test.each([
+    ["knows", ""],
+    ["does not know", "unset npm_config_allow_git"],
+  ])("a dependency from git is refused before it is fetched, by an npm that %s allow-git", async (_, prelude) => {
+    const [box, source] = [new Workspace(), new Repository({ "package.json": { name: "dep", version: "1.0.0" } })];
+    source.commit("Begin");
+    notesIn(box, registry, { library: { dependencies: { dep: `git+file://${source.dir}` } } });
+    box.write("bin/npm", `#!/bin/sh\n${prelude}\nexec ${programAt("npm")} "$@"\n`);
+    box.write("bin/git", `#!/bin/sh\necho "$@" >> ${box.path("git.log")}\nexec ${programAt("git")} "$@"\n`);
+    for (const name of ["npm", "git"]) chmodSync(box.path("bin", name), 0o755);
+    box.write("git.log", "");
+    const { code, stdout, stderr } = await box.cli(["update"], {
+      env: { PATH: `${box.path("bin")}:${process.env.PATH}` },
+    });
+    expect([code, stdout + stderr]).toEqual([2, expect.stringContaining("a package comes from git")]);
+    expect(box.read("git.log")).not.toContain(source.dir);
   });
 
   test("every launcher gives the same tree, for all platforms, with the project's credentials", async () => {

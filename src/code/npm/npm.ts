@@ -11,7 +11,7 @@ import { complaintOf, type ToolResult, wrongBytes } from "../tool.js";
 import { fromPackageLock, type PackageLock, toPackageLock } from "./package-lock.js";
 import { programNameOf } from "./program.js";
 import { releasesOf, toRelease } from "./releases.js";
-import { copyProjectRegistries, FIXED_FLAGS, runNpm } from "./run-npm.js";
+import { copyProjectRegistries, FIXED_FLAGS, NO_PROGRAM, runNpm } from "./run-npm.js";
 
 export const npm: PackageManager = { resolve, install };
 
@@ -85,7 +85,7 @@ async function explain(
   limit: AgeLimit,
   view: (spec: string) => Promise<JsonObject[]>,
 ): Promise<Failure> {
-  if (/\bEALLOWGIT\b/.test(result.stderr))
+  if (/\bEALLOWGIT\b/.test(result.stderr) || result.stderr.includes(NO_PROGRAM))
     return cannotPin(
       `a package comes from git, which has no hash (${complaintOf(result)}); use a release from a registry`,
     );

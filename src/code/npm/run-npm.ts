@@ -40,9 +40,18 @@ const WITHOUT_EFFECT =
   /^(-[yqs]|--(yes|quiet|silent|loglevel|cache|prefer-(online|offline)|ignore-(scripts|existing)|no-(audit|fund|progress|update-notifier)|allow-build|node-options))$/;
 const ABOUT_REGISTRIES = /^\s*(registry|@[^:\s]+:registry|\/\/\S+:\w+|_auth\w*)\s*=/;
 
+/** No such program exists. An npm before 11.10 knows no `allow-git`, and builds a git dependency despite `--ignore-scripts`. */
+export const NO_PROGRAM = "mcp-baseline-refuses-git-dependencies";
+
 /** Runs npm in a folder of ours. */
 export function runNpm(args: string[], folder: string, request: Request): Promise<ToolResult> {
-  const flags = [...FIXED_FLAGS, "--ignore-scripts", ...registryFlags(request)];
+  const flags = [
+    ...FIXED_FLAGS,
+    "--ignore-scripts",
+    `--git=${NO_PROGRAM}`,
+    `--script-shell=${NO_PROGRAM}`,
+    ...registryFlags(request),
+  ];
   // A git dependency is built at install, from packages that nobody pinned.
   const env: Environment = { ...request.env, npm_config_allow_git: "none" };
   return runTool({ command: "npm", args: [...flags, ...args], cwd: folder, env });
