@@ -22,9 +22,12 @@ export function upgradeOf(name: string, { changes, error, unlisted, rejected, ob
       changes: [],
       supplement: { kind: "upgrade", words: "upgrade rejected", remark: rejected.reason },
     };
-  const remark =
-    unlisted && `only its packages are shown, since it could not list its tools without secrets: ${unlisted.message}`;
+  const remark = unlisted && `only its packages are shown, since ${whyUnlisted(unlisted.code)}: ${unlisted.message}`;
   return { ...shown, changes, supplement: { kind: "upgrade", words: "upgrade available", remark } };
+}
+
+export function whyUnlisted(code: string): string {
+  return code === "not-probed" ? "it was not started" : "it could not list its tools without secrets";
 }
 
 /** For the tally. */

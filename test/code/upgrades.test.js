@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { withOpenVersions, withVersionsOf } from "../../src/code/exact-versions.js";
 import { withArguments } from "../../src/config/edit.js";
 import { FakeGitLab } from "../support/fake-gitlab.js";
+import { lacksGitea, RealGitea } from "../support/gitea.js";
 import { HostedRepository, Repository } from "../support/hosted.js";
 import { checked, idsOf, notesIn, sharedRegistry, whichRuns } from "../support/pinned.js";
 import { missing, npmRegistry } from "../support/registries.js";
@@ -13,6 +14,14 @@ import { runAction } from "../support/workflow-runner.js";
 import { CLI, Workspace } from "../support/workspace.js";
 
 const SECRET = "the real secret of the server";
+
+function hostForJobs(repository, host) {
+  repository.commit("Pin");
+  repository.git("push", "--quiet", host.personUrl, "HEAD:refs/heads/main");
+  repository.git("remote", "add", "origin", host.cloneUrl);
+  mkdirSync(repository.path("node_modules/.bin"), { recursive: true });
+  symlinkSync(CLI, repository.path("node_modules/.bin/mcp-baseline"));
+}
 
 describe.skipIf(missing("verdaccio"))("upgrades (needs verdaccio)", () => {
   const registry = sharedRegistry(npmRegistry);
@@ -86,11 +95,7 @@ describe.skipIf(missing("verdaccio"))("upgrades (needs verdaccio)", () => {
     configure({ env: { A: "${TOKEN}" } });
     await repository.must(["init", "--forge", "gitlab"]);
     await repository.must(["update"], { env: { TOKEN: SECRET } });
-    repository.commit("Pin");
-    repository.git("push", "--quiet", host.personUrl, "HEAD:refs/heads/main");
-    repository.git("remote", "add", "origin", host.cloneUrl);
-    mkdirSync(repository.path("node_modules/.bin"), { recursive: true });
-    symlinkSync(CLI, repository.path("node_modules/.bin/mcp-baseline"));
+    hostForJobs(repository, host);
     const runJob = (name, env) => {
       const { script, variables } = parse(repository.read(".gitlab-ci.yml"))[name];
       const options = { cwd: repository.dir, env: { ...repository.env, ...variables, ...env } };
@@ -106,6 +111,49 @@ describe.skipIf(missing("verdaccio"))("upgrades (needs verdaccio)", () => {
     await runJob("mcp-upgrades");
     await runJob("mcp-propose-upgrades", { ...host.env, CI_COMMIT_BRANCH: "main" });
     expect(host.pulls()).toMatchObject([{ title: expect.stringContaining("Upgrade the MCP server s") }]);
+  });
+
+  test.skipIf(lacksGitea)("Gitea's weekly job opens a pull request, and runs none of the new code", async () => {
+    const [host, repository] = [await RealGitea.start(), new Repository({ ".gitignore": ".home\n" })];
+    const { notes, release, configure } = notesIn(repository, registry);
+    configure({ env: { A: "${TOKEN}" }, installScripts: [notes] });
+    await repository.must(["init", "--forge", "gitea"]);
+    await repository.must(["update"], { env: { TOKEN: SECRET } });
+    hostForJobs(repository, host);
+    // Gitea has no list of pull requests until it has taken in the first push.
+    await expect.poll(async () => host.pulls()).toEqual([]);
+    const workflow = parse(repository.read(".gitea/workflows/mcp-upgrades.yml"));
+    expect(workflow.on.schedule).toEqual([{ cron: expect.stringMatching(/^\d+ \d+ \* \* \d$/) }]);
+    expect(JSON.stringify(workflow.jobs.resolve)).not.toContain("secrets.");
+    const runJob = (name, env) => {
+      const script = workflow.jobs[name].steps
+        .at(name === "resolve" ? -2 : -1)
+        .run.replace(/\/tmp\/(mcp-snapshots\/)?/, ".home/");
+      return promisify(execFile)("bash", ["-ec", script], { cwd: repository.dir, env: { ...repository.env, ...env } });
+    };
+
+    const ran = repository.path("ran");
+    release("1.1.0", {
+      prelude: `require("fs").writeFileSync(${JSON.stringify(ran)}, "");`,
+      scripts: { postinstall: `touch ${ran}` },
+    });
+    const { stdout, stderr } = await runJob("resolve");
+    expect(stdout).toContain("only its packages are shown, since it was not started");
+    expect(stderr).not.toContain("unreviewed code");
+    await runJob("propose", host.env);
+    expect(await host.pulls()).toMatchObject([
+      {
+        title: expect.stringContaining("Upgrade the MCP server s"),
+        body: expect.stringContaining("since it was not started"),
+      },
+    ]);
+    expect(existsSync(ran)).toBe(false);
+    await repository.must(["check", "--upgrades", "--code-only"]);
+    expect(existsSync(ran)).toBe(true);
+    expect(await repository.cli(["check", "--packages-only"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("add --upgrades"),
+    });
   });
 
   test("a candidate gets no secret, is no drift, and is approved only as the config allows", async () => {

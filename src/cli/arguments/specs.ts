@@ -69,6 +69,10 @@ export const SPECS = {
         type: "boolean",
         describe: "With those two: start no approved server, so that no secret is needed",
       },
+      "packages-only": {
+        type: "boolean",
+        describe: "With --upgrades: neither install nor start newer code, and show only its packages",
+      },
       config,
     },
     examples: [

@@ -18,12 +18,12 @@ import { approving } from "../shared/suggestions.js";
 
 export async function main(args: Args<"check">): Promise<ExitCode> {
   const project = openProjectOf(args);
-  const { save, servers, shard, upgrades, advisories, "code-only": codeOnly } = args;
+  const { save, servers, shard, upgrades, advisories, "code-only": codeOnly, "packages-only": packagesOnly } = args;
   if (save !== undefined) refuseToReplace(project, save);
   // The servers start first, and the rest is loaded while they boot.
   const [{ report, snapshot, warnings }, { canBeApproved, exitCodeOf, hasUpgrade, needsReview }, render] =
     await Promise.all([
-      checkProject(project, { servers, shard, upgrades, advisories, codeOnly, ...commandObserver() }),
+      checkProject(project, { servers, shard, upgrades, advisories, codeOnly, packagesOnly, ...commandObserver() }),
       import("../../project/check/assess.js"),
       loadRenderer(args.format ?? "text", {
         failOn: args["fail-on"],

@@ -45,8 +45,7 @@ function forgeOfFilesIn(root: string): ForgeName | undefined {
 export function ciFilesFor(forge: ForgeName, root: string, options: WorkflowOptions): CiFile[] {
   if (forge === "gitlab") return [{ path: join(root, gitlabFileIn(root)), text: gitlabPipeline(options) }];
   const folder = forge === "github" ? ".github/workflows" : giteaFolderIn(root, forge);
-  // Gitea and Forgejo may give every job a token that can push, so unreviewed code gets no job there.
-  return WORKFLOWS.filter((name) => forge === "github" || name !== "upgrades").map((name) => ({
+  return WORKFLOWS.map((name) => ({
     path: join(root, folder, `mcp-${name}.yml`),
     text:
       forge === "github" ? workflowText(name, options) : withSecrets(example(`gitea/${name}.yml`, options), options),

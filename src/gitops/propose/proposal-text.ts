@@ -5,6 +5,7 @@ import { fromRoot, type Project } from "../../project/project.js";
 import { code, codeBlock, PULL_REQUEST_LENGTH, renderMarkdown } from "../../report/formats/markdown.js";
 import type { Occasion, ServerReport, UpgradeReport } from "../../report/report.js";
 import { isFirstPin } from "../../report/summary.js";
+import { whyUnlisted } from "../../report/supplements.js";
 import { MOST_BRANCHES } from "./proposal-plan.js";
 
 /** A comment that is made once. Its first line is how we know it again. */
@@ -72,7 +73,7 @@ export function upgradeBodyOf(project: Project, name: string, upgrade: UpgradeRe
   const opening = [
     `There is newer code for the MCP server ${code(name)}. This pull request pins it${args ? `, and moves the version in ${config}` : ""}.`,
     unlisted &&
-      `**Only its packages are shown, since it could not list its tools without secrets** (${code(unlisted.code)}). ` +
+      `**Only its packages are shown, since ${whyUnlisted(unlisted.code)}** (${code(unlisted.code)}). ` +
         "If its definitions differ, that shows as drift after the merge.",
     isStale && staleWarning(project),
     "The branch is never rewritten: a later upgrade gets a new pull request.",

@@ -17,6 +17,8 @@ export interface CheckOptions extends Observer {
   advisories?: boolean | undefined;
   /** Start no approved server, so that no secret is needed. */
   codeOnly?: boolean | undefined;
+  /** Neither install nor start an upgrade. */
+  packagesOnly?: boolean | undefined;
 }
 
 export interface Checked {
@@ -33,6 +35,7 @@ export async function checkProject(project: Project, options: CheckOptions): Pro
   const { servers: names = [], shard = "1/1", env, upgrades, advisories, codeOnly } = options;
   if (codeOnly && !upgrades && !advisories)
     throw new Failure("usage", "--code-only alone would check nothing; add --upgrades or --advisories");
+  if (options.packagesOnly && !upgrades) throw new Failure("usage", "--packages-only is for upgrades; add --upgrades");
   await loadCatalog(project, options);
   const { project: whole, used } = resolveUses(project);
   const share = shareOf(selectServers(whole, names), shard);
