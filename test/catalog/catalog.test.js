@@ -109,7 +109,7 @@ test("the last good copy serves, loudly, until catalogMaxAge closes it", async (
   try {
     await expect.poll(() => client.child.output.stderr, PATIENT).toContain("could not be fetched");
     await expect.poll(() => client.call("read"), PATIENT).toMatchObject(refusedAs("unreachable"));
-    expect(client.child.output.stderr).toContain("catalogMaxAge of 5s");
+    await expect.poll(() => client.child.output.stderr).toContain("catalogMaxAge of 5s");
   } finally {
     renameSync(`${catalog.origin}-away`, catalog.origin);
   }

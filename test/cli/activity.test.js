@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { suggestRules } from "../../src/policy/suggestion.js";
 import { Policy } from "../../src/policy/policy.js";
@@ -24,7 +24,7 @@ async function used(settings) {
   await client.call("read", { path: "notes.md", auth: { header: `Bearer ${TOKEN}`, password: "hunter2" } });
   for (const name of ["fail", "wipe"]) await client.call(name);
   client.send({ id: 1, method: "tools/call", params: { name: "hang" } });
-  await vi.waitUntil(() => workspace.calls().length === 3);
+  await expect.poll(workspace.calls).toHaveLength(3);
   client.send({ method: "notifications/cancelled", params: { requestId: 1 } });
   await client.end();
   return workspace;

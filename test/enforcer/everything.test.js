@@ -105,12 +105,12 @@ async function tour(kind, transport) {
   const uris = [RESOURCE, "demo://absent", ...got["resources/list"].resources.map(({ uri }) => uri)];
   got.reads = await Promise.all(uris.map((uri) => ask("resources/read", { uri })));
 
-  // The last step's progress races the result, with or without the enforcer.
+  // An SDK drops progress that it reads together with the result, so the first step comes long before that.
   const [steps, stop] = [[], new AbortController()];
-  const slow = (duration, options) => call("trigger-long-running-operation", { duration, steps: 3 }, options);
+  const slow = (options) => call("trigger-long-running-operation", { duration: 4, steps: 20 }, options);
   [got.cancelled, got.finished] = await Promise.all([
-    slow(1.5, { signal: stop.signal, onprogress: () => stop.abort("enough") }),
-    slow(0.9, { onprogress: (step) => steps.push(step) }),
+    slow({ signal: stop.signal, onprogress: () => stop.abort("enough") }),
+    slow({ onprogress: (step) => steps.push(step) }),
   ]);
   got.firstStep = steps[0];
 
@@ -142,7 +142,7 @@ test("clients of both versions get from the everything server through run and th
       questions: { length: 5 },
       urlRequired: -32042,
       cancelled: { message: expect.stringContaining("enough") },
-      firstStep: { progress: 1, total: 3 },
+      firstStep: { progress: 1, total: 20 },
       cancelledTask: "cancelled",
       taskStatus: "completed",
     });

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { refusedAs } from "../support/guarded.js";
 import { tool } from "../support/workspace.js";
 import { lockOf, Wired } from "../support/wired.js";
@@ -20,6 +20,9 @@ test.each(["initialize", "tools/list", "tools/call"])("%s after the end is refus
 });
 
 test("a server that lists nothing while a long call runs is waited for", async () => {
+  // Only `expect.poll` moves this clock, so a stall of the machine times out no listing that is being answered.
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
   const wired = wire({ recheck: "0s", timeout: "200ms" });
   await wired.request("initialize");
   const slow = wired.ask("tools/call", READ);

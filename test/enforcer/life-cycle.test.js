@@ -161,11 +161,8 @@ describe("a new lock", () => {
 
   test("that comes before the upgrade is installed closes the server only until it is", async () => {
     const workspace = await guarded({ ...OLD, readOnce: true });
-    const [lock, client] = [
-      workspace.read("mcp-lock.json"),
-      rawRun(workspace, "s", { flags: ["--lock", "live.json"] }),
-    ];
-    workspace.write("live.json", lock);
+    workspace.write("live.json", workspace.read("mcp-lock.json"));
+    const client = rawRun(workspace, "s", { flags: ["--lock", "live.json"] });
     await client.open();
     await workspace.approve({ s: NEW });
     workspace.turn({ ...OLD, readOnce: true });

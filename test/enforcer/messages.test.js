@@ -133,15 +133,17 @@ test("cancelling one call leaves another alone, and an open id cannot be used ag
   const progress = { method: "notifications/progress", params: { progressToken: "$id", progress: 1 } };
   const { workspace, client } = await opened({
     ...SCRIPT,
-    on: { "tools/call any": { send: [progress], delayMs: 500 } },
+    on: { "tools/call any": { send: [progress], silent: true }, "tools/call open": { delayMs: 500 } },
   });
   client.send({ id: "slow", method: "tools/call", params: { name: "any", _meta: { progressToken: "slow" } } });
   expect((await client.hear("notifications/progress")).params.progressToken).toBe("slow");
   expect(await client.request("tools/list", {}, "slow")).toMatchObject({ error: { code: -32600 } });
-  const other = client.call("any");
+  const other = client.call("open", { port: 1 });
   client.send({ method: "notifications/cancelled", params: { requestId: "slow" } });
   expect(await other).toMatchObject(SERVED);
-  expect(workspace.received("s")).toContainEqual(expect.objectContaining({ params: { requestId: "slow" } }));
+  await expect
+    .poll(() => workspace.received("s"))
+    .toContainEqual(expect.objectContaining({ params: { requestId: "slow" } }));
 });
 
 test("passthrough keeps a feature from crossing in either direction, and admits an extension", async () => {

@@ -96,7 +96,8 @@ describe.skipIf(lacksBrowser)("an operator in the console", () => {
   });
 
   test("filters the activity, and pages through it while more arrives", async () => {
-    const { workspace, page, says } = await operate({ s: [FIRST] });
+    const { workspace, page, card, says } = await operate({ s: [FIRST] });
+    await says(card("s"), "It was last verified on");
     const record = (number, fields) =>
       appendAudit(join(workspace.dir, ".mcp-baseline"), {
         time: new Date().toISOString(),
@@ -111,6 +112,8 @@ describe.skipIf(lacksBrowser)("an operator in the console", () => {
     const shown = (expected) => expect.poll(tools, PATIENT).toEqual(expected);
     const downFrom = (first, length, step) => Array.from({ length }, (_, index) => `t${first - index * step}`);
 
+    // With news in the log, a refresh could apply the filter before the pause in typing does, which turns to page one.
+    await shown(downFrom(79, 30, 1));
     await page.getByLabel("Caller").fill("odd");
     await shown(downFrom(79, 30, 2));
     await page.getByRole("button", { name: "Older" }).click();

@@ -77,7 +77,8 @@ describe.skipIf(lacksBrowser)("the console", () => {
     await press("Approve");
     await press("Approve");
     await page.getByText("local approval").waitFor();
-    expect(await statusOf(page, "s")).toBe("verified");
+    // The badge comes with the approval, and the status with the listing that follows it.
+    await expect.poll(() => statusOf(page, "s")).toBe("verified");
 
     await press("Quarantine");
     await type("Looks odd");

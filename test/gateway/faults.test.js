@@ -120,7 +120,7 @@ test("pipelined requests are answered, and none outlives its client", async () =
 });
 
 test("on stdio too, a stop lets the call in flight finish, takes no new one, and leaves no process", async () => {
-  const workspace = await guarded({ ...PLAIN, on: { "tools/call": { delayMs: 1500 } } });
+  const workspace = await guarded({ ...PLAIN, on: { "tools/call": { blocks: true } } });
   const client = new RawClient(workspace.start(["serve", "--stdio"]));
   await client.open();
   const inFlight = client.call("s__read");
@@ -128,6 +128,7 @@ test("on stdio too, a stop lets the call in flight finish, takes no new one, and
   client.child.kill("SIGTERM");
   await expect.poll(() => client.child.output.stderr).toContain("Stopping");
   expect(await client.call("s__read")).toMatchObject({ error: { message: expect.stringContaining("stopping") } });
+  workspace.turn({ ...PLAIN, released: true });
   expect(await inFlight).toMatchObject(SERVED);
   expect(await client.child.finished).toMatchObject({ code: 0 });
   expect(workspace.pids("s").filter(isAlive)).toEqual([]);

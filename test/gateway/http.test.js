@@ -198,13 +198,14 @@ test("connections are bounded and expire, and their processes end with them", as
 });
 
 test("a stop lets the call in flight finish, takes no new one, and leaves no process", async () => {
-  const workspace = await guarded({ ...SCRIPT, on: { "tools/call": { delayMs: 2500 } } });
+  const workspace = await guarded({ ...SCRIPT, on: { "tools/call": { blocks: true } } });
   const gateway = await serve(workspace);
   const inFlight = (await gateway.connect("v1")).call("s__read");
   await expect.poll(() => workspace.calls()).toHaveLength(1);
   gateway.child.kill("SIGTERM");
   await expect.poll(async () => (await gateway.http("/readyz")).status).toBe(503);
   expect(await gateway.modern("/mcp", "tools/list")).toMatchObject({ status: 503 });
+  workspace.turn({ ...SCRIPT, released: true });
   expect((await inFlight).isError).toBeUndefined();
   expect(await gateway.child.finished).toMatchObject({ code: 0 });
   expect(workspace.pids("s").filter(isAlive)).toEqual([]);

@@ -86,7 +86,8 @@ test("one of several servers drifts under load: its calls are refused, the other
 });
 
 test("a server that dies or hangs takes only its own tools away, and is started again", async () => {
-  const workspace = await new Guarded().approve({ dies: PLAIN, hangs: PLAIN, fine: PLAIN }, { timeout: "3s" });
+  const workspace = await new Guarded().approve({ dies: PLAIN, fine: PLAIN });
+  await workspace.approve({ hangs: PLAIN }, { timeout: "3s" });
   const client = await (await serve(workspace)).connect("v1");
   await expect.poll(client.toolNames).toHaveLength(3);
   workspace.turn({ exitCode: 1, on: { "tools/call": { exitCode: 1 } }, ...PLAIN }, "dies");
@@ -103,13 +104,19 @@ test("a server that dies or hangs takes only its own tools away, and is started 
 test("progress and cancellation reach the right caller, though two use the same id and token", async () => {
   const progress = { method: "notifications/progress", params: { progressToken: "$id", progress: 1 } };
   const workspace = await new Guarded().approve({
-    s: { ...PLAIN, on: { "tools/call": { send: [progress], delayMs: 1500 } } },
+    s: {
+      tools: ["quitter", "stayer"].map((name) => tool(name, { inputSchema: { type: "object" } })),
+      on: {
+        "tools/call quitter": { send: [progress], silent: true },
+        "tools/call stayer": { send: [progress], delayMs: 1500 },
+      },
+    },
   });
   const gateway = await serve(workspace);
   const [quitter, stayer] = [await gateway.connect("v1"), await gateway.connect("v1")];
   const abort = new AbortController();
   const heard = [];
-  const call = (client, who, options) => client.callTool({ name: "s__read", arguments: { who } }, undefined, options);
+  const call = (client, who, options) => client.callTool({ name: `s__${who}`, arguments: { who } }, undefined, options);
   const cancelled = call(quitter, "quitter", { signal: abort.signal, onprogress: () => abort.abort() }).catch(
     () => "cancelled",
   );
@@ -118,9 +125,9 @@ test("progress and cancellation reach the right caller, though two use the same 
   expect([await cancelled, heard]).toEqual(["cancelled", [{ progress: 1 }]]);
   expect(JSON.parse(content[0].text).params.arguments).toEqual({ who: "stayer" });
   const { id } = workspace.calls().find(({ params }) => params.arguments.who === "quitter");
-  expect(workspace.received("s").filter(({ method }) => method === "notifications/cancelled")).toMatchObject([
-    { params: { requestId: id } },
-  ]);
+  await expect
+    .poll(() => workspace.received("s").filter(({ method }) => method === "notifications/cancelled"))
+    .toMatchObject([{ params: { requestId: id } }]);
 });
 
 test("names stay distinct and within what clients accept, and an odd tool spoils no listing", async () => {

@@ -40,7 +40,9 @@ test("--max-age closes a server while the remote is out of reach, and opens it o
   await expect.poll(() => client.call("read"), PATIENT).toMatchObject(SERVED);
   mate.git("remote", "set-url", "origin", mate.path("gone"));
   await expect.poll(() => client.call("read"), PATIENT).toMatchObject(refusedAs("unreachable"));
-  expect(client.child.output.stderr).toMatch(/origin\/main could not be fetched[^]*not been confirmed within/);
+  await expect
+    .poll(() => client.child.output.stderr)
+    .toMatch(/origin\/main could not be fetched[^]*not been confirmed within/);
   mate.git("remote", "set-url", "origin", mate.origin);
   await expect.poll(() => client.call("read"), PATIENT).toMatchObject(SERVED);
 }, 60_000);

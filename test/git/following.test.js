@@ -98,7 +98,7 @@ test("a move is not lost when git fails to start once", async () => {
   git("update-ref", MAIN, commits[1]);
   runGit.mockRejectedValueOnce(new Failure("git", "too many processes"));
   expect(await source.reload()).toMatchObject({ code: "git" });
-  await expect.poll(() => serverOf(source), { timeout: 5000 }).toBe("b");
+  await expect.poll(() => serverOf(source)).toBe("b");
 });
 
 test("following a revision does not keep a lock alive that the application has let go of", () => {

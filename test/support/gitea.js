@@ -2,10 +2,10 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, existsSync } from "node:fs";
-import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { onTestFinished, vi } from "vitest";
+import { reservePort } from "./registries.js";
 import { Workspace } from "./workspace.js";
 
 export const lacksGitea = !process.env.PATH.split(delimiter).some((folder) => existsSync(join(folder, "gitea")));
@@ -44,10 +44,7 @@ ENABLED = false
 /** A private repository of the user "person", to which the user "bot" may write. */
 export class RealGitea {
   static async start() {
-    const probe = createServer().listen(0, "127.0.0.1");
-    await once(probe, "listening");
-    const { port } = probe.address();
-    probe.close();
+    const port = await reservePort();
     const box = new Workspace();
     box.write("app.ini", settingsFor(box.dir, port));
     if (OWNER) for (const path of [box.dir, box.path("app.ini")]) chownSync(path, OWNER.uid, OWNER.gid);

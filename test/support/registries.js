@@ -31,12 +31,31 @@ async function listen(server) {
   return server.address().port;
 }
 
+/**
+ * A port for a program that cannot report one of its own choice. A port that the system chose could go to another
+ * test before the program binds it, so this one lies below those. Holding the port before it keeps other workers off.
+ */
+export async function reservePort() {
+  const bind = (port) => {
+    const server = createServer().listen(port, "127.0.0.1").unref();
+    return once(server, "listening").then(
+      () => server,
+      () => undefined,
+    );
+  };
+  for (let port = 20_000; port < 32_768; port += 2) {
+    const claim = await bind(port);
+    const trial = claim && (await bind(port + 1));
+    if (trial) return once(trial.close(), "close").then(() => port + 1);
+    claim?.close();
+  }
+  throw new Error("no port is free");
+}
+
 /** Starts a registry with the config that `configFor` gives for a folder and an address. */
 async function startRegistry(command, args, configFor) {
   const folder = mkdtempSync(join(tmpdir(), "mcp-baseline-registry-"));
-  const finder = createServer();
-  const host = `127.0.0.1:${await listen(finder)}`;
-  await once(finder.close(), "close");
+  const host = `127.0.0.1:${await reservePort()}`;
   writeFileSync(join(folder, "config.yaml"), JSON.stringify(configFor(folder, host)));
   const child = spawn(command, [...args, join(folder, "config.yaml")], { stdio: "ignore" });
   const exited = once(child, "exit");
