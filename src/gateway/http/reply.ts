@@ -15,6 +15,8 @@ import type { Quota } from "./quota.js";
 /** Servers may be shared, so a client that does not read is dropped rather than waited for. */
 const MOST_UNREAD = 2 * LIMITS.messageBytes;
 
+const WAITING = ": waiting\n\n";
+
 /** By error code, which a server may have made any JSON value. */
 const MODERN_STATUS = new Map<unknown, number>([
   [ERROR.methodNotFound, 404],
@@ -35,6 +37,8 @@ export class Reply {
   isModern = false;
   /** Whether it stays open for as long as the client likes, so that a stop does not wait for it. */
   isEndless = false;
+  /** Called before silence turns it into a stream. */
+  onSilence: (() => void) | undefined;
   readonly #response: ServerResponse;
   readonly #unread: Unread | undefined;
   #cutOff: (() => void) | undefined;
@@ -57,17 +61,33 @@ export class Reply {
     this.#response.once("close", listener);
   }
 
+  /** `listener` is called if all of it has been handed to the network. */
+  onFlushed(listener: () => void): void {
+    const { socket } = this.#response.req;
+    // Node also reports the finish of a response that was cut off.
+    this.#response.prependOnceListener("finish", () => socket.destroyed || listener());
+  }
+
   /** A response ends it. */
   send(message: Message): void {
-    if (message.kind !== "response") return this.#write(`event: message\ndata: ${message.text}\n\n`);
-    if (this.#response.headersSent) this.#write(`event: message\ndata: ${message.text}\n\n`);
+    if (message.kind !== "response") return this.sendEvent(message.text);
+    if (this.#response.headersSent) this.sendEvent(message.text);
     else this.sendJson((this.isModern && MODERN_STATUS.get(toObject(message.error).code)) || 200, message.text);
     this.end();
   }
 
+  sendEvent(data: string, id?: string): void {
+    this.#write(`event: message\n${id === undefined ? "" : `id: ${id}\n`}data: ${data}\n\n`);
+  }
+
+  sendPriming(id: string, retryMs: number): void {
+    this.#write(`id: ${id}\nretry: ${retryMs}\ndata: \n\n`);
+  }
+
   /** Opens the stream. Proxies and clients give up on a response that stays silent. */
   keepAlive(): void {
-    this.#write(": waiting\n\n");
+    if (!this.#response.headersSent) this.onSilence?.();
+    this.#write(WAITING);
   }
 
   accept(status = 202): void {
@@ -87,7 +107,7 @@ export class Reply {
   }
 
   end(): void {
-    if (!this.#response.headersSent) this.keepAlive();
+    if (!this.#response.headersSent) this.#write(WAITING);
     if (this.isOpen) this.#response.end();
   }
 
