@@ -6,6 +6,7 @@ import { LIMITS } from "../../base/limits.js";
 import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
 import { AskingEndpoint } from "../../enforcer/asking/asking-endpoint.js";
+import { calleeOf } from "../../enforcer/calls/call.js";
 import { envelopeKey, envelopeOf } from "../../protocol/eras.js";
 import { type Answer, ERROR, type Message, type Request } from "../../protocol/message.js";
 import type { Access, Bearer } from "../access.js";
@@ -17,7 +18,7 @@ import { mismatchedHeader } from "./mirrored.js";
 import { Pool } from "./pool.js";
 import { Quota } from "./quota.js";
 import type { Reply } from "./reply.js";
-import { type Abandoned, Session } from "./session.js";
+import { type Abandoned, type Resumption, Session } from "./session.js";
 import { SharedConnection } from "./shared-connection.js";
 import { modernFault } from "./versions.js";
 
@@ -32,6 +33,7 @@ export interface McpExchange {
 /** These start no process, so they cost a few hundred bytes each. */
 const MOST_UNIFIED_CONNECTIONS = 10_000;
 const MOST_ABANDONED_BYTES = LIMITS.messageBytes;
+const MOST_REPLAY_BYTES = 2 * LIMITS.messageBytes;
 
 export class McpRoutes {
   readonly unified = new Pool<Session | SharedConnection>(MOST_UNIFIED_CONNECTIONS);
@@ -40,6 +42,7 @@ export class McpRoutes {
   readonly #servers: Servers;
   readonly #unified: UnifiedSurface;
   readonly #abandoned = new Quota(MOST_ABANDONED_BYTES);
+  readonly #replay = new Quota(MOST_REPLAY_BYTES);
 
   constructor(access: Access, servers: Servers, unified: UnifiedSurface, maxConnections: number) {
     this.#access = access;
@@ -70,7 +73,9 @@ export class McpRoutes {
   get(exchange: McpExchange): void {
     const { request, reply } = exchange;
     if (request.headers["mcp-session-id"] === undefined || !reply.canStream) return refuseMethod(reply);
-    this.#sessionOf(exchange)?.listen(reply);
+    const lastEventId = request.headers["last-event-id"];
+    if (lastEventId) this.#sessionOf(exchange)?.resume(lastEventId.toString(), reply);
+    else this.#sessionOf(exchange)?.listen(reply);
   }
 
   delete(exchange: McpExchange): void {
@@ -108,10 +113,11 @@ export class McpRoutes {
   #newSession(exchange: McpExchange): Session | undefined {
     const id = randomUUID();
     const abandoned = this.#abandonedBy(exchange);
+    const resumption = this.#resumptionAt(exchange);
     const session = this.#open(
       exchange,
       keyOf(exchange, "session", id),
-      (connect) => new Session(exchange.bearer, connect, abandoned),
+      (connect) => new Session(exchange.bearer, connect, abandoned, resumption),
     );
     if (session) exchange.reply.headers["mcp-session-id"] = id;
     return session;
@@ -127,6 +133,30 @@ export class McpRoutes {
 
   #abandonedBy({ server, bearer }: McpExchange): Abandoned {
     return { quota: this.#abandoned, onCancel: () => this.#noteRefusal({ server, bearer }, "abandoned") };
+  }
+
+  /** What is kept has passed the grant, the rules and redaction as they stood, and is not judged a second time. */
+  #resumptionAt({ server }: McpExchange): Resumption {
+    const guard: Resumption["guard"] = (asked, caller) => {
+      const sources = server ? [server] : this.#sourcesOf(asked);
+      const [grant, standings] = [this.#access.grantOf(caller).key, sources.map(standingOf)];
+      return (bearer) => {
+        for (const source of sources) source.refresh();
+        const isUnchanged =
+          this.#access.grantOf(bearer).key === grant &&
+          sources.every((source, index) => standingOf(source) === standings[index]);
+        if (!isUnchanged) this.#noteRefusal({ server, bearer }, "stale-result");
+        return isUnchanged;
+      };
+    };
+    return { quota: this.#replay, primesAtOnce: server !== undefined, guard };
+  }
+
+  /** The servers whose text may be in the answer to a request to `/mcp`. */
+  #sourcesOf(asked: Request): EnforcedServer[] {
+    const name = calleeOf(asked)?.name;
+    const route = typeof name === "string" ? this.#unified.route(name) : undefined;
+    return route ? [route.upstream.server] : this.#unified.upstreams.map(({ server }) => server);
   }
 
   #open<C extends Session | SharedConnection>(
@@ -182,6 +212,11 @@ export class McpRoutes {
     const [tool] = owner.approval.approved?.variantsOf({ kind: "tool", name }) ?? [];
     return toObject(tool?.value).inputSchema;
   }
+}
+
+/** The key alone does not show drift that sets no hold. */
+function standingOf({ key, approval }: EnforcedServer): string {
+  return `${approval.status} ${key}`;
 }
 
 /** Each request is judged by the token that it came with. */

@@ -9,6 +9,8 @@ export interface Connection {
   readonly seemsAbandoned?: boolean;
   /** Ends the responses that stay open for as long as the client likes. */
   endStreams(): void;
+  /** Drops what it has kept for too long. */
+  expire?(now: number): void;
   close(): Promise<void>;
 }
 
@@ -64,6 +66,7 @@ export class Pool<C extends Connection> {
     for (const connection of this.#connections.values())
       if ((connection.owner.expiresAt ?? Infinity) <= Date.now()) connection.endStreams();
     const now = performance.now();
+    for (const connection of this.#connections.values()) connection.expire?.(now);
     this.endWhere(
       ({ idleSince = now, seemsAbandoned }) =>
         now - idleSince > Math.min(idleMs, seemsAbandoned ? ABANDONED_MS : Infinity),

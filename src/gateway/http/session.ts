@@ -16,12 +16,15 @@ import type { Bearer } from "../access.js";
 import type { Connection } from "./pool.js";
 import type { Quota } from "./quota.js";
 import type { Reply } from "./reply.js";
+import { Stream, type StreamedRequest, Streams } from "./resumption.js";
 
 const MOST_BACKLOG = 100;
 const MOST_BACKLOG_CHARACTERS = 1024 * 1024;
 /** What a call in flight takes beside its text. */
 const CALL_BYTES = 4096;
 const SESSION_ENDED = errorAnswer(ERROR.internal, "The session has ended; send initialize again");
+const CANCELLED = errorAnswer(ERROR.internal, "The call was cancelled: too many calls have lost their connections");
+const FIRST_VERSION_WITH_PRIMING = "2025-11-25";
 
 /** The calls of all sessions whose clients have gone. */
 export interface Abandoned {
@@ -29,13 +32,26 @@ export interface Abandoned {
   onCancel(): void;
 }
 
+type MayResume = (bearer: Bearer) => boolean;
+
+export interface Resumption {
+  /** For what all sessions keep to replay. */
+  quota: Quota;
+  /** Whether even a quick call is answered with a stream. */
+  primesAtOnce: boolean;
+  /** Notes what a request is allowed under, to be compared when its stream is resumed. */
+  guard(asked: Request, bearer: Bearer): MayResume;
+}
+
 /** A legacy client's connection over Streamable HTTP, with an endpoint to itself. */
 export class Session implements Connection {
   owner: Bearer;
   readonly #endpoint: Endpoint;
-  readonly #waiting = new Map<Id | null, { reply: Reply; progressToken: Json | undefined }>();
+  readonly #waiting = new Map<Id | null, { stream: Stream; progressToken: Json | undefined }>();
   readonly #abandoned: Abandoned;
-  /** What cancels each call that is still in flight for a client that has gone. */
+  readonly #resumption: Resumption;
+  readonly #streams: Streams;
+  /** What cancels each call in flight that has lost its POST. A resumed one stays, as nothing else counts its body. */
   readonly #cancellers = new Map<Id | null, () => void>();
   #agreedVersion: Json | undefined;
   /** What the server said while the client had no stream open. */
@@ -43,14 +59,17 @@ export class Session implements Connection {
   #stream: Reply | undefined;
   #usedAt = performance.now();
 
-  constructor(owner: Bearer, connect: (client: ClientSide) => Endpoint, abandoned: Abandoned) {
+  constructor(owner: Bearer, connect: (client: ClientSide) => Endpoint, abandoned: Abandoned, resumption: Resumption) {
     this.owner = owner;
     this.#abandoned = abandoned;
+    this.#resumption = resumption;
+    this.#streams = new Streams(resumption.quota);
     this.#endpoint = connect({ send: (message) => this.#deliver(message) });
   }
 
   get idleSince(): number | undefined {
-    return this.#waiting.size > 0 || this.#stream?.isOpen ? undefined : this.#usedAt;
+    for (const { stream } of this.#waiting.values()) if (stream.isConnected) return undefined;
+    return this.#stream?.isOpen ? undefined : this.#usedAt;
   }
 
   get seemsAbandoned(): boolean {
@@ -63,12 +82,12 @@ export class Session implements Connection {
   }
 
   post(message: Message, reply: Reply): void {
-    this.#use();
+    this.#use(reply);
     if (message.kind === "request") return this.#request(message, reply);
     this.#endpoint.receive(message, this.owner);
     const cancelled = cancelledIn(message);
     if (cancelled !== undefined) {
-      this.#waiting.get(cancelled)?.reply.end();
+      this.#waiting.get(cancelled)?.stream.cancel();
       this.#waiting.delete(cancelled);
       this.#forget(cancelled);
     }
@@ -85,6 +104,15 @@ export class Session implements Connection {
     for (const message of this.#backlog.splice(0)) reply.send(message);
   }
 
+  resume(lastEventId: string, reply: Reply): void {
+    this.#use(reply);
+    this.#streams.resume(lastEventId, reply);
+  }
+
+  expire(now: number): void {
+    this.#streams.expire(now);
+  }
+
   endStreams(): void {
     if (!this.#stream?.isOpen) return;
     this.#stream.end();
@@ -93,15 +121,17 @@ export class Session implements Connection {
 
   async close(): Promise<void> {
     const closed = this.#endpoint.close();
-    for (const [id, { reply }] of this.#waiting) reply.send(answerTo({ id }, SESSION_ENDED));
+    for (const [id, { stream }] of this.#waiting) stream.send(answerTo({ id }, SESSION_ENDED));
     this.#waiting.clear();
+    this.#streams.close();
     for (const id of this.#cancellers.keys()) this.#forget(id);
     this.#stream?.end();
     await closed;
   }
 
-  #use(): void {
+  #use(reply: Reply): void {
     this.#usedAt = performance.now();
+    reply.onClose(() => (this.#usedAt = performance.now()));
     if (this.seemsAbandoned) this.#stream = undefined;
   }
 
@@ -110,22 +140,34 @@ export class Session implements Connection {
     const bytes = asked.text.length + CALL_BYTES;
     if (this.#waiting.has(id) || this.#cancellers.has(id))
       return reply.fail(400, ID_IN_USE.message, ID_IN_USE.code, id);
-    this.#waiting.set(id, { reply, progressToken: toObject(params._meta).progressToken });
-    // In this era, a response that the client walks away from is no cancellation.
-    reply.onClose(() => {
-      if (this.#waiting.get(id)?.reply === reply && this.#waiting.delete(id)) this.#abandon(id, bytes);
-      this.#usedAt = performance.now();
-    });
+    const streamed = this.#toStreamed(id, bytes, this.#resumption.guard(asked, this.owner));
+    const stream = new Stream(this.#streams, streamed, reply);
+    this.#waiting.set(id, { stream, progressToken: toObject(params._meta).progressToken });
     this.#endpoint.receive(asked, this.owner);
+    if (this.#resumption.primesAtOnce) stream.prime();
   }
 
-  #abandon(id: Id, bytes: number): void {
+  /** In this era, a response that the client walks away from is no cancellation. */
+  #toStreamed(id: Id, bytes: number, mayResume: MayResume): StreamedRequest {
+    return {
+      id,
+      mayResume: () => mayResume(this.owner),
+      onDisconnect: () => this.#hold(id, bytes),
+      onAbandon: () => {
+        this.#waiting.delete(id);
+        this.#hold(id, bytes);
+        this.#endpoint.abandon(id);
+      },
+    };
+  }
+
+  #hold(id: Id, bytes: number): void {
+    if (this.#cancellers.has(id)) return;
     const cancel = (): void => {
-      this.#cancellers.delete(id);
       this.#abandoned.onCancel();
       this.#endpoint.receive(notification("notifications/cancelled", { requestId: id }), this.owner);
+      this.#deliver(answerTo({ id }, CANCELLED));
     };
-    this.#endpoint.abandon(id);
     this.#cancellers.set(id, cancel);
     this.#abandoned.quota.hold(cancel, bytes);
   }
@@ -139,23 +181,27 @@ export class Session implements Connection {
   #deliver(message: Message): void {
     if (message.kind === "response") {
       this.#agreedVersion ??= toObject(message.result).protocolVersion;
+      this.#streams.allowsPriming = this.#agreedVersion === FIRST_VERSION_WITH_PRIMING;
       this.#forget(message.id);
-      this.#waiting.get(message.id)?.reply.send(message);
+      this.#waiting.get(message.id)?.stream.send(message);
       return void this.#waiting.delete(message.id);
     }
-    const reply = this.#streamFor(message.method, message.params.progressToken);
-    if (reply) return reply.send(message);
+    const stream = this.#streamFor(message.method, message.params.progressToken);
+    if (stream) return stream.send(message);
     if (message.text.length <= MOST_BACKLOG_CHARACTERS)
       this.#backlog = [...this.#backlog.slice(1 - MOST_BACKLOG), message];
   }
 
   /** What belongs to a request goes on its stream, where it cannot be overtaken by the answer. */
-  #streamFor(method: string, progressToken: Json | undefined): Reply | undefined {
-    const open = [...this.#waiting.values()].filter(({ reply }) => reply.canStream);
+  #streamFor(method: string, progressToken: Json | undefined): Stream | Reply | undefined {
+    const usable = [...this.#waiting.values()].filter(({ stream }) => stream.canStream || stream.isResumable);
     const standalone = this.#stream?.isOpen ? this.#stream : undefined;
     if (method === "notifications/progress")
-      return open.find((request) => request.progressToken === progressToken)?.reply ?? standalone;
-    const isUnrelated = method.endsWith("/list_changed") || open.length !== 1;
-    return (isUnrelated ? standalone : undefined) ?? open[0]?.reply;
+      return usable.find((request) => request.progressToken === progressToken)?.stream ?? standalone;
+    const open = usable.filter(({ stream }) => stream.canStream);
+    const isChange = method.endsWith("/list_changed");
+    const connected = (isChange || open.length !== 1 ? standalone : undefined) ?? open[0]?.stream;
+    // A change must reach the client even if it never resumes that call.
+    return connected ?? (isChange || method.endsWith("/updated") ? undefined : usable[0]?.stream);
   }
 }
