@@ -7,7 +7,7 @@ import { discard, diskFailure, writeAtomically } from "../store/files.js";
 import type { PackageTree, PinnedCode } from "../surface/pinned-code.js";
 import { packageManagerFor } from "./managers.js";
 import type { Installation } from "./package-manager.js";
-import { BUSY, installedIn, namesIn, READY } from "./store.js";
+import { attemptFolder, attemptsOf, BUSY, installedIn, READY } from "./store.js";
 
 const HEARTBEAT_MS = 500;
 /** A marker that is not touched for this long was left by an install that was killed. */
@@ -35,14 +35,15 @@ export async function installIn(
     if (installedIn(slot, code)) return;
     const tree = code.tree as PackageTree;
     how.progress(`installing ${count(tree.packages.length, "package")}`);
-    for (const name of namesIn(slot)) if (isAbandoned(join(slot, name))) remove(join(slot, name));
-    folder = mkdtempSync(join(slot, "i"));
+    for (const name of attemptsOf(slot)) if (isAbandoned(join(slot, name))) removeAttempt(slot, name);
+    folder = mkdtempSync(attemptFolder(slot, "i"));
+    writeFileSync(join(slot, basename(folder)), "");
     await (await packageManagerFor(tree.ecosystem)).install({ ...how, tree, folder });
     if (installedIn(slot, code)) return;
     writeAtomically(join(slot, READY), basename(folder));
     folder = undefined;
   } finally {
-    if (folder) remove(folder);
+    if (folder) removeAttempt(slot, basename(folder));
     clearInterval(heartbeat);
     discard(marker);
   }
@@ -54,6 +55,11 @@ export function isBeingInstalled(slot: string): boolean {
 
 export function isAbandoned(attempt: string): boolean {
   return ageOf(attempt) > ABANDONED_MS;
+}
+
+export function removeAttempt(slot: string, name: string): void {
+  remove(attemptFolder(slot, name));
+  remove(join(slot, name));
 }
 
 export function remove(folder: string): void {

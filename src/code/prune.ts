@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Environment } from "../base/variables.js";
 import type { PinnedCode } from "../surface/pinned-code.js";
-import { isAbandoned, isBeingInstalled, remove } from "./install.js";
-import { namesIn, READY, storeFolder, treeKeyOf } from "./store.js";
+import { isAbandoned, isBeingInstalled, remove, removeAttempt } from "./install.js";
+import { attemptsOf, namesIn, READY, storeFolder, treeKeyOf } from "./store.js";
 
 /** Removes every tree but those of `used` and those being installed. Returns how many went. */
 export function pruneStore(used: readonly PinnedCode[], env: Environment): number {
@@ -15,6 +15,7 @@ export function pruneStore(used: readonly PinnedCode[], env: Environment): numbe
   for (const slot of unused) {
     // First, so that a removal which is cut short cannot be taken for an install.
     remove(join(slot, READY));
+    for (const name of attemptsOf(slot)) removeAttempt(slot, name);
     remove(slot);
   }
   for (const name of namesIn(scratch)) if (isAbandoned(join(scratch, name))) remove(join(scratch, name));

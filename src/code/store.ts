@@ -1,5 +1,6 @@
 // The per-user store of installed trees. Each attempt installs into a folder of its own, which is never moved, and
-// one small file then says which attempt is whole. So nothing that is killed or raced can be taken for an install.
+// one small file in the tree's slot then says which attempt is whole. So nothing that is killed or raced can be
+// taken for an install.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { digestOf, sha256 } from "../base/canonical.js";
@@ -12,6 +13,7 @@ import { interpreterIn } from "./python/program.js";
 
 export const READY = "ready";
 export const BUSY = "busy";
+const ATTEMPT = /^i[a-z\d]{6}$/i;
 
 export function storeFolder(env: Environment, part: "trees" | "locks" | "scratch"): string {
   return join(userFolders(env).cache, "code", part);
@@ -35,10 +37,20 @@ export function slotOf(
   return join(storeFolder(env, "trees"), `${treeKeyOf(code)}-${variant}`);
 }
 
-/** The whole install in a slot, if there is one. */
+/** It lies at the top of the store, since Node resolves a server's modules measurably faster on a short path. */
+export function attemptFolder(slot: string, name: string): string {
+  return join(slot, "../..", name);
+}
+
+/** A slot has an empty file for each of its attempts, under the name of the attempt's folder. */
+export function attemptsOf(slot: string): string[] {
+  return namesIn(slot).filter((name) => ATTEMPT.test(name));
+}
+
+/** The whole install of a slot, if there is one. */
 export function installedIn(slot: string, { stored }: PinnedCode): string | undefined {
   const attempt = readText(join(slot, READY));
-  const folder = attempt ? join(slot, attempt) : undefined;
+  const folder = attempt && ATTEMPT.test(attempt) ? attemptFolder(slot, attempt) : undefined;
   const isUsable =
     folder && existsSync(stored.ecosystem === "pypi" ? interpreterIn(folder) : join(folder, "node_modules"));
   return isUsable ? folder : undefined;

@@ -41,7 +41,10 @@ describe.skipIf(missing("verdaccio"))("pinned npm packages (needs verdaccio)", (
     await client.open();
     await box.must(["update", "--upgrade"]);
     await expect.poll(async () => (await client.call("which")).result?.content[0].text).toBe("1.0.1");
+    const copies = () => trees(box, ".cache").filter((path) => path.endsWith(`/${word}/index.js`));
+    expect(copies()).toHaveLength(2);
     expect((await box.must(["install", "--prune"])).stdout).toContain("Removed 1 tree");
+    expect(copies()).toHaveLength(1);
     expect(await whichRuns(box, { env: { npm_config_registry: "http://127.0.0.1:1" } })).toBe("1.0.1");
   });
 
