@@ -41,7 +41,16 @@ export function compileFormats(lockedKeys) {
   mkdirSync("dist/formats", { recursive: true });
   for (const [name, schema] of Object.entries(formats)) {
     const allErrors = name === "config";
-    const ajv = new Ajv({ schemas: [config, stored], strict: false, verbose: true, allErrors, code: { source: true } });
+    const ajv = new Ajv({
+      schemas: [config, stored],
+      strict: false,
+      verbose: true,
+      allErrors,
+      inlineRefs: false,
+      unicode: false,
+      logger: false,
+      code: { source: true },
+    });
     writeFileSync(`dist/formats/${name}.cjs`, standaloneCode(ajv, ajv.compile(schema)));
   }
 }

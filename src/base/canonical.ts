@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { escapeInvisible } from "./invisible.js";
 import { isObject, type Json } from "./json.js";
 import { load, once } from "./lazy.js";
 
-// Nothing is hashed before the servers have been started, so these load while they boot.
+// `check` hashes nothing before it has started the servers, so these load while they boot.
 const crypto = once(() => load("node:crypto") as typeof import("node:crypto"));
 const rfc8785 = once(() => load("json-canonicalize") as typeof import("json-canonicalize"));
 
@@ -15,13 +16,16 @@ export function canonical(value: unknown): string {
   return rfc8785().canonicalize(copy).replaceAll("toJSON_", "toJSON");
 }
 
+/** Whether two values have the same canonical JSON. */
 export function isSame(first: unknown, second: unknown): boolean {
   if (typeof first !== "object" || typeof second !== "object") return first === second;
-  return first === second || JSON.stringify(first) === JSON.stringify(second) || canonical(first) === canonical(second);
+  if (first === second) return true;
+  const [one, other] = [JSON.stringify(first), JSON.stringify(second)];
+  return one === other || (one.length === other.length && isDeepStrictEqual(JSON.parse(one), JSON.parse(other)));
 }
 
-export function sha256(text: string): string {
-  return crypto().createHash("sha256").update(text).digest("hex");
+export function sha256(content: string | Uint8Array): string {
+  return crypto().createHash("sha256").update(content).digest("hex");
 }
 
 export function digestOf(value: unknown): string {

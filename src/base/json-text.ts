@@ -85,6 +85,8 @@ function countWrittenKeys(text: string, maxDepth: number): number {
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
+    // Half of a lock is indents.
+    if (code <= 0x20) continue;
     if (code === QUOTE) at = closingQuote(text, at);
     else if (code === COLON) keys++;
     else if (closes(code)) depth--;

@@ -1,7 +1,7 @@
 // The repository's own files that a server runs.
-import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { sha256 } from "../base/canonical.js";
 import { Failure } from "../base/failure.js";
 import { own } from "../base/json.js";
 import { load } from "../base/lazy.js";
@@ -21,7 +21,7 @@ export function digestOfFile(path: string): string | undefined {
   try {
     const bytes = readFileSync(path);
     const text = bytes.includes(0) ? bytes : Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
-    return `sha256:${createHash("sha256").update(text).digest("hex")}`;
+    return `sha256:${sha256(text)}`;
   } catch (error) {
     throw diskFailure("read", path, error);
   }

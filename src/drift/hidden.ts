@@ -42,7 +42,8 @@ const HONEST = [
 
 const UNSEEN = `[${CONTROL}${INVISIBLE}]`;
 const ANY_UNSEEN = new RegExp(UNSEEN, "u");
-const UNSEEN_RUN = new RegExp(`(?=${UNSEEN})(?:(${HONEST})|${UNSEEN}+)`, "gu");
+/** Looking up the scripts takes milliseconds, which every start of `run` would pay. */
+const UNSEEN_RUN = once(() => new RegExp(`(?=${UNSEEN})(?:(${HONEST})|${UNSEEN}+)`, "gu"));
 /** These take up room, so they hide nothing. */
 const BLANK = String.raw`[\r\f\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f]`;
 const BLANKS = new RegExp(`^${BLANK}+$`);
@@ -63,7 +64,7 @@ const LOOK_ALIKE = new RegExp(`[${LOOK_ALIKES}]`, "gu");
 
 export function hiddenRunsIn(text: string): string[] {
   if (!ANY_UNSEEN.test(text)) return [];
-  return [...text.matchAll(UNSEEN_RUN)].flatMap(([run, honest]) =>
+  return [...text.matchAll(UNSEEN_RUN())].flatMap(([run, honest]) =>
     honest !== undefined || BLANKS.test(run) ? [] : [run],
   );
 }
@@ -93,7 +94,7 @@ export function reveal(text: string, { all = false, keepTags = false } = {}): st
     mixesScripts(word) ? word.replace(LOOK_ALIKE, (letter) => letter + codePointLabel(letter)) : word,
   );
   if (!ANY_UNSEEN.test(marked)) return marked;
-  return marked.replace(UNSEEN_RUN, (run, honest: string | undefined) =>
+  return marked.replace(UNSEEN_RUN(), (run, honest: string | undefined) =>
     honest !== undefined && !all
       ? run
       : run.replace(/([\u{e0020}-\u{e007e}]+)|[^]/gu, (character, tags?: string) =>

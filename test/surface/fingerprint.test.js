@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canonical } from "../../src/base/canonical.js";
+import { canonical, isSame } from "../../src/base/canonical.js";
 import { Surface } from "../../src/surface/surface.js";
 import { anyJson, anySurface } from "../support/json-arbitraries.js";
 import { seeded } from "../support/seeded.js";
@@ -87,6 +87,20 @@ test("editing or removing any value in a definition moves the digest", () => {
       else if (Array.isArray(holder)) holder.splice(Number(key), 1);
       else delete holder[key];
       expect(digestOf(copy)).not.toBe(digestOf(stored));
+    }),
+    seeded(200),
+  );
+});
+
+test("two values are the same exactly when their canonical JSON is", () => {
+  const reversed = (value) =>
+    JSON.parse(JSON.stringify(value), (_, part) =>
+      isMap(part) ? Object.fromEntries(Object.entries(part).toReversed()) : part,
+    );
+  fc.assert(
+    fc.property(anyJson, anyJson, (first, second) => {
+      expect(isSame({ first, second }, reversed({ first, second }))).toBe(true);
+      expect(isSame([first, second], [second, first])).toBe(canonical([first]) === canonical([second]));
     }),
     seeded(200),
   );

@@ -10,7 +10,7 @@ type Test = (text: string) => boolean;
 
 const STEPS_PER_CHARACTER = 50;
 const DAY = String.raw`(\d{4})-(\d\d)-(\d\d)`;
-const OFFSET = String.raw`(?:[Zz]|[-+−](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?`;
+const OFFSET = String.raw`(?:[Zz]|[-+\u2212](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?`;
 const CLOCK = String.raw`(?:(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d)?|\d\d:\d\d:60)(?:[.,]\d+)?${OFFSET}`;
 const DATE = new RegExp(String.raw`^${DAY}(?:[Tt_\s]00:00(?::00(?:[.,]\d+)?)?${OFFSET})?$`);
 const DATE_TIME = new RegExp(String.raw`^${DAY}(?:[Tt_\s]${CLOCK})?$`);
