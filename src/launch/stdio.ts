@@ -7,11 +7,12 @@ import { confined } from "./confined.js";
 import type { LaunchContext } from "./context.js";
 import { inheritedFrom, ownVariables } from "./environment.js";
 import type { StdioLaunch } from "./launch.js";
+import { toPinnedProgram } from "./pinned.js";
 
 export async function prepareLocal(launch: StdioLaunch, context: LaunchContext): Promise<Dial> {
   const written = toProgram(launch, context);
   const { program, codeFolders } = launch.code
-    ? await (await import("./pinned.js")).toPinnedProgram(written, launch, context)
+    ? await toPinnedProgram(written, launch, context)
     : { program: written, codeFolders: [] };
   return toDial(await confined(program, launch, context, codeFolders), context);
 }

@@ -3,7 +3,6 @@ import { toObject } from "../base/json.js";
 import { HINTS } from "../drift/hints.js";
 import type { Hint, Rule } from "../schema/config.js";
 import type { Definition } from "../surface/definition.js";
-import { readsArguments } from "./conditions/matcher.js";
 import { type CallTest, toCallTest } from "./history.js";
 
 /** From the strictest to the loosest. */
@@ -56,7 +55,7 @@ export function compileLists(lists: RuleLists, server = ""): CompiledRule[][] {
         action,
         globs,
         written: rule,
-        isConditional: readsArguments(rule) || (rule.after ?? rule.carries) !== undefined,
+        isConditional: (rule.when ?? rule.unless ?? rule.anyArgument ?? rule.after ?? rule.carries) !== undefined,
         names,
         covers: (tool) => names(tool.name) && (rule.hints === undefined || hintsOf(tool).includes(rule.hints)),
         after: rule.after === undefined ? undefined : toCallTest(rule.after, server),

@@ -1,8 +1,6 @@
-import { Filter } from "../../enforcer/filter/filter.js";
 import { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
-import { AskingEndpoint } from "../../enforcer/asking/asking-endpoint.js";
+import { withHeadStart } from "../../enforcer/connection/head-start.js";
 import { launcherOf } from "../../enforcer/connection/launcher.js";
-import { serveStreams } from "../../enforcer/streams.js";
 import { withSharedBuffer } from "../../protocol/pipe.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { noteUnlessBehind } from "../output.js";
@@ -14,12 +12,9 @@ export async function main(args: Args<"run">): Promise<ExitCode> {
   requireServer(runtime, args.server, args);
   runtime.reportLockLoads(args.server);
   const server = new EnforcedServer(runtime, args.server);
-  const death = await serveStreams(withSharedBuffer(process.stdin), process.stdout, (client) => {
-    const launcher = launcherOf(server, noteUnlessBehind);
-    const endpoint = new AskingEndpoint(runtime, client, (side) => new Filter(server, launcher, side));
-    void endpoint.inner.warmUp();
-    return endpoint;
-  });
+  const launcher = withHeadStart(server, launcherOf(server, noteUnlessBehind));
+  const { serveSingleServer } = await import("../../enforcer/single-server.js");
+  const death = await serveSingleServer(server, launcher, withSharedBuffer(process.stdin), process.stdout);
   if (!death) return EXIT.ok;
   server.events.outcome("unreachable", death.message);
   return EXIT.couldNotCheck;

@@ -1,8 +1,7 @@
 import { attempt, Failure } from "../../base/failure.js";
 import { Secrets } from "../../base/secrets.js";
 import { DEFAULT_SETTINGS, type Settings } from "../../config/settings.js";
-import { folderOf, templatesOf } from "../../launch/launch.js";
-import { Policy } from "../../policy/policy.js";
+import { templatesOf } from "../../launch/launch.js";
 import { Redactor } from "../../policy/screening/redaction.js";
 import type { View } from "../../protocol/eras.js";
 import { admitsMethod } from "../../protocol/passthrough.js";
@@ -29,7 +28,6 @@ export class EnforcedServer {
   /** Each gives a connection's running server, if it has one that was listed. */
   readonly running = new Set<() => { upstream: Upstream; view: View } | undefined>();
   approval!: ApprovalState;
-  policy!: Policy;
   redactor: Redactor | undefined;
   /** The lock in force. */
   lock!: Lock;
@@ -106,10 +104,6 @@ export class EnforcedServer {
     if (idOf(entry) !== undefined && idOf(entry) === idOf(this.#entry)) return;
     this.#entry = entry;
     const settings = entry === undefined || entry instanceof Failure ? DEFAULT_SETTINGS : entry.settings;
-    this.policy = new Policy(settings, folderOf(settings, locks.folder, env), {
-      name: this.name,
-      holdsSecret: this.screened.areIn,
-    });
     this.redactor = settings.redact.length > 0 ? new Redactor(settings.redact, this.screened.replace) : undefined;
     this.secrets.addReferences(templatesOf(settings), env);
     const records = new ServerRecords(this.runtime, this.name, entry);

@@ -6,7 +6,7 @@ import { REDACTED } from "../../policy/screening/redaction.js";
 import type { Caller } from "../endpoint.js";
 import type { EventFields } from "../events.js";
 import type { Runtime } from "../runtime.js";
-import { adviceOn, type Verdict } from "../connection/verdict.js";
+import type { Verdict } from "../connection/verdict.js";
 import type { ApprovalState } from "./approval-state.js";
 import type { ServerRecords } from "./records.js";
 import type { ScreenedSecrets } from "./screened-secrets.js";
@@ -95,4 +95,11 @@ export class ServerEvents {
       message: isRoutine ? undefined : [status, advice].filter(Boolean).join(": "),
     });
   }
+}
+
+/** For people: why a verdict is what it is, and what to do. */
+export function adviceOn({ status, failure, isBehind }: Verdict, approval: ApprovalState): string | undefined {
+  if (failure) return failure.message;
+  if (isBehind) return "it still offers what an earlier lock approved; install the version that the lock now pins";
+  return status === approval.status ? approval.advice : undefined;
 }

@@ -39,13 +39,6 @@ export function closedVerdict(status: Status, failure?: Failure): Verdict {
   };
 }
 
-/** For people: why a verdict is what it is, and what to do. */
-export function adviceOn({ status, failure, isBehind }: Verdict, approval: ApprovalState): string | undefined {
-  if (failure) return failure.message;
-  if (isBehind) return "it still offers what an earlier lock approved; install the version that the lock now pins";
-  return status === approval.status ? approval.advice : undefined;
-}
-
 export function hasDrift(
   { surface, duplicates }: ObservedSurface,
   { approved }: Pick<ApprovalState, "approved">,

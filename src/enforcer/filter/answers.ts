@@ -7,6 +7,7 @@ import { LISTED_KINDS, type Kind, type ListedKind } from "../../surface/definiti
 import type { OfferedDefinition } from "../../surface/observed.js";
 import { announcingChanges, servedCapabilities } from "./capabilities.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
+import { policyOf } from "../approval/server-policy.js";
 import { closedNotice } from "../calls/refusals.js";
 import type { Verdict } from "../connection/verdict.js";
 
@@ -31,7 +32,7 @@ export function isHandshake(method: string): boolean {
 export function visible(kind: Kind, verdict: Verdict, server: EnforcedServer): OfferedDefinition[] {
   if (server.isAuditing) return verdict.offered.filter((definition) => definition.kind === kind);
   return [...verdict.served.values()].filter(
-    (definition) => definition.kind === kind && !server.policy.hides(definition),
+    (definition) => definition.kind === kind && !policyOf(server).hides(definition),
   );
 }
 

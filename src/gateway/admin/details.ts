@@ -2,6 +2,7 @@
 import { uniqueBy } from "../../base/lists.js";
 import { compareSurfaces } from "../../drift/compare.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
+import { policyOf } from "../../enforcer/approval/server-policy.js";
 import type { Verdict } from "../../enforcer/connection/verdict.js";
 import { summarise } from "../../policy/summary.js";
 import { renderChangesHtml } from "../../report/formats/html.js";
@@ -30,7 +31,9 @@ export function detailsOf(server: EnforcedServer, overviews: Overviews): ServerD
   const tools = uniqueBy([...(approved?.ofKind("tool") ?? []), ...drifted], ({ name }) => name);
   return {
     tool_list: tools.map((tool) => ({ name: tool.name, hints: hintWords(tool), ...stateOf(tool, server, verdict) })),
-    rules: server.policy.lists.flat().map((rule) => ruleLine(rule, rule.globs.join(" "))),
+    rules: policyOf(server)
+      .lists.flat()
+      .map((rule) => ruleLine(rule, rule.globs.join(" "))),
     pinned_code: settings.code instanceof PinnedCode ? summaryOf(settings.code) : null,
   };
 }
@@ -57,7 +60,7 @@ function stateOf(tool: Definition, server: EnforcedServer, verdict: Verdict | un
     return { state: "served", note: server.approval.approved?.has(offered) ? null : "Its text is not approved." };
   const served = verdict.served.get(key);
   if (!served) return { state: "withheld", note: "It is new, or has changed since it was approved." };
-  const { outcomes, rules } = summarise(server.policy, served);
+  const { outcomes, rules } = summarise(policyOf(server), served);
   return {
     state: outcomes.join() === "deny" ? "denied" : "served",
     note: rules.map((rule) => ruleLine(rule)).join("\n") || null,

@@ -10,10 +10,6 @@ import { all, not, type Truth } from "./truth.js";
 export type Matcher = (args: JsonObject, roots: Roots) => boolean;
 type Clause = (args: JsonObject, roots: Roots) => Truth;
 
-export function readsArguments({ when, unless, anyArgument }: Rule): boolean {
-  return (when ?? unless ?? anyArgument) !== undefined;
-}
-
 export function compileMatcher(rule: Rule, cwd: string): Matcher {
   const unless = rule.unless && compileClause(rule.unless, cwd);
   const clauses = [

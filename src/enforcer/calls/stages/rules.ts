@@ -2,6 +2,7 @@ import { sha256 } from "../../../base/canonical.js";
 import { attempt, Failure } from "../../../base/failure.js";
 import { toObject } from "../../../base/json.js";
 import type { Ruling } from "../../../policy/policy.js";
+import { policyOf } from "../../approval/server-policy.js";
 import { type Call, isInvocation } from "../call.js";
 import type { StageContext } from "../context.js";
 import { consentTo } from "../questions.js";
@@ -15,7 +16,7 @@ export const rules: Stage = {
     if (!isInvocation(call)) return undefined;
     const { server } = context;
     const checked = toCheckedCall(call, context);
-    const ruling = attempt(() => server.policy.applyRules(call.definition, call.arguments, checked));
+    const ruling = attempt(() => policyOf(server).applyRules(call.definition, call.arguments, checked));
     if (ruling instanceof Failure) return unremembered(ruling);
     return ruling instanceof Promise ? ruling.then((later) => obey(later, call, context)) : obey(ruling, call, context);
   },
