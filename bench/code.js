@@ -11,7 +11,7 @@ const SERVERS = { pinned: { ...NPX, code: "pinned" }, neighbour: reference("file
 export default () =>
   withPackages(SERVERS, async function* (project) {
     const starts = await inTurns(
-      21,
+      61,
       firstListing(throughRun(project, "pinned")),
       firstListing(await throughNpx(project)),
     );

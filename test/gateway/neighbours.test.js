@@ -112,8 +112,7 @@ test("a result past the size limit fails its own call, and another caller's call
   expect(workspace.pids("s")).toHaveLength(1);
 });
 
-const serveFaulty = (workspace) =>
-  serve(workspace, [], { nodeArgs: ["--import", `${ROOT}/test/support/faulty-gateway.js`] });
+const serveFaulty = (workspace) => serve(workspace, [], { nodeArgs: [`${ROOT}/test/support/faulty-gateway.js`] });
 
 test.each(ROUTES)("at %s, a fault fails its caller, is audited, and leaves the others served", async (path, prefix) => {
   const workspace = await guarded(SCRIPT);

@@ -1,4 +1,5 @@
-// Loaded into `serve` with --import. It plants faults, each set off by a message that holds its word.
+// The command line, unbundled, with planted faults: faulty-gateway.js CLI serve. A message sets one off by its word.
+import { dispatch } from "../../dist/cli/dispatch.js";
 import { Filter } from "../../dist/enforcer/filter/filter.js";
 import { Pipeline } from "../../dist/enforcer/calls/pipeline.js";
 import { McpRoutes } from "../../dist/gateway/http/mcp-routes.js";
@@ -19,3 +20,5 @@ plant(McpRoutes, "post", "in-routing", fail);
 plant(Filter, "receive", "in-request", fail);
 plant(Pipeline, "complete", "in-result", fail);
 plant(McpRoutes, "post", "in-timer", () => setImmediate(fail));
+
+dispatch(process.argv.slice(3));

@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Hono } from "hono";
+import { packageFile } from "../../base/package.js";
 import { STYLESHEET } from "../../report/formats/html.js";
 import { ICON, PAGE } from "./page.js";
 import { CONSOLE_STYLESHEET } from "./style.js";
 
-const SCRIPTS = new URL("browser/", import.meta.url);
+const SCRIPTS = packageFile("dist/gateway/console/browser");
 
 /** The console's page and scripts. They hold no data, so they need no token. */
 export function consoleRoutes(): Hono {
@@ -17,7 +19,7 @@ export function consoleRoutes(): Hono {
       .map((name): [string, string, string] => [
         `/console/${name}`,
         "text/javascript",
-        readFileSync(new URL(name, SCRIPTS), "utf8"),
+        readFileSync(join(SCRIPTS, name), "utf8"),
       ]),
   ];
   const routes = new Hono();

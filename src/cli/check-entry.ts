@@ -1,4 +1,0 @@
-import { main } from "./commands/check.js";
-import { dispatch } from "./dispatch.js";
-
-dispatch(() => ({ main }));

@@ -1,0 +1,53 @@
+import fc from "fast-check";
+import { parseArgsStringToArgv } from "string-argv";
+import { expect, test } from "vitest";
+import { toArgs } from "../../src/cli/arguments/invocation.js";
+import { parse } from "../../src/cli/arguments/parse.js";
+import { quickParse } from "../../src/cli/arguments/quick-parse.js";
+import { SPECS } from "../../src/cli/arguments/specs.js";
+import { seeded } from "../support/seeded.js";
+
+const WORDS = [
+  "s",
+  "a b",
+  "a=b",
+  "1",
+  "007",
+  "1e3",
+  "0x1",
+  "-1",
+  "",
+  " ",
+  "-",
+  "--",
+  "help",
+  "true",
+  "false",
+  "'q'",
+  '"q"',
+  "é",
+  "run",
+  "a\nb",
+];
+
+function commandLines(name, { options }) {
+  const word = fc.constantFrom(...WORDS);
+  const flags = Object.entries(options).map(([flag, { choices = ["s", "t"] }]) =>
+    fc
+      .tuple(fc.oneof(fc.constantFrom(...choices), word), fc.nat(2))
+      .map(([value, form]) => [[`--${flag}`], [`--${flag}`, value], [`--${flag}=${value}`]][form]),
+  );
+  return fc.array(fc.oneof(word, word, ...flags), { maxLength: 3 }).map((parts) => [name, ...parts.flat()]);
+}
+
+test.each(Object.entries(SPECS))(
+  "a command line of %s that is read without yargs means what it does to yargs",
+  async (name, spec) => {
+    const examples = spec.examples.map(([line]) => parseArgsStringToArgv(line));
+    expect(examples.filter((argv) => !quickParse(argv))).toEqual([]);
+    const { seed, numRuns } = seeded(30);
+    const lines = [...examples, ...fc.sample(commandLines(name, spec), { seed, numRuns })];
+    for (const argv of lines.filter(quickParse))
+      expect([argv, toArgs(quickParse(argv))]).toEqual([argv, toArgs(await parse(argv))]);
+  },
+);
