@@ -2,6 +2,8 @@
 import { chmodSync, copyFileSync, rmSync } from "node:fs";
 import { build } from "rolldown";
 
+const isYaml = (path) => /node_modules[\\/]yaml[\\/]/.test(path);
+
 rmSync("dist/chunks", { recursive: true, force: true });
 await build({
   input: "dist/cli/main.js",
@@ -16,7 +18,7 @@ await build({
     dir: "dist",
     // Every file stays two folders below the package's root, which is how base/package.ts finds it.
     entryFileNames: "cli/[name].js",
-    chunkFileNames: "chunks/[name].js",
+    chunkFileNames: ({ moduleIds }) => `chunks/${moduleIds.some(isYaml) ? "yaml" : "[name]"}.js`,
     // Node parses less text sooner. Names stay, for stack traces, and the readable modules ship beside the bundle.
     minify: { compress: true, mangle: { toplevel: true, keepNames: true }, codegen: { asciiOnly: true } },
   },

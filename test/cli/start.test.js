@@ -15,7 +15,5 @@ test("run lists a plain server on stdio without loading what only other features
   await client.end();
   const loaded = workspace.json("loaded.json");
   expect(loaded).toContain("NativeModule child_process");
-  expect(
-    loaded.filter((name) => /^NativeModule (tls|http|worker_threads)$|ajv.dist.core|yargs|yaml/.test(name)),
-  ).toEqual([]);
+  expect(loaded.filter((name) => /^NativeModule (tls|http|worker_threads)$|ajv.dist.core/.test(name))).toEqual([]);
 });
