@@ -10,7 +10,7 @@ const SERVERS = {
   ruled: { ...instant("patterned.json"), rules: [{ deny: "edit_file", unless: { path: { within: ["docs"] } } }] },
 };
 const EDIT = { path: "docs/guide.md", edits: [{ oldText: "a word", newText: "another word" }], dryRun: false };
-const RUNS = { connections: 5, warmUp: 5000, rounds: 20, batch: 200 };
+const RUNS = { connections: 20, warmUp: 5000, rounds: 20, batch: 200 };
 
 export default async function* () {
   const project = new Project(SERVERS);

@@ -4,6 +4,7 @@ import type { Failure } from "../base/failure.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
 import { readLines } from "../protocol/lines.js";
 import { malformed, parseClientMessage } from "../protocol/message.js";
+import { writeLine } from "../protocol/pipe.js";
 import type { ClientSide, Endpoint } from "./endpoint.js";
 
 const MOST_UNREAD = 2 * LIMITS.messageBytes;
@@ -28,7 +29,7 @@ export async function serveStreams(
   };
   const opened = (endpoint = open({
     send({ text }) {
-      if (output.write(`${text}\n`)) return;
+      if (writeLine(output, text)) return;
       endpoint?.setPaused(true);
       regulate();
     },

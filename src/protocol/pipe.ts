@@ -1,6 +1,8 @@
+import { writeSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 
+const SHORT_LINE = 16 * 1024;
 const shared = Buffer.allocUnsafe(64 * 1024);
 
 /**
@@ -19,4 +21,19 @@ export function withSharedBuffer(pipe: Readable): Readable {
   const socket: Socket = new Socket(options as SocketConstructorOpts);
   owner._handle = null;
   return socket.once("close", () => pipe.destroy());
+}
+
+/** As `pipe.write`. A short line that need not queue goes straight to the system, without a request object for it. */
+export function writeLine(pipe: Writable, text: string): boolean {
+  const line = `${text}\n`;
+  const descriptor = (pipe as { _handle?: { fd?: number } })._handle?.fd ?? -1;
+  const mustQueue = pipe.writableLength > 0 || pipe.writableCorked > 0 || !pipe.writable;
+  if (descriptor < 0 || mustQueue || line.length > SHORT_LINE) return pipe.write(line);
+  let written = 0;
+  try {
+    written = writeSync(descriptor, line);
+  } catch {
+    // The pipe is full or broken. The stream waits for the one, and reports the other.
+  }
+  return written === Buffer.byteLength(line) || pipe.write(Buffer.from(line).subarray(written));
 }

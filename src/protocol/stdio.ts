@@ -6,7 +6,7 @@ import type { Channel, ChannelEvents } from "./channel.js";
 import { readLines } from "./lines.js";
 import { parseServerMessage } from "./message.js";
 import { readOversized } from "./oversized.js";
-import { withSharedBuffer } from "./pipe.js";
+import { withSharedBuffer, writeLine } from "./pipe.js";
 import { ProcessTree, type Program } from "./process-tree.js";
 
 const STDERR_LINE_BYTES = 64 * 1024;
@@ -71,7 +71,7 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
         child.stdin.cork();
         setImmediate(() => child.stdin.uncork());
       }
-      if (!child.stdin.write(`${message.text}\n`)) events.congested(true);
+      if (!writeLine(child.stdin, message.text)) events.congested(true);
     },
     setPaused(paused) {
       if (paused) child.stdout.pause();

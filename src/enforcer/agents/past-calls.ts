@@ -7,7 +7,9 @@ import type { Lock } from "../../store/lock.js";
 
 /** The tools that one agent has called. With `shared`, that includes those called through its other processes. */
 export class PastCalls {
-  readonly #calls = new Map<string, PastCall>();
+  readonly #calls: PastCall[] = [];
+  /** The same calls by server, so that each is kept once. */
+  readonly #tools = new Map<string, Set<string>>();
   readonly #shared: CalledTools | undefined;
 
   constructor(shared: CalledTools | undefined) {
@@ -22,14 +24,17 @@ export class PastCalls {
 
   /** Throws if the calls of other processes cannot be read. */
   readonly include: History = (test) => {
-    if ([...this.#calls.values()].some(test)) return true;
+    if (this.#calls.some(test)) return true;
     const others = this.#shared?.takeNew() ?? [];
     for (const call of others) this.#keep(call);
     return others.some(test);
   };
 
   #keep(call: PastCall): void {
-    this.#calls.set(`${call.server} ${call.tool}`, call);
+    const tools = cached(this.#tools, call.server, () => new Set<string>());
+    if (tools.has(call.tool)) return;
+    tools.add(call.tool);
+    this.#calls.push(call);
   }
 }
 

@@ -55,17 +55,22 @@ export function findUndeclared(
 function isDeclaredOutright(compiled: CompiledSchema, value: Json | undefined, schema: Json | undefined): boolean {
   if (typeof value !== "object" || value === null) return true;
   if (!isObject(schema)) return false;
-  const declaring = compiled.targetsOf(schema)[0] ?? schema;
+  const declaring = schema.$ref === undefined ? schema : (compiled.targetsOf(schema)[0] ?? schema);
   if (Array.isArray(value)) {
     spend((value.length + 1) * STEPS.member);
     const items = declaring.prefixItems === undefined ? declaring.items : undefined;
-    return value.every((item) => isDeclaredOutright(compiled, item, items));
+    for (const item of value) if (!isDeclaredOutright(compiled, item, items)) return false;
+    return true;
   }
-  const [keys, properties] = [Object.keys(value), toObject(declaring.properties)];
-  spend((keys.length + 1) * STEPS.member);
-  return keys.every(
-    (key) => Object.hasOwn(properties, key) && isDeclaredOutright(compiled, value[key], properties[key]),
-  );
+  const properties = toObject(declaring.properties);
+  spend(STEPS.member);
+  for (const key in value) {
+    spend(STEPS.member);
+    const member = value[key];
+    if (!Object.hasOwn(properties, key)) return false;
+    if (typeof member === "object" && !isDeclaredOutright(compiled, member, properties[key])) return false;
+  }
+  return true;
 }
 
 /** Gathers the schemas that apply to `value`. `lenient` ones declare names, but a free-form alternative keeps them from closing. */
