@@ -60,6 +60,7 @@ const ALLOW: Ruling = { outcome: "allow" };
 export class Policy {
   /** The server's own rules come first. */
   readonly lists: readonly CompiledRule[][];
+  readonly hasRules: boolean;
   readonly #holdsSecret: (text: string) => boolean;
   readonly #mode: ArgumentMode;
   readonly #cwd: string;
@@ -67,6 +68,7 @@ export class Policy {
 
   constructor(settings: RuleLists & { arguments: ArgumentMode }, cwd: string, { name, holdsSecret }: Guarded = {}) {
     this.lists = compileLists(settings, name);
+    this.hasRules = this.lists.some((list) => list.length > 0);
     this.#holdsSecret = holdsSecret ?? holdsCredential;
     this.#mode = settings.arguments;
     this.#cwd = cwd;

@@ -1,5 +1,9 @@
 import type { Readable } from "node:stream";
 
+const LINE_FEED = 0x0a;
+/** Most reads are this short and end a line, and are decoded in one step. A line that is kept keeps all that text alive. */
+const SHORT_READ_BYTES = 4096;
+
 export interface LineHandlers {
   line(text: string): void;
   /** A line grew past the limit, and is skipped. What this returns is shown all of it. */
@@ -28,8 +32,10 @@ export class LineSplitter {
   }
 
   push(chunk: Buffer): void {
+    const isWhole = this.#bytes === 0 && chunk[chunk.length - 1] === LINE_FEED;
+    if (isWhole && chunk.length <= Math.min(SHORT_READ_BYTES, this.#maxBytes)) return this.#emitAll(chunk.toString());
     let start = 0;
-    for (let end = chunk.indexOf(0x0a); end !== -1; end = chunk.indexOf(0x0a, start)) {
+    for (let end = chunk.indexOf(LINE_FEED); end !== -1; end = chunk.indexOf(LINE_FEED, start)) {
       if (this.#bytes === 0 && end - start <= this.#maxBytes) {
         this.#emit(chunk.toString("utf8", start, end));
       } else {
@@ -58,6 +64,13 @@ export class LineSplitter {
     this.#longLine = this.#handlers.tooLong() ?? undefined;
     for (const kept of this.#parts.splice(0)) this.#longLine?.push(Buffer.from(kept));
     this.#longLine?.push(part);
+  }
+
+  #emitAll(lines: string): void {
+    for (let start = 0, end = 0; start < lines.length; start = end + 1) {
+      end = lines.indexOf("\n", start);
+      this.#emit(lines.slice(start, end));
+    }
   }
 
   #emit(line: string): void {

@@ -19,7 +19,7 @@ test("a new id replaces the message's own, wherever that is written, and no othe
 
 test("lines are the same wherever a read cuts them, also inside a character", () => {
   const anyLine = fc.string({ unit: "binary" }).map((text) => JSON.stringify(text));
-  const property = fc.property(fc.array(anyLine), fc.integer({ min: 1, max: 9 }), (lines, size) => {
+  const property = fc.property(fc.array(anyLine), fc.integer({ min: 1, max: 60 }), (lines, size) => {
     const [bytes, seen] = [Buffer.from(lines.map((line) => `${line}\r\n`).join("")), []];
     const splitter = new LineSplitter(20, { line: (text) => seen.push(text), tooLong: () => void seen.push("long") });
     for (let at = 0; at < bytes.length; at += size) splitter.push(bytes.subarray(at, at + size));

@@ -1,6 +1,7 @@
 import type { Failure } from "../../base/failure.js";
 import { type Json, type JsonObject, toObject } from "../../base/json.js";
 import { rawAt } from "../../base/json-text.js";
+import { SmallMap } from "../../base/small-map.js";
 import { envelopeOf, META } from "../../protocol/eras.js";
 import {
   answerTo,
@@ -45,7 +46,7 @@ export class AskingEndpoint<Inner extends Endpoint = Endpoint> implements Endpoi
   readonly #runtime: Runtime;
   readonly #client: ClientSide;
   /** The tool calls that the inner endpoint has yet to answer. */
-  readonly #sent = new Map<Id | null, Sent>();
+  readonly #sent = new SmallMap<Id | null, Sent>();
   /** The legacy calls that wait for an answer, by the question's id. A modern call is sent again with its answer. */
   readonly #waiting = new Map<Id | null, Sent & { question: OpenQuestion }>();
   #legacyCapabilities: Json | undefined;
@@ -102,7 +103,7 @@ export class AskingEndpoint<Inner extends Endpoint = Endpoint> implements Endpoi
   }
 
   #send(sent: Sent): void {
-    if (!this.#sent.has(sent.asked.id)) this.#sent.set(sent.asked.id, sent);
+    if (!this.#sent.get(sent.asked.id)) this.#sent.set(sent.asked.id, sent);
     this.inner.receive(sent.asked, sent.caller);
   }
 

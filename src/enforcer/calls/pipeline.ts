@@ -54,7 +54,7 @@ export class Pipeline {
   run(call: Call): void {
     const stages = this.#callStages;
     for (let index = 0; index < stages.length; index++) {
-      const outcome = rejectingOnFault(() => stages[index]?.call?.(call, this.#context));
+      const outcome = this.#callStep(index, call);
       if (outcome instanceof Promise) return this.#parkCall(call, index, outcome);
       if (outcome) return this.#refuse(call, outcome, index);
       // A call that was parked goes on where it stopped, unless what the earlier stages went by has changed.
@@ -72,13 +72,29 @@ export class Pipeline {
   complete(call: Call, answer: Response, from = 0): void {
     let response = answer;
     for (let index = from; index < this.#resultStages.length; index++) {
-      const [stage, soFar] = [this.#resultStages[index], response];
-      const next = rejectingOnFault(() => stage?.result?.(soFar, call, this.#context) ?? soFar);
+      const next = this.#resultStep(index, response, call);
       if (next instanceof Promise) return this.#park(call, next, (later) => this.complete(call, later, index + 1));
       response = next;
     }
     recordEnd(this.#context.server, call, outcomeOf(answer));
     this.#events.answered(response, call);
+  }
+
+  /** A fault in a stage refuses one call. Thrown, it would end the process with every other call in it. */
+  #callStep(index: number, call: Call): Outcome | Promise<Outcome> {
+    try {
+      return this.#callStages[index]?.call?.(call, this.#context);
+    } catch (error) {
+      return Promise.reject(toFailure(error));
+    }
+  }
+
+  #resultStep(index: number, response: Response, call: Call): Response | Promise<Response> {
+    try {
+      return this.#resultStages[index]?.result?.(response, call, this.#context) ?? response;
+    } catch (error) {
+      return Promise.reject(toFailure(error));
+    }
   }
 
   #basisOf({ definition }: Call): unknown[] {
@@ -134,14 +150,5 @@ export class Pipeline {
       question,
     };
     this.#events.answered(response, call);
-  }
-}
-
-/** A fault in a stage refuses one call. Thrown, it would end the process with every other call in it. */
-function rejectingOnFault<T>(step: () => T): T | Promise<never> {
-  try {
-    return step();
-  } catch (error) {
-    return Promise.reject(toFailure(error));
   }
 }

@@ -1,4 +1,5 @@
 import { toObject } from "../../base/json.js";
+import { SmallMap } from "../../base/small-map.js";
 import { type Id, type Notification, withIdOf, withParam } from "../../protocol/message.js";
 import { FIRST_OWN_ID, type Peer } from "../../protocol/peer.js";
 import type { Call } from "../calls/call.js";
@@ -10,7 +11,7 @@ const MOST_CANCELLED = 1000;
 
 /** The client's requests that the server has yet to answer. A response that matches none of them is never passed on. */
 export class InFlight implements Workload {
-  readonly #byServerId = new Map<Id, Call>();
+  readonly #byServerId = new SmallMap<Id, Call>();
   /** Only for the few requests that the server knows by another id than the client does. */
   readonly #otherIds = new Map<Id, Id>();
   /** A server need not stop working on a call that was cancelled, nor say when it has. */
@@ -18,11 +19,11 @@ export class InFlight implements Workload {
 
   /** Whether no client waits for an answer. */
   get isIdle(): boolean {
-    return [...this.#byServerId.values()].every(isSubscription);
+    return this.#byServerId.values().every(isSubscription);
   }
 
   get outstanding(): Outstanding {
-    const work = [...this.#byServerId.values()].filter(isWork);
+    const work = this.#byServerId.values().filter(isWork);
     if (work.some(({ isAbandoned }) => !isAbandoned)) return "awaited";
     return work.length + this.#cancelled.size > 0 ? "abandoned" : "none";
   }
@@ -53,7 +54,7 @@ export class InFlight implements Workload {
   }
 
   takeAll(): Call[] {
-    const calls = [...this.#byServerId.values()];
+    const calls = this.#byServerId.values();
     this.#byServerId.clear();
     this.#otherIds.clear();
     this.forgetCancelled();

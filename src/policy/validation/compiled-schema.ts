@@ -1,8 +1,9 @@
 import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
 import { attempt, Failure, messageOf } from "../../base/failure.js";
-import { isObject, type Json, type JsonObject, mapValues, toList } from "../../base/json.js";
+import { isObject, type Json, type JsonObject, mapValues, toList, toObject } from "../../base/json.js";
 import { cached } from "../../base/lazy.js";
 import { createAjv } from "./ajv.js";
+import { DeclaredNames } from "./declared-names.js";
 import { fitsStandardFormat, LENIENT_FORMATS } from "./formats.js";
 import { isWellFormed } from "./keywords.js";
 import { link } from "./link.js";
@@ -30,6 +31,7 @@ export class CompiledSchema {
   readonly #definitions: ReadonlyMap<string, JsonObject>;
   readonly #validators = new Map<JsonObject, ValidateFunction>();
   readonly #patterns = new Map<string, Readings>();
+  readonly #names = new Map<Json | undefined, DeclaredNames>();
   readonly #canInvert: boolean;
   /** How formats and patterns are read. It stays as `validate` left it, for the questions that follow. */
   #reading: keyof Readings = "lenient";
@@ -72,6 +74,10 @@ export class CompiledSchema {
     const target = typeof $ref === "string" && this.#definitions.get($ref);
     return target ? [target] : [];
   }
+
+  /** What `schema` declares, or the schema that it refers to. */
+  readonly namesOf = (schema: Json | undefined): DeclaredNames =>
+    cached(this.#names, schema, () => new DeclaredNames(this.targetsOf(toObject(schema))[0] ?? schema, this.namesOf));
 
   /** Whether `value` fits the root, one branch of an `anyOf` or `oneOf`, or the test of an `if`. */
   fits(part: Json | undefined, value: Json): boolean {

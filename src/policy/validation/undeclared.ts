@@ -3,9 +3,10 @@
 import { isObject, type Json, type JsonObject, own, toList, toObject } from "../../base/json.js";
 import { spend } from "../checks/budget.js";
 import type { CompiledSchema } from "./compiled-schema.js";
+import { STEPS_PER_MEMBER } from "./declared-names.js";
 import { DECLARED_BESIDE_REF, PROTO_PATTERN } from "./repair.js";
 
-const STEPS = { member: 100, schema: 1000 };
+const STEPS_PER_SCHEMA = 1000;
 
 export interface Undeclared {
   path: string[];
@@ -21,7 +22,8 @@ export function findUndeclared(
   additions: Json[] = [],
 ): Undeclared | undefined {
   if (typeof value !== "object" || value === null || schemas.length === 0) return undefined;
-  if (isDeclaredOutright(compiled, value, toObject(schemas[0]))) return undefined;
+  // In most calls one schema names every key. The other schemas that apply could only declare more.
+  if (compiled.namesOf(schemas[0]).cover(value)) return undefined;
   const size = Array.isArray(value) ? value.length : Object.keys(value).length;
   const applying = new Set<JsonObject>();
   const lenient = new Set<JsonObject>();
@@ -29,7 +31,7 @@ export function findUndeclared(
   for (const schema of additions) collect(compiled, schema, value, lenient, lenient);
   const binding = [...applying];
   const all = [...binding, ...lenient];
-  spend(size * all.length * STEPS.member);
+  spend(size * all.length * STEPS_PER_MEMBER);
   if (isObject(value) && binding.some(({ properties }) => isObject(properties)) && !binding.some(speaksOfOthers)) {
     const extra = Object.keys(value).find((key) => !all.some((schema) => declares(schema, key)));
     if (extra !== undefined)
@@ -51,28 +53,6 @@ export function findUndeclared(
   return undefined;
 }
 
-/** In most calls one schema names every key, at every depth. The other schemas that apply could only declare more. */
-function isDeclaredOutright(compiled: CompiledSchema, value: Json | undefined, schema: Json | undefined): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  if (!isObject(schema)) return false;
-  const declaring = schema.$ref === undefined ? schema : (compiled.targetsOf(schema)[0] ?? schema);
-  if (Array.isArray(value)) {
-    spend((value.length + 1) * STEPS.member);
-    const items = declaring.prefixItems === undefined ? declaring.items : undefined;
-    for (const item of value) if (!isDeclaredOutright(compiled, item, items)) return false;
-    return true;
-  }
-  const properties = toObject(declaring.properties);
-  spend(STEPS.member);
-  for (const key in value) {
-    spend(STEPS.member);
-    const member = value[key];
-    if (!Object.hasOwn(properties, key)) return false;
-    if (typeof member === "object" && !isDeclaredOutright(compiled, member, properties[key])) return false;
-  }
-  return true;
-}
-
 /** Gathers the schemas that apply to `value`. `lenient` ones declare names, but a free-form alternative keeps them from closing. */
 function collect(
   compiled: CompiledSchema,
@@ -82,7 +62,7 @@ function collect(
   lenient: Set<JsonObject>,
 ): void {
   if (!isObject(schema) || applying.has(schema)) return;
-  spend(STEPS.schema);
+  spend(STEPS_PER_SCHEMA);
   applying.add(schema);
   const conditional = schema.if === undefined ? [] : compiled.fits(schema.if, value) ? [schema.then] : [schema.else];
   const dependent = [schema.dependentSchemas, schema.dependencies].flatMap((map) =>

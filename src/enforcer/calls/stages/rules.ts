@@ -2,7 +2,6 @@ import { sha256 } from "../../../base/canonical.js";
 import { attempt, Failure } from "../../../base/failure.js";
 import { toObject } from "../../../base/json.js";
 import type { Ruling } from "../../../policy/policy.js";
-import { policyOf } from "../../approval/server-policy.js";
 import { type Call, isInvocation } from "../call.js";
 import type { StageContext } from "../context.js";
 import { consentTo } from "../questions.js";
@@ -13,17 +12,17 @@ import type { Outcome, Stage } from "../stage.js";
 /** The first rule of each list that matches has a say, and the strictest decides. */
 export const rules: Stage = {
   call(call, context) {
-    if (!isInvocation(call)) return undefined;
-    const { server } = context;
+    if (!isInvocation(call) || !context.policy.hasRules) return undefined;
     const checked = toCheckedCall(call, context);
-    const ruling = attempt(() => policyOf(server).applyRules(call.definition, call.arguments, checked));
+    const ruling = attempt(() => context.policy.applyRules(call.definition, call.arguments, checked));
     if (ruling instanceof Failure) return unremembered(ruling);
     return ruling instanceof Promise ? ruling.then((later) => obey(later, call, context)) : obey(ruling, call, context);
   },
 
   result(response, call, context) {
+    if (!call.granted) return response;
     const { resultType, requestState } = toObject(response.result);
-    if (resultType === "input_required" && call.granted)
+    if (resultType === "input_required")
       context.agentOf(call).unfinished.keep(roundOf(call, requestState, context), call.granted);
     return response;
   },

@@ -1,5 +1,5 @@
 import { isSame } from "../../../base/canonical.js";
-import { isObject, toObject } from "../../../base/json.js";
+import { isObject } from "../../../base/json.js";
 import { META } from "../../../protocol/eras.js";
 import { withResultField } from "../../../protocol/message.js";
 import type { Stage } from "../stage.js";
@@ -14,7 +14,7 @@ export const serverIdentity: Stage = {
       result.resultType === undefined && view.era === "modern"
         ? withResultField(response, ["resultType"], "complete")
         : response;
-    const claimed = toObject(result._meta)[META.serverInfo];
+    const claimed = isObject(result._meta) ? result._meta[META.serverInfo] : undefined;
     return claimed === undefined || isSame(claimed, identity)
       ? typed
       : withResultField(typed, ["_meta", META.serverInfo], identity);
