@@ -26,6 +26,7 @@ export function requestsIn(holder: Json | undefined): (Json | undefined)[] {
 }
 
 export function requestsInError(error: Json | undefined): string[] {
+  if (error === undefined) return [];
   const isElicitation =
     membersNamed(error, "code").some((code) => typeof code !== "object" && Number(code) === URL_ELICITATION_REQUIRED) ||
     membersNamed(error, "data").some((data) => membersNamed(data, "elicitations").length > 0);

@@ -1,10 +1,7 @@
 import type { JsonObject } from "../../base/json.js";
-import type { Settings } from "../../config/settings.js";
 import type { Roots } from "../../policy/conditions/paths.js";
-import type { Policy } from "../../policy/policy.js";
 import type { Agent } from "../agents/agent.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
-import { policyOf } from "../approval/server-policy.js";
 import type { Connection } from "../connection/connection.js";
 import type { Verdict } from "../connection/verdict.js";
 import type { Relay } from "../relay/relay.js";
@@ -17,8 +14,6 @@ export class StageContext {
   identity: JsonObject = {};
   readonly #connection: Connection;
   readonly #relay: Relay;
-  #policy: Policy | undefined;
-  #settingsOfPolicy: Settings | undefined;
 
   constructor(server: EnforcedServer, connection: Connection, relay: Relay) {
     this.server = server;
@@ -29,14 +24,6 @@ export class StageContext {
   /** No call reaches a stage before there is one. */
   get verdict(): Verdict {
     return this.#connection.verdict as Verdict;
-  }
-
-  get policy(): Policy {
-    const { settings } = this.server;
-    if (this.#policy && settings === this.#settingsOfPolicy) return this.#policy;
-    this.#policy = policyOf(this.server);
-    this.#settingsOfPolicy = settings;
-    return this.#policy;
   }
 
   /** Every root that the server has been given. */

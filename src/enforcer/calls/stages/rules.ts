@@ -2,6 +2,7 @@ import { sha256 } from "../../../base/canonical.js";
 import { attempt, Failure } from "../../../base/failure.js";
 import { toObject } from "../../../base/json.js";
 import type { Ruling } from "../../../policy/policy.js";
+import { policyOf } from "../../approval/server-policy.js";
 import { type Call, isInvocation } from "../call.js";
 import type { StageContext } from "../context.js";
 import { consentTo } from "../questions.js";
@@ -12,9 +13,11 @@ import type { Outcome, Stage } from "../stage.js";
 /** The first rule of each list that matches has a say, and the strictest decides. */
 export const rules: Stage = {
   call(call, context) {
-    if (!isInvocation(call) || !context.policy.hasRules) return undefined;
+    if (!isInvocation(call)) return undefined;
+    const policy = policyOf(context.server);
+    if (!policy.hasRules) return undefined;
     const checked = toCheckedCall(call, context);
-    const ruling = attempt(() => context.policy.applyRules(call.definition, call.arguments, checked));
+    const ruling = attempt(() => policy.applyRules(call.definition, call.arguments, checked));
     if (ruling instanceof Failure) return unremembered(ruling);
     return ruling instanceof Promise ? ruling.then((later) => obey(later, call, context)) : obey(ruling, call, context);
   },
