@@ -8,7 +8,7 @@ import { EXAMPLES } from "./examples.js";
 const documented = readFileSync(new URL("../../docs/changes.md", import.meta.url), "utf8")
   .split(/^## /m)
   .flatMap((section) =>
-    [...section.matchAll(/^\| `([a-z]+(?:-[a-z]+)+)` +\|.*\| `(.*)` +\|$/gm)].map(([, id, message]) => ({
+    [...section.matchAll(/^\| `([a-z]+(?:-[a-z]+)+)` +\|(?:.*\|)? `(.*)` +\|$/gm)].map(([, id, message]) => ({
       id,
       severity: section.split("\n")[0].toLowerCase(),
       message,
