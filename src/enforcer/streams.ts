@@ -1,10 +1,12 @@
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Failure } from "../base/failure.js";
+import { isPlainObject } from "../base/json-scan.js";
 import { LIMITS, pastLimit } from "../base/limits.js";
-import { readLines } from "../protocol/lines.js";
-import { malformed, parseClientMessage } from "../protocol/message.js";
-import { writeLine } from "../protocol/pipe.js";
+import { readLines, textOfLine } from "../protocol/lines.js";
+import { fromClient, malformed, parseClientMessage, parsePlainClientMessage } from "../protocol/message.js";
+import { readOversized } from "../protocol/oversized.js";
+import { LineWriter } from "../protocol/pipe.js";
 import type { ClientSide, Endpoint } from "./endpoint.js";
 
 const MOST_UNREAD = 2 * LIMITS.messageBytes;
@@ -22,14 +24,15 @@ export async function serveStreams(
   let finish: (death?: Failure) => void = () => {};
   const finished = new Promise<Failure | undefined>((resolve) => (finish = resolve));
   let isCongested = false;
+  const writer = new LineWriter(output);
   // A client that writes before it reads must get its request in, so our own backlog stops the input only when huge.
   const regulate = (): void => {
     if (isCongested || output.writableLength > MOST_UNREAD) input.pause();
     else if (input.isPaused()) input.resume();
   };
   const opened = (endpoint = open({
-    send({ text }) {
-      if (writeLine(output, text)) return;
+    send(message) {
+      if (message.line ? output.write(message.line) : writer.write(message.text)) return;
       endpoint?.setPaused(true);
       regulate();
     },
@@ -48,8 +51,16 @@ export async function serveStreams(
       regulate();
     });
   readLines(input, LIMITS.messageBytes, {
+    undecoded(line) {
+      const isPlain = isPlainObject(line, LIMITS.depth);
+      if (isPlain) opened.receive(parsePlainClientMessage(textOfLine(line)));
+      return isPlain;
+    },
     line: (text) => opened.receive(parseClientMessage(text)),
-    tooLong: () => opened.receive(malformed(pastLimit("messageBytes"))),
+    tooLong() {
+      opened.receive(malformed(pastLimit("messageBytes")));
+      return readOversized((message) => message?.isAnswer && opened.receive(fromClient(message)));
+    },
   });
   input.on("error", () => finish()).on("end", () => void untilIdle(opened, LAST_ANSWERS_MS).then(() => finish()));
   // The end of the input comes after what we have not read. So even a paused input is read now and then, or we

@@ -1,10 +1,13 @@
 import type { Readable } from "node:stream";
 
 const LINE_FEED = 0x0a;
-/** Most reads are this short and end a line, and are decoded in one step. A line that is kept keeps all that text alive. */
-const SHORT_READ_BYTES = 4096;
+const NOTHING = Buffer.alloc(0);
+const SHORT_LINE_BYTES = 4096;
+const decoder = new TextDecoder();
 
 export interface LineHandlers {
+  /** Is shown each line first, with its line feed, and says whether it took it. Without `mayKeep`, the bytes are lent. */
+  undecoded?(line: Buffer, mayKeep: boolean): boolean;
   line(text: string): void;
   /** A line grew past the limit, and is skipped. What this returns is shown all of it. */
   tooLong(): LongLine | void;
@@ -20,10 +23,10 @@ export interface LongLine {
 export class LineSplitter {
   readonly #maxBytes: number;
   readonly #handlers: LineHandlers;
-  /** A long line is decoded as it arrives. That is also several times faster than `toString` for text with accents. */
-  readonly #decoder = new TextDecoder();
-  #parts: string[] = [];
+  /** Holds the start of a line that has yet to end. */
+  #kept = NOTHING;
   #bytes = 0;
+  #isSkipping = false;
   #longLine: LongLine | undefined;
 
   constructor(maxBytes: number, handlers: LineHandlers) {
@@ -32,52 +35,65 @@ export class LineSplitter {
   }
 
   push(chunk: Buffer): void {
-    const isWhole = this.#bytes === 0 && chunk[chunk.length - 1] === LINE_FEED;
-    if (isWhole && chunk.length <= Math.min(SHORT_READ_BYTES, this.#maxBytes)) return this.#emitAll(chunk.toString());
     let start = 0;
-    for (let end = chunk.indexOf(LINE_FEED); end !== -1; end = chunk.indexOf(LINE_FEED, start)) {
-      if (this.#bytes === 0 && end - start <= this.#maxBytes) {
-        this.#emit(chunk.toString("utf8", start, end));
-      } else {
+    while (start < chunk.length) {
+      const end = chunk.indexOf(LINE_FEED, start);
+      if (end === -1) return this.#keep(chunk.subarray(start));
+      if (this.#bytes > 0 || this.#isSkipping || end - start > this.#maxBytes) {
         this.#keep(chunk.subarray(start, end));
         this.flush();
+      } else {
+        this.#emit(end + 1 - start === chunk.length ? chunk : chunk.subarray(start, end + 1), false);
       }
       start = end + 1;
     }
-    if (start < chunk.length) this.#keep(chunk.subarray(start));
   }
 
   flush(): void {
-    const rest = this.#decoder.decode();
-    const line = this.#bytes > this.#maxBytes ? "" : [...this.#parts, rest].join("");
-    this.#parts = [];
-    this.#bytes = 0;
-    this.#longLine?.end();
+    const [line, longLine] = [this.#kept.subarray(0, this.#bytes + 1), this.#longLine];
+    this.#release();
+    this.#isSkipping = false;
     this.#longLine = undefined;
-    this.#emit(line);
+    longLine?.end();
+    if (line.length > 0) this.#emit(line.fill(LINE_FEED, line.length - 1), true);
   }
 
   #keep(part: Buffer): void {
-    if (this.#bytes > this.#maxBytes) return this.#longLine?.push(part);
-    this.#bytes += part.length;
-    if (this.#bytes <= this.#maxBytes) return void this.#parts.push(this.#decoder.decode(part, { stream: true }));
-    this.#longLine = this.#handlers.tooLong() ?? undefined;
-    for (const kept of this.#parts.splice(0)) this.#longLine?.push(Buffer.from(kept));
-    this.#longLine?.push(part);
-  }
-
-  #emitAll(lines: string): void {
-    for (let start = 0, end = 0; start < lines.length; start = end + 1) {
-      end = lines.indexOf("\n", start);
-      this.#emit(lines.slice(start, end));
+    const bytes = this.#bytes + part.length;
+    if (bytes > this.#maxBytes && !this.#isSkipping) {
+      this.#isSkipping = true;
+      this.#longLine = this.#handlers.tooLong() ?? undefined;
+      this.#longLine?.push(this.#kept.subarray(0, this.#bytes));
+      this.#release();
     }
+    if (this.#isSkipping) return this.#longLine?.push(part);
+    // One byte stays free for the line feed.
+    if (bytes >= this.#kept.length) {
+      const larger = Buffer.allocUnsafe(Math.min(2 * bytes, this.#maxBytes) + 1);
+      this.#kept.copy(larger, 0, 0, this.#bytes);
+      this.#kept = larger;
+    }
+    part.copy(this.#kept, this.#bytes);
+    this.#bytes = bytes;
   }
 
-  #emit(line: string): void {
-    // Trimming also takes a byte order mark and the CR of CRLF.
-    const text = line.trim();
+  #release(): void {
+    this.#kept = NOTHING;
+    this.#bytes = 0;
+  }
+
+  #emit(line: Buffer, mayKeep: boolean): void {
+    if (this.#handlers.undecoded?.(line, mayKeep)) return;
+    const text = textOfLine(line);
     if (text !== "") this.#handlers.line(text);
   }
+}
+
+/** Trimming also takes a byte order mark and the CR of CRLF. */
+export function textOfLine(line: Buffer): string {
+  // As a stream, long text with accents is decoded several times faster. The line feed leaves nothing pending.
+  if (line.length > SHORT_LINE_BYTES) return decoder.decode(line, { stream: true }).trim();
+  return line.toString(undefined, 0, line.length - 1).trim();
 }
 
 export function readLines(stream: Readable, maxBytes: number, handlers: LineHandlers): void {

@@ -26,6 +26,8 @@ export interface RpcError extends JsonObject {
 interface Framed {
   /** One line of JSON. This is what is forwarded, so that every value stays as its sender wrote it. */
   readonly text: string;
+  /** The same with its line feed, as it arrived, if it is a long message that need never be decoded. */
+  readonly line?: Buffer;
 }
 export interface Request extends Framed {
   readonly kind: "request";
@@ -41,6 +43,7 @@ export interface Notification extends Framed {
 export interface Response extends Framed {
   readonly kind: "response";
   readonly id: Id | null;
+  /** A tool's `content` and `structuredContent` may be only in the text: see `tool-result.ts`. */
   readonly result?: Json | undefined;
   readonly error?: Json | undefined;
 }
@@ -65,7 +68,15 @@ export function parseClientMessage(text: string): Message | Malformed {
   const parsed = attempt(() => parseJson(text));
   if (parsed instanceof Failure) return fromClient(unparsed(text, parsed));
   const { value, hasDuplicateKey } = parsed;
-  if (hasDuplicateKey) return invalid(value, "a key appears twice in one object");
+  return hasDuplicateKey ? invalid(value, "a key appears twice in one object") : toClientMessage(value, oneLine(text));
+}
+
+/** The same, for a text that `json-scan.ts` has vouched for. */
+export function parsePlainClientMessage(text: string): Message | Malformed {
+  return toClientMessage(JSON.parse(text) as Json, text);
+}
+
+function toClientMessage(value: Json, text: string): Message | Malformed {
   if (hasLookAlike(value, ENVELOPE_KEYS) || hasLookAlike(toObject(value).params, PARAMS_KEYS)) {
     return invalid(value, "a key differs from a protocol key only by case");
   }
@@ -78,7 +89,7 @@ export function parseServerMessage(text: string): Message | Malformed {
   if (parsed instanceof Failure) return unparsed(text, parsed);
   const { value, hasDuplicateKey } = parsed;
   if (!isObject(value) || (!hasDuplicateKey && Object.keys(value).every((key) => ENVELOPE_KEYS.has(key))))
-    return classify(value, text);
+    return classify(value, oneLine(text));
   return classify(value, JSON.stringify(pickBy(value, (key) => ENVELOPE_KEYS.has(key))));
 }
 
@@ -203,11 +214,14 @@ function hasLookAlike(value: Json | undefined, keys: ReadonlySet<string>): boole
   return false;
 }
 
-function classify(value: Json, source: string): Message | Malformed {
+/** Some readers end a line at a lone carriage return, and would find a second message inside this one. */
+function oneLine(text: string): string {
+  return text.includes("\r") || text.includes("\n") ? text.replace(/[\r\n]/g, " ") : text;
+}
+
+function classify(value: Json, text: string): Message | Malformed {
   if (Array.isArray(value)) return invalid(value, "batches are not supported; send one message at a time");
   if (!isObject(value) || value.jsonrpc !== "2.0") return invalid(value, "not a JSON-RPC 2.0 message");
-  // Some readers end a line at a lone carriage return, and would find a second message inside this one.
-  const text = source.includes("\r") || source.includes("\n") ? source.replace(/[\r\n]/g, " ") : source;
   const { id, method, result, error } = value;
   const params = value.params ?? {};
   const isAnswer = result !== undefined || error !== undefined;

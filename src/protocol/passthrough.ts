@@ -26,7 +26,7 @@ const FEATURE_OF = new Map(
 const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 
 export function admitsMethod(passthrough: readonly string[], method: string): boolean {
-  if (CORE.has(method)) return true;
+  if (method === "tools/call" || CORE.has(method)) return true;
   const feature = FEATURE_OF.get(method);
   if (feature) return passthrough.includes(feature) || (feature === "tasks" && passthrough.includes(TASKS_EXTENSION));
   // The extension io.modelcontextprotocol/skills owns skills/* and notifications/skills/*.

@@ -3,6 +3,9 @@ import { Socket, type SocketConstructorOpts } from "node:net";
 import type { Readable, Writable } from "node:stream";
 
 const SHORT_LINE = 16 * 1024;
+const LINE_FEED = 0x0a;
+/** A unit of UTF-16 takes at most three bytes. */
+const outgoing = Buffer.allocUnsafe(3 * SHORT_LINE + 1);
 const shared = Buffer.allocUnsafe(64 * 1024);
 
 /**
@@ -23,17 +26,30 @@ export function withSharedBuffer(pipe: Readable): Readable {
   return socket.once("close", () => pipe.destroy());
 }
 
-/** As `pipe.write`. A short line that need not queue goes straight to the system, without a request object for it. */
-export function writeLine(pipe: Writable, text: string): boolean {
-  const line = `${text}\n`;
-  const descriptor = (pipe as { _handle?: { fd?: number } })._handle?.fd ?? -1;
-  const mustQueue = pipe.writableLength > 0 || pipe.writableCorked > 0 || !pipe.writable;
-  if (descriptor < 0 || mustQueue || line.length > SHORT_LINE) return pipe.write(line);
-  let written = 0;
-  try {
-    written = writeSync(descriptor, line);
-  } catch {
-    // The pipe is full or broken. The stream waits for the one, and reports the other.
+/** A short line that need not queue goes straight to the system, without a request object for it. */
+export class LineWriter {
+  readonly #pipe: Writable;
+  /** Valid for as long as the pipe is writable. */
+  readonly #descriptor: number;
+
+  constructor(pipe: Writable) {
+    this.#pipe = pipe;
+    this.#descriptor = (pipe as { _handle?: { fd?: number } })._handle?.fd ?? -1;
   }
-  return written === Buffer.byteLength(line) || pipe.write(Buffer.from(line).subarray(written));
+
+  /** Answers as `pipe.write` does. */
+  write(text: string): boolean {
+    const pipe = this.#pipe;
+    const mustQueue = pipe.writableLength > 0 || pipe.writableCorked > 0 || !pipe.writable;
+    if (this.#descriptor < 0 || mustQueue || text.length > SHORT_LINE) return pipe.write(`${text}\n`);
+    const length = outgoing.write(text) + 1;
+    outgoing[length - 1] = LINE_FEED;
+    let written = 0;
+    try {
+      written = writeSync(this.#descriptor, outgoing, 0, length);
+    } catch {
+      // The pipe is full or broken. The stream waits for the one, and reports the other.
+    }
+    return written === length || pipe.write(Buffer.from(outgoing.subarray(written, length)));
+  }
 }

@@ -4,10 +4,11 @@ import { LIMITS, pastLimit } from "../base/limits.js";
 import { shorten } from "../base/words.js";
 import type { Channel, ChannelEvents } from "./channel.js";
 import { readLines } from "./lines.js";
-import { parseServerMessage } from "./message.js";
+import { cancelledIn, type Malformed, type Message, parseServerMessage } from "./message.js";
 import { readOversized } from "./oversized.js";
-import { withSharedBuffer, writeLine } from "./pipe.js";
+import { LineWriter, withSharedBuffer } from "./pipe.js";
 import { ProcessTree, type Program } from "./process-tree.js";
+import { readToolResult } from "./tool-result.js";
 
 const STDERR_LINE_BYTES = 64 * 1024;
 const STDERR_TAIL_LINES = 12;
@@ -24,8 +25,10 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
   const tree = start(program);
   const { child } = tree;
   child.stdout = withSharedBuffer(child.stdout);
+  const writer = new LineWriter(child.stdin);
   const tail: string[] = [];
   let isOver = false;
+  /** Errs on the low side: a subscription does not count, and a cancelled call may never be answered. */
   let unanswered = 0;
 
   const finish = (failure: Failure): void => {
@@ -36,6 +39,11 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
   };
   const died = (): void => finish(toExitFailure(child.exitCode, child.signalCode, stderr ? [] : tail));
   const diesSoon = (): void => void setTimeout(died, LAST_WORDS_MS).unref();
+  const receive = (message: Message | Malformed, source: string): void => {
+    if (isOver) return;
+    if (message.kind === "response" && unanswered > 0) unanswered--;
+    events.message(message, source);
+  };
   const noteStderr = (line: string): void => {
     stderr?.(line);
     // A stack trace would push the error itself out of the tail.
@@ -48,12 +56,12 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
   child.stdout.on("end", diesSoon);
   child.stdin.on("error", diesSoon).on("drain", () => events.congested(false));
   readLines(child.stdout, LIMITS.messageBytes, {
-    line(text) {
-      if (isOver) return;
-      const message = parseServerMessage(text);
-      if (message.kind === "response" && unanswered > 0) unanswered--;
-      events.message(message, text);
+    undecoded(line, mayKeep) {
+      const result = readToolResult(line, mayKeep);
+      if (result) receive(result, "");
+      return result !== undefined;
     },
+    line: (text) => receive(parseServerMessage(text), text),
     tooLong: () =>
       readOversized((message) => (message ? isOver || events.message(message, "") : finish(pastLimit("messageBytes")))),
   });
@@ -67,11 +75,12 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
     send(message) {
       if (isOver) return;
       // A server that has work loses nothing by waiting for the end of this turn, and many calls then share one write.
-      if (message.kind === "request" && unanswered++ > 0 && !child.stdin.writableCorked) {
+      if (message.kind !== "request") unanswered = cancelledIn(message) === undefined ? unanswered : 0;
+      else if (message.method !== "subscriptions/listen" && unanswered++ > 0 && !child.stdin.writableCorked) {
         child.stdin.cork();
         setImmediate(() => child.stdin.uncork());
       }
-      if (!writeLine(child.stdin, message.text)) events.congested(true);
+      if (!writer.write(message.text)) events.congested(true);
     },
     setPaused(paused) {
       if (paused) child.stdout.pause();

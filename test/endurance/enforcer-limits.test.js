@@ -70,3 +70,24 @@ test("a call that takes over 250 ms to validate is refused by name, and the next
   expect(await client.call("match", { text: "a".repeat(60) })).toMatchObject(SERVED);
   expect(workspace.calls()).toHaveLength(1);
 });
+
+test("a client's answer past 32 MiB reaches the server that asked as an error", async () => {
+  const question = JSON.stringify({ jsonrpc: "2.0", id: "q", method: "sampling/createMessage", params: {} });
+  const { workspace, client } = await opened({ "tools/call": { send: [question] } });
+  await client.exchange(ID, callWith(0));
+  await client.hear("sampling/createMessage");
+  client.send({ result: { content: { type: "text", text: "x".repeat(MESSAGE_BYTES) } }, id: "q" });
+  await expect
+    .poll(() => workspace.received("s").find(({ id }) => id === "q")?.error.message)
+    .toContain("past the limit of 32 MiB");
+});
+
+test("a long result, which otherwise passes as its bytes, is still redacted", async () => {
+  const workspace = await guarded({ tools: TOOLS }, { redact: ["hidden"] });
+  const padding = "é".repeat(200_000);
+  workspace.turn({ tools: TOOLS, on: { "tools/call": { send: [resultWith(`${padding}a\u202eb`)], silent: true } } });
+  const client = rawRun(workspace, "s");
+  await client.open();
+  const [{ text }] = (await client.exchange(ID, callWith(0))).result.content;
+  expect([text.startsWith(padding), text.includes("\u202e")]).toEqual([true, false]);
+});

@@ -3,13 +3,13 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { writeLine } from "../../src/protocol/pipe.js";
+import { LineWriter } from "../../src/protocol/pipe.js";
 import { seeded } from "../support/seeded.js";
 
 function start(program) {
   const child = spawn(process.execPath, ["-e", program]);
   onTestFinished(() => void child.kill());
-  return child;
+  return Object.assign(child, { writer: new LineWriter(child.stdin) });
 }
 
 test("lines arrive whole and in order, wherever the pipe fills up", async () => {
@@ -18,7 +18,7 @@ test("lines arrive whole and in order, wherever the pipe fills up", async () => 
     // Node takes longer to start than these lines take to fill its pipe.
     const child = start("process.stdin.pipe(process.stdout)");
     const lines = sizes.map((size, index) => `${index}${"€".repeat(size)}`);
-    for (const line of lines) writeLine(child.stdin, line);
+    for (const line of lines) child.writer.write(line);
     child.stdin.end();
     expect((await text(child.stdout)) === `${lines.join("\n")}\n`).toBe(true);
   });
@@ -28,14 +28,14 @@ test("lines arrive whole and in order, wherever the pipe fills up", async () => 
 test("a pipe that is full asks the writer to wait, and then says that it has drained", async () => {
   const child = start("process.stdin.resume()");
   let lines = 0;
-  while (writeLine(child.stdin, "x".repeat(1000))) lines++;
+  while (child.writer.write("x".repeat(1000))) lines++;
   await once(child.stdin, "drain");
-  expect([lines > 0, writeLine(child.stdin, "x")]).toEqual([true, true]);
+  expect([lines > 0, child.writer.write("x")]).toEqual([true, true]);
 });
 
 test.skipIf(process.platform === "win32")("a pipe whose reader has gone reports an error", async () => {
   const child = start('require("fs").closeSync(0); console.log("closed"); setInterval(() => {}, 1000)');
   await once(child.stdout, "data");
-  writeLine(child.stdin, "x");
+  child.writer.write("x");
   expect(await once(child.stdin, "error")).toMatchObject([{ code: "EPIPE" }]);
 });

@@ -1,25 +1,28 @@
+import { attempt, type Failure } from "../../base/failure.js";
 import { toObject } from "../../base/json.js";
 import { cached } from "../../base/lazy.js";
 import { type CallTest, type History, type PastCall, toCallTest } from "../../policy/history.js";
 import { rulesIn } from "../../policy/rules.js";
 import type { CalledTools } from "../../store/state/called-tools.js";
 import type { Lock } from "../../store/lock.js";
+import type { Definition } from "../../surface/definition.js";
 
 /** The tools that one agent has called. With `shared`, that includes those called through its other processes. */
 export class PastCalls {
   readonly #calls: PastCall[] = [];
   /** The same calls by server, so that each is kept once. */
   readonly #tools = new Map<string, Set<string>>();
+  /** The tools whose next call adds nothing, for as long as that lock is in force. */
+  readonly #settled = new WeakMap<Definition, Lock>();
   readonly #shared: CalledTools | undefined;
 
   constructor(shared: CalledTools | undefined) {
     this.#shared = shared;
   }
 
-  /** Only a call that a rule of `lock` waits for goes to the disk. Throws if it cannot be written there. */
-  note(call: PastCall, lock: Lock): void {
-    if (this.#shared && isAwaited(call, lock)) this.#shared.note(call);
-    this.#keep(call);
+  /** Only a call that a rule of `lock` waits for goes to the disk. It gives the failure if that cannot be done. */
+  note(server: string, tool: Definition, lock: Lock): Failure | void {
+    if (this.#settled.get(tool) !== lock) return this.#noteAnew(server, tool, lock);
   }
 
   /** Throws if the calls of other processes cannot be read. */
@@ -29,6 +32,15 @@ export class PastCalls {
     for (const call of others) this.#keep(call);
     return others.some(test);
   };
+
+  #noteAnew(server: string, tool: Definition, lock: Lock): Failure | void {
+    const call = { server, tool: tool.name };
+    const shared = this.#shared && isAwaited(call, lock) ? this.#shared : undefined;
+    const failure = attempt(() => shared?.note(call));
+    if (failure) return failure;
+    this.#keep(call);
+    if (!shared) this.#settled.set(tool, lock);
+  }
 
   #keep(call: PastCall): void {
     const tools = cached(this.#tools, call.server, () => new Set<string>());

@@ -9,7 +9,7 @@ import type { Outcome, Stage } from "./stage.js";
 
 export interface PipelineEvents {
   /** The call has its answer, from the server or from us. */
-  answered(response: Response, call: Call): void;
+  answered(response: Response): void;
   /** A stage has let the call go on after a while, so the verdict must be made current for it again. */
   resumed(call: Call): void;
 }
@@ -55,8 +55,8 @@ export class Pipeline {
     const stages = this.#callStages;
     for (let index = 0; index < stages.length; index++) {
       const outcome = this.#callStep(index, call);
-      if (outcome instanceof Promise) return this.#parkCall(call, index, outcome);
-      if (outcome) return this.#refuse(call, outcome, index);
+      if (outcome)
+        return outcome instanceof Promise ? this.#parkCall(call, index, outcome) : this.#refuse(call, outcome, index);
       // A call that was parked goes on where it stopped, unless what the earlier stages went by has changed.
       if (index === 0 && call.progress) index = this.#stagesPassed(call) - 1;
     }
@@ -73,11 +73,12 @@ export class Pipeline {
     let response = answer;
     for (let index = from; index < this.#resultStages.length; index++) {
       const next = this.#resultStep(index, response, call);
+      if (next === response) continue;
       if (next instanceof Promise) return this.#park(call, next, (later) => this.complete(call, later, index + 1));
       response = next;
     }
-    recordEnd(this.#context.server, call, outcomeOf(answer));
-    this.#events.answered(response, call);
+    if (call.sentAt !== undefined) recordEnd(this.#context.server, call, outcomeOf(answer));
+    this.#events.answered(response);
   }
 
   /** A fault in a stage refuses one call. Thrown, it would end the process with every other call in it. */
@@ -149,6 +150,6 @@ export class Pipeline {
       ...answerTo(call.request, toAnswer(refusal, call.request, server.settings.errors)),
       question,
     };
-    this.#events.answered(response, call);
+    this.#events.answered(response);
   }
 }

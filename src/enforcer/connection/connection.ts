@@ -1,3 +1,4 @@
+import { performance } from "node:perf_hooks";
 import { Failure, toFailure } from "../../base/failure.js";
 import { toMilliseconds } from "../../base/time.js";
 import type { View } from "../../protocol/eras.js";

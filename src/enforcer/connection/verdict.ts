@@ -19,6 +19,8 @@ export interface Verdict {
   opening: JsonObject | undefined;
   /** By `keyOf`, in the server's order. Each is approved. */
   served: ReadonlyMap<string, OfferedDefinition>;
+  /** The tools among them, by name. */
+  servedTools: ReadonlyMap<Json | undefined, OfferedDefinition>;
   /** The keys of what is offered but not served. */
   withheld: ReadonlySet<string>;
   /** Everything as the server offers it, for audit mode. */
@@ -33,6 +35,7 @@ export function closedVerdict(status: Status, failure?: Failure): Verdict {
     hasDrift: false,
     opening: undefined,
     served: new Map(),
+    servedTools: new Map(),
     withheld: new Set(),
     offered: [],
     failure,
@@ -73,7 +76,17 @@ export async function toVerdict(
     if (definition) served.set(keyOf(live), definition);
     else if (isListed(live.kind)) withheld.add(keyOf(live));
   }
-  return { ...seen, status: drifted ? "changed" : cleanStatus(approval), isClosed: false, served, withheld };
+  const servedTools = new Map(
+    [...served.values()].filter(({ kind }) => kind === "tool").map((tool) => [tool.name, tool]),
+  );
+  return {
+    ...seen,
+    status: drifted ? "changed" : cleanStatus(approval),
+    isClosed: false,
+    served,
+    servedTools,
+    withheld,
+  };
 }
 
 /** What may be said of a server that has shaken hands and is not listed yet: the approved part of its handshake. */

@@ -8,7 +8,7 @@ import { closedResult, handshakeResult, isHandshake, kindListedBy, listResult } 
 /** The server's no to a handshake or to the client's era, which the client needs in order to try the other era. */
 export function eraRejectionOf(asked: Request, { failure }: Verdict): Answer | undefined {
   const { method } = asked;
-  if (!(failure instanceof RpcFailure)) return undefined;
+  if (!failure || !(failure instanceof RpcFailure)) return undefined;
   const isRejected = failure.method === method ? isHandshake(method) : isRpcError(failure, ERROR.unsupportedVersion);
   return isRejected ? handshakeRejection(failure, asked) : undefined;
 }

@@ -11,6 +11,8 @@ export const approval: Stage = {
     if (verdict.isClosed) return serverClosed(server.name, verdict.status, verdict.failure);
     if (!call.callee) return undefined;
     const { kind, name } = call.callee;
+    call.definition = kind === "tool" ? verdict.servedTools.get(name) : undefined;
+    if (call.definition) return undefined;
     const key = typeof name === "string" ? keyOf({ kind, name }) : "";
     call.definition = verdict.served.get(key);
     if (call.definition) return undefined;

@@ -1,4 +1,4 @@
-import { attempt, type Failure } from "../../../base/failure.js";
+import type { Failure } from "../../../base/failure.js";
 import type { Call } from "../call.js";
 import type { StageContext } from "../context.js";
 import { serverClosed, unremembered } from "../refusals.js";
@@ -26,7 +26,6 @@ export const forwarding: Stage = {
 
 function remember(call: Call, context: StageContext): Failure | void {
   const { name: server, lock } = context.server;
-  if (call.definition?.kind !== "tool") return;
-  const tool = call.definition.name;
-  return attempt(() => context.agentOf(call).past.note({ server, tool }, lock));
+  const { definition } = call;
+  if (definition?.kind === "tool") return context.agentOf(call).past.note(server, definition, lock);
 }
