@@ -118,7 +118,7 @@ function locate(text: string, path: readonly string[]): Span & { found: number }
     span = member;
     found++;
   }
-  return { ...span, found };
+  return { start: span.start, end: span.end, found };
 }
 
 function findMember(text: string, objectStart: number, key: string): (Span & { keyStart: number }) | undefined {

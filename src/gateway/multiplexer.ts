@@ -1,4 +1,5 @@
 import { type Json, toObject } from "../base/json.js";
+import { TransientMap } from "../base/transient-map.js";
 import type { Caller, ClientSide, Endpoint } from "../enforcer/endpoint.js";
 import { META } from "../protocol/eras.js";
 import {
@@ -38,7 +39,7 @@ export class Multiplexer {
   readonly #connect: (client: ClientSide) => Endpoint;
   #endpoint: Endpoint;
   #isClosed = false;
-  readonly #askers = new Map<Json | undefined, Asker>();
+  readonly #askers = new TransientMap<Json | undefined, Asker>();
   readonly #logging = new Set<Asker>();
   #strayLogsUntil = 0;
   #nextId = 1;
@@ -51,7 +52,7 @@ export class Multiplexer {
   /** Fails every open request, and goes on with a new connection. */
   reconnect(): void {
     if (this.#isClosed) return;
-    const [old, askers] = [this.#endpoint, [...this.#askers.values()]];
+    const [old, askers] = [this.#endpoint, this.#askers.values()];
     this.#askers.clear();
     this.#logging.clear();
     this.#endpoint = this.#open();

@@ -155,7 +155,7 @@ export function withIdOf<M extends Request | Response>(message: M, other: { id: 
 
 /** Nearly every sender writes the id first or last, where it is found without a walk through the whole message. */
 function withIdText({ id, text }: Request | Response, raw: string): string {
-  const written = JSON.stringify(id);
+  const written = idTextOf({ id });
   const [head, tail] = [`${OPENING}${written},`, `,"id":${written}}`];
   if (text.startsWith(head)) return `${OPENING}${raw},${text.slice(head.length)}`;
   return text.endsWith(tail) ? `${text.slice(0, -tail.length)},"id":${raw}}` : withRaw(text, ["id"], raw);
@@ -205,7 +205,8 @@ export function cancelledIn(message: Message | Malformed): Id | undefined {
 }
 
 export function idTextOf({ id, text }: { id: Id | null; text?: string }): string {
-  const lostDigits = typeof id === "number" && !Number.isSafeInteger(id);
+  if (Number.isSafeInteger(id)) return String(id);
+  const lostDigits = typeof id === "number";
   return (lostDigits && text !== undefined && rawAt(text, ["id"])) || JSON.stringify(id);
 }
 

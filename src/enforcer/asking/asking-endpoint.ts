@@ -1,7 +1,7 @@
 import type { Failure } from "../../base/failure.js";
 import { type Json, type JsonObject, toObject } from "../../base/json.js";
 import { rawAt } from "../../base/json-text.js";
-import { SmallMap } from "../../base/small-map.js";
+import { TransientMap } from "../../base/transient-map.js";
 import { envelopeOf, META } from "../../protocol/eras.js";
 import {
   answerTo,
@@ -46,7 +46,7 @@ export class AskingEndpoint<Inner extends Endpoint = Endpoint> implements Endpoi
   readonly #runtime: Runtime;
   readonly #client: ClientSide;
   /** The tool calls that the inner endpoint has yet to answer. */
-  readonly #sent = new SmallMap<Id | null, Sent>();
+  readonly #sent = new TransientMap<Id | null, Sent>();
   /** The legacy calls that wait for an answer, by the question's id. A modern call is sent again with its answer. */
   readonly #waiting = new Map<Id | null, Sent & { question: OpenQuestion }>();
   #legacyCapabilities: Json | undefined;

@@ -1,5 +1,5 @@
 import { toObject } from "../../base/json.js";
-import { SmallMap } from "../../base/small-map.js";
+import { TransientMap } from "../../base/transient-map.js";
 import { type Id, type Notification, withIdOf, withParam } from "../../protocol/message.js";
 import { FIRST_OWN_ID, type Peer } from "../../protocol/peer.js";
 import type { Call } from "../calls/call.js";
@@ -11,7 +11,7 @@ const MOST_CANCELLED = 1000;
 
 /** The client's requests that the server has yet to answer. A response that matches none of them is never passed on. */
 export class InFlight implements Workload {
-  readonly #byServerId = new SmallMap<Id, Call>();
+  readonly #byServerId = new TransientMap<Id, Call>();
   /** Only for the few requests that the server knows by another id than the client does. */
   readonly #otherIds = new Map<Id, Id>();
   /** A server need not stop working on a call that was cancelled, nor say when it has. */

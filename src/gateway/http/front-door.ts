@@ -1,6 +1,7 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import { Failure, toFailure } from "../../base/failure.js";
 import { LIMITS, pastLimit } from "../../base/limits.js";
+import { TransientMap } from "../../base/transient-map.js";
 import { readBody } from "../../protocol/http-client.js";
 import { answerTo, answerToMalformed, ERROR, parseClientMessage } from "../../protocol/message.js";
 import type { Access, Bearer, Denial } from "../access.js";
@@ -24,10 +25,11 @@ export class FrontDoor {
   readonly #access: Access;
   readonly #servers: Servers;
   readonly #routes: McpRoutes;
-  /** Each open response, with when it began. */
-  readonly #open = new Map<Reply, number>();
+  /** Each open response, with when it began or was last kept alive. */
+  readonly #open = new TransientMap<number, { reply: Reply; since: number }>();
   readonly #unread = new Quota(MOST_UNREAD_BYTES);
   #openBytes = 0;
+  #opened = 0;
 
   constructor(access: Access, servers: Servers, routes: McpRoutes) {
     this.#access = access;
@@ -36,7 +38,7 @@ export class FrontDoor {
   }
 
   get isIdle(): boolean {
-    return [...this.#open.keys()].every(({ isEndless }) => isEndless);
+    return this.#open.values().every(({ reply }) => reply.isEndless);
   }
 
   /** `server` is absent for the unified endpoint. */
@@ -66,17 +68,22 @@ export class FrontDoor {
     if (this.#isFullFor(request)) return reply.fail(503, "Too many open requests; try again", ERROR.internal);
 
     const exchange = { request, reply, bearer, server };
-    reply.onClose(() => this.#open.delete(reply));
     this.#route(exchange).catch((error: unknown) => this.#contain(exchange, error));
   }
 
   keepAlive(silentMs: number): void {
     const now = performance.now();
-    for (const [reply, since] of this.#open) {
-      if (now - since < silentMs) continue;
-      reply.keepAlive();
-      this.#open.set(reply, now);
+    for (const open of this.#open.values()) {
+      if (now - open.since < silentMs) continue;
+      open.reply.keepAlive();
+      open.since = now;
     }
+  }
+
+  #noteOpen(reply: Reply): void {
+    const key = this.#opened++;
+    this.#open.set(key, { reply, since: performance.now() });
+    reply.onClose(() => this.#open.delete(key));
   }
 
   #isFullFor({ headers }: IncomingMessage): boolean {
@@ -87,7 +94,7 @@ export class FrontDoor {
   async #route(exchange: McpExchange): Promise<void> {
     const { request, reply } = exchange;
     if (request.method === "POST") return this.#post(exchange);
-    this.#open.set(reply, performance.now());
+    this.#noteOpen(reply);
     if (request.method === "GET") this.#routes.get(exchange);
     else if (request.method === "DELETE") this.#routes.delete(exchange);
     else refuseMethod(reply);
@@ -123,7 +130,7 @@ export class FrontDoor {
     }
     // A call in flight may still need the client's answers and cancellations.
     if (this.isStopping && message.kind === "request") return reply.fail(503, STOPPING, ERROR.internal, message.id);
-    this.#open.set(reply, performance.now());
+    this.#noteOpen(reply);
     this.#routes.post(exchange, message);
   }
 

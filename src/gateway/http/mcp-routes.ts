@@ -57,7 +57,7 @@ export class McpRoutes {
     reply.isModern = envelope !== undefined;
     if (message.kind !== "request") return envelope ? reply.accept() : this.#sessionOf(exchange)?.post(message, reply);
 
-    const header = mismatchedHeader(request.headers, message, this.#inputSchemaOf(exchange, message));
+    const header = mismatchedHeader(request.headers, message, () => this.#inputSchemaOf(exchange, message));
     if (header) {
       this.#noteRefusal(exchange, "header-mismatch");
       return reply.fail(400, `Header mismatch: ${header} must match the body`, ERROR.headerMismatch, message.id);

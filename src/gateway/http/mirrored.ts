@@ -8,10 +8,11 @@ import type { Request } from "../../protocol/message.js";
 export function mismatchedHeader(
   headers: IncomingHttpHeaders,
   asked: Request,
-  inputSchema: Json | undefined,
+  inputSchema: () => Json | undefined,
 ): string | undefined {
   const isModern = eraOf(asked.params) === "modern";
-  for (const [name, value] of mirroredValues(asked, inputSchema)) {
+  if (!isModern && !Object.keys(headers).some((name) => /^mcp-(method|name|param-)/.test(name))) return undefined;
+  for (const [name, value] of mirroredValues(asked, inputSchema())) {
     const header = headers[name]?.toString();
     if (header === undefined) {
       if (isModern && isMirrorable(value)) return name;

@@ -15,6 +15,7 @@ import type { Quota } from "./quota.js";
 /** Servers may be shared, so a client that does not read is dropped rather than waited for. */
 const MOST_UNREAD = 2 * LIMITS.messageBytes;
 
+const SHORT_BODY = 4096;
 const WAITING = ": waiting\n\n";
 
 /** By error code, which a server may have made any JSON value. */
@@ -58,7 +59,7 @@ export class Reply {
 
   /** `listener` is called once it has ended, by our doing or the client's. */
   onClose(listener: () => void): void {
-    this.#response.once("close", listener);
+    this.#response.on("close", listener);
   }
 
   /** `listener` is called if all of it has been handed to the network. */
@@ -114,10 +115,11 @@ export class Reply {
   sendJson(status: number, text: string): void {
     if (this.#response.headersSent) return this.end();
     if (!this.isOpen) return;
-    const body = Buffer.from(text);
-    this.#response
-      .writeHead(status, { ...this.headers, "content-type": "application/json", "content-length": body.length })
-      .end(body);
+    // Node sends a short text with the headers, in one piece. A long one waits outside the heap.
+    const body = text.length > SHORT_BODY ? Buffer.from(text) : text;
+    this.headers["content-type"] = "application/json";
+    this.headers["content-length"] = Buffer.byteLength(body);
+    this.#response.writeHead(status, this.headers).end(body);
     this.#countUnread();
   }
 

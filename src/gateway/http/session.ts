@@ -1,4 +1,5 @@
 import { type Json, toObject } from "../../base/json.js";
+import { TransientMap } from "../../base/transient-map.js";
 import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
 import { ID_IN_USE } from "../../enforcer/calls/refusals.js";
 import { isLegacyVersion } from "../../protocol/eras.js";
@@ -47,7 +48,7 @@ export interface Resumption {
 export class Session implements Connection {
   owner: Bearer;
   readonly #endpoint: Endpoint;
-  readonly #waiting = new Map<Id | null, { stream: Stream; progressToken: Json | undefined }>();
+  readonly #waiting = new TransientMap<Id | null, { id: Id; stream: Stream; progressToken: Json | undefined }>();
   readonly #abandoned: Abandoned;
   readonly #resumption: Resumption;
   readonly #streams: Streams;
@@ -121,7 +122,7 @@ export class Session implements Connection {
 
   async close(): Promise<void> {
     const closed = this.#endpoint.close();
-    for (const [id, { stream }] of this.#waiting) stream.send(answerTo({ id }, SESSION_ENDED));
+    for (const { id, stream } of this.#waiting.values()) stream.send(answerTo({ id }, SESSION_ENDED));
     this.#waiting.clear();
     this.#streams.close();
     for (const id of this.#cancellers.keys()) this.#forget(id);
@@ -138,11 +139,11 @@ export class Session implements Connection {
   #request(asked: Request, reply: Reply): void {
     const { id, params } = asked;
     const bytes = asked.text.length + CALL_BYTES;
-    if (this.#waiting.has(id) || this.#cancellers.has(id))
+    if (this.#waiting.get(id) || this.#cancellers.has(id))
       return reply.fail(400, ID_IN_USE.message, ID_IN_USE.code, id);
     const streamed = this.#toStreamed(id, bytes, this.#resumption.guard(asked, this.owner));
     const stream = new Stream(this.#streams, streamed, reply);
-    this.#waiting.set(id, { stream, progressToken: toObject(params._meta).progressToken });
+    this.#waiting.set(id, { id, stream, progressToken: toObject(params._meta).progressToken });
     this.#endpoint.receive(asked, this.owner);
     if (this.#resumption.primesAtOnce) stream.prime();
   }
@@ -194,7 +195,7 @@ export class Session implements Connection {
 
   /** What belongs to a request goes on its stream, where it cannot be overtaken by the answer. */
   #streamFor(method: string, progressToken: Json | undefined): Stream | Reply | undefined {
-    const usable = [...this.#waiting.values()].filter(({ stream }) => stream.canStream || stream.isResumable);
+    const usable = this.#waiting.values().filter(({ stream }) => stream.canStream || stream.isResumable);
     const standalone = this.#stream?.isOpen ? this.#stream : undefined;
     if (method === "notifications/progress")
       return usable.find((request) => request.progressToken === progressToken)?.stream ?? standalone;

@@ -1,4 +1,4 @@
-import { type JsonObject, pickBy, toObject } from "../../base/json.js";
+import { isObject, type JsonObject, pickBy } from "../../base/json.js";
 import { rawAt } from "../../base/json-text.js";
 import { toMilliseconds, within } from "../../base/time.js";
 import type { EnforcedServer } from "../../enforcer/approval/enforced-server.js";
@@ -120,19 +120,22 @@ export class SharedUpstream {
   #toServers(asked: Consented, name: string): Consented {
     const { id, method, params, text } = asked;
     const { envelope } = this.#era;
-    const meta = {
-      ...pickBy(toObject(params._meta), (key) => !key.startsWith("io.modelcontextprotocol/")),
-      ...envelope,
+    const callers =
+      isObject(params._meta) && pickBy(params._meta, (key) => !key.startsWith("io.modelcontextprotocol/"));
+    const own: JsonObject = {
+      name,
+      requestState: envelope && params.requestState,
+      inputResponses: envelope && params.inputResponses,
+      _meta: callers && Object.keys(callers).length > 0 ? { ...callers, ...envelope } : envelope,
     };
-    const retry = envelope && { requestState: params.requestState, inputResponses: params.inputResponses };
-    const own = { name, ...retry, _meta: Object.keys(meta).length > 0 ? meta : undefined };
     const args = params.arguments === undefined ? "" : `,"arguments":${rawAt(text, ["params", "arguments"])}`;
     const paramsText = `${JSON.stringify(own).slice(0, -1)}${args}}`;
+    own.arguments = params.arguments;
     return {
       kind: "request",
       id,
       method,
-      params: { ...own, arguments: params.arguments },
+      params: own,
       text: `{"jsonrpc":"2.0","id":${idTextOf(asked)},"method":${JSON.stringify(method)},"params":${paramsText}}`,
       consent: asked.consent,
     };
