@@ -15,6 +15,9 @@ export const LIMITS = {
   redactionMs: 2000,
 } as const;
 
+/** How much may wait for one client or server that does not read. */
+export const MOST_UNREAD_BYTES = 2 * LIMITS.messageBytes;
+
 const NAMES: Record<keyof typeof LIMITS, string> = {
   messageBytes: "32 MiB for one message",
   depth: "128 levels of JSON nesting",

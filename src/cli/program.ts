@@ -18,10 +18,20 @@ export function recoverWith(handler: (error: unknown) => void): void {
 export async function runProgram(work: () => Promise<ExitCode>): Promise<void> {
   guardExit();
   guardOutput();
-  process.env[CLIENT_DIR] ||= process.cwd();
   // Node's own exit code for a crash is 1, which here would mean drift.
   process.on("uncaughtException", onUncaught);
-  await exit(await work().catch(explain));
+  await exit(await inWorkingFolder(work).catch(explain));
+}
+
+async function inWorkingFolder(work: () => Promise<ExitCode>): Promise<ExitCode> {
+  let folder: string;
+  try {
+    folder = process.cwd();
+  } catch {
+    throw new Failure("usage", "the working folder no longer exists; change to one that does, and run this again");
+  }
+  process.env[CLIENT_DIR] ||= folder;
+  return work();
 }
 
 function onUncaught(error: unknown): void {

@@ -2,14 +2,13 @@ import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Failure } from "../base/failure.js";
 import { isPlainObject } from "../base/json-scan.js";
-import { LIMITS, pastLimit } from "../base/limits.js";
+import { LIMITS, MOST_UNREAD_BYTES, pastLimit } from "../base/limits.js";
 import { readLines, textOfLine } from "../protocol/lines.js";
 import { fromClient, malformed, parseClientMessage, parsePlainClientMessage } from "../protocol/message.js";
 import { readOversized } from "../protocol/oversized.js";
 import { LineWriter } from "../protocol/pipe.js";
 import type { ClientSide, Endpoint } from "./endpoint.js";
 
-const MOST_UNREAD = 2 * LIMITS.messageBytes;
 /** A script may pipe its requests in, close the pipe, and still want the answers. */
 const LAST_ANSWERS_MS = 5000;
 const PAUSED_READ_MS = 1000;
@@ -27,7 +26,7 @@ export async function serveStreams(
   const writer = new LineWriter(output);
   // A client that writes before it reads must get its request in, so our own backlog stops the input only when huge.
   const regulate = (): void => {
-    if (isCongested || output.writableLength > MOST_UNREAD) input.pause();
+    if (isCongested || output.writableLength > MOST_UNREAD_BYTES) input.pause();
     else if (input.isPaused()) input.resume();
   };
   const opened = (endpoint = open({

@@ -1,5 +1,5 @@
 import { cached } from "../base/lazy.js";
-import { LIMITS } from "../base/limits.js";
+import { MOST_UNREAD_BYTES } from "../base/limits.js";
 import type { Caller, ClientSide, Endpoint } from "../enforcer/endpoint.js";
 import { Filter } from "../enforcer/filter/filter.js";
 import { EnforcedServer } from "../enforcer/approval/enforced-server.js";
@@ -19,7 +19,6 @@ export interface ServersOptions {
 }
 
 /** Over HTTP a client cannot be made to wait, so what a server does not read would pile up without end. */
-const MOST_UNREAD = 2 * LIMITS.messageBytes;
 
 /** The servers behind the gateway. Every connection to one goes through the same filter as `run`. */
 export class Servers {
@@ -75,7 +74,11 @@ export class Servers {
       receive(message, caller) {
         const cancelled = cancelledIn(message);
         if (cancelled !== undefined) startedAt.delete(cancelled);
-        else if (unread !== undefined && message.kind !== "malformed" && (unread += message.text.length) > MOST_UNREAD)
+        else if (
+          unread !== undefined &&
+          message.kind !== "malformed" &&
+          (unread += message.text.length) > MOST_UNREAD_BYTES
+        )
           return turnAway(server, client, message, caller);
         if (message.kind === "request" && message.method === "tools/call") startedAt.set(message.id, performance.now());
         try {

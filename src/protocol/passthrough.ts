@@ -25,6 +25,10 @@ const FEATURE_OF = new Map(
 );
 const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 
+export function isListChanged(method: string): boolean {
+  return /^notifications\/(tools|prompts|resources)\/list_changed$/.test(method);
+}
+
 export function admitsMethod(passthrough: readonly string[], method: string): boolean {
   if (method === "tools/call" || CORE.has(method)) return true;
   const feature = FEATURE_OF.get(method);

@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { isSecure } from "../../src/network/loopback.js";
 import { challengeIn } from "../../src/auth/login/challenge.js";
@@ -94,7 +95,7 @@ test("a server that wants a wider scope gets it with the next login, beside the 
 });
 
 test("a login goes to no other URL, and to no other issuer until the person signs out", async () => {
-  const { signIn, probe, server, workspace, provider } = await protectedProject();
+  const { signIn, probe, server, workspace, provider, store } = await protectedProject();
   await signIn();
   const seen = server.requests.length;
   for (const url of [`${server.url}2`, `${server.url}?tools=all`]) await probeServer(workspace, { url });
@@ -105,6 +106,10 @@ test("a login goes to no other URL, and to no other issuer until the person sign
   server.expire();
   await probe();
   await expect(signIn()).rejects.toThrow(/now names the issuer.*mcp-baseline logout s/);
+  // As when the keychain is locked, or has lost the key.
+  const { login: _login, ...inTheClear } = JSON.parse(readFileSync(store.file, "utf8"));
+  writeFileSync(store.file, JSON.stringify({ ...inTheClear, encrypted: "AAAA" }));
+  await expect(signIn()).rejects.toThrow("now names the issuer");
   const pinned = { url: server.url, oauth: { issuer: provider.origin } };
   await expect(signInTo(workspace, pinned)).rejects.toThrow("check oauth.issuer");
   expect(other.requests).toEqual([]);

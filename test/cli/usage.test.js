@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter } from "node:path";
 import { parseArgsStringToArgv } from "string-argv";
@@ -50,4 +50,15 @@ test("bash completes commands, flags, choices and servers, and leaves files to t
   const env = { ...box.env, PATH: box.path("bin") + delimiter + box.env.PATH };
   const offered = execFileSync("bash", ["-c", script], { cwd: box.dir, env, encoding: "utf8" });
   expect(offered).toBe("check\n--dry-run\njson junit\ntracker\n\n");
+});
+
+test.skipIf(process.platform === "win32")("a working folder that was deleted is named as the cause", () => {
+  const { dir, env } = new Workspace();
+  const script = 'mkdir gone && cd gone && rmdir ../gone && exec "$0" "$1" check';
+  const { status, stderr } = spawnSync("sh", ["-c", script, process.execPath, CLI], {
+    cwd: dir,
+    env,
+    encoding: "utf8",
+  });
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/^error: the working folder no longer exists.*\n$/)]);
 });

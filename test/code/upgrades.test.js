@@ -148,8 +148,15 @@ describe.skipIf(missing("verdaccio"))("upgrades (needs verdaccio)", () => {
       },
     ]);
     expect(existsSync(ran)).toBe(false);
-    await repository.must(["check", "--upgrades", "--code-only"]);
+    await repository.must(["check", "--upgrades", "--code-only", "--save=listed.json"]);
     expect(existsSync(ran)).toBe(true);
+
+    // One that shows the definitions too takes its place, and keeps it.
+    await repository.must(["check", "--upgrades", "--code-only", "--packages-only", "--save=unlisted.json"]);
+    const proposed = async (from) => (await repository.must(["propose", "--from", from], { env: host.env })).stdout;
+    expect(await proposed("listed.json")).toContain("as superseded");
+    expect(await proposed("unlisted.json")).toContain("awaits review");
+    expect((await repository.must(["update", "--upgrade", "--from=unlisted.json"])).stderr).toContain("never listed");
     expect(await repository.cli(["check", "--packages-only"])).toMatchObject({
       code: 2,
       stderr: expect.stringContaining("add --upgrades"),
@@ -187,6 +194,8 @@ describe.skipIf(missing("verdaccio"))("upgrades (needs verdaccio)", () => {
     expect((await box.cli(["update", "--upgrade", "--from=forged.json"])).stderr).toContain(
       "another package than the config names",
     );
+    box.write("forged.json", box.read("snapshot.json").replaceAll("2.0.0", "0.9.0"));
+    expect((await box.cli(["update", "--upgrade", "--from=forged.json"])).stderr).toContain("an earlier release");
     const other = ["update", "s", "--upgrade", "--from=snapshot.json", `--digest=sha256:${"0".repeat(64)}`];
     expect((await box.cli(other)).stderr).toContain("that was reviewed");
     configure({ ...settings, rejected: [{ digest: upgrade.observed, reason: "Not yet" }] });

@@ -90,6 +90,7 @@ async function sessionAt(gateway, path, prefix, protocolVersion = "2025-11-25") 
     post: (message) => gateway.http(path, { body: { jsonrpc: "2.0", ...message }, headers }),
     call: (id, name) => gateway.http(path, { body: toCall(id, name), headers }),
     start: (id, name) => opened(gateway.origin + path, { body: toCall(id, name), headers, until: /progress.*\n\n/ }),
+    listen: (until) => opened(gateway.origin + path, { headers, until }),
     resume: (id, as = token) => gateway.http(path, { token: as, headers: { ...session, "last-event-id": id } }),
   };
 }
@@ -171,6 +172,26 @@ test.each(ROUTES)("at %s, a stream is replayed to its own session and caller alo
 
   await session.post({ method: "notifications/cancelled", params: { requestId: 1 } });
   expect(await session.resume(idsIn((await hung.ended).text).at(-1))).toMatchObject({ status: 204 });
+});
+
+test.each([
+  ["is delivered on the next one", false],
+  ["is withheld once its server is quarantined", true],
+])("what a server says while no stream is open %s", async (_, isQuarantined) => {
+  const { workspace, gateway } = await started();
+  const session = await sessionAt(gateway, "/mcp/s", "");
+  const send = [
+    { id: "$id", result: { content: [] } },
+    { method: "notifications/message", params: { level: "info", data: "Said meanwhile" } },
+    { id: "q", method: "sampling/createMessage", params: { messages: ["Said meanwhile"] } },
+    { id: "last", method: "ping" },
+  ];
+  workspace.turn({ ...SCRIPT, on: { "tools/call echo": { send, silent: true } } });
+  await session.call(1, "echo");
+  await expect.poll(() => workspace.received("s").some(({ id }) => id === "last")).toBe(true);
+  if (isQuarantined) await gateway.act("servers/s/quarantine");
+  const { text } = await session.listen(/createMessage|tools\/list_changed/);
+  expect(text.match(/Said meanwhile/g) ?? []).toHaveLength(isQuarantined ? 0 : 2);
 });
 
 const grantOf = (allow) => [{ who: "*", allow }];

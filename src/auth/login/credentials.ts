@@ -130,6 +130,8 @@ export class LoginCredentials implements Credentials {
     if (login?.tokens.access !== spent || !login.tokens.refresh) return login?.tokens.access;
     const { tokenEndpoint, client, resource, tokens: old } = login;
     const form = { grant_type: "refresh_token", refresh_token: old.refresh, resource };
+    // A disk that cannot take the new token must fail now, while the old one is unspent.
+    this.#store.replace(login);
     const outcome = await requestTokens(tokenEndpoint, client, form, this.#context).catch((error: unknown) => {
       if (error instanceof TokenRefusal && error.isFinal) return undefined;
       throw new Failure("oauth", `could not renew your login at ${login.issuer}: ${shorten(messageOf(error), 300)}`);

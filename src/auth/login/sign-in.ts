@@ -50,10 +50,10 @@ export async function signIn(
   }
 
   const earlier = await store.read().catch(() => undefined);
-  const server = await discoverResource(target, { ...challenge, resourceMetadata }, env, earlier?.issuer);
+  const earlierIssuer = earlier?.issuer ?? store.storedIssuer();
+  const server = await discoverResource(target, { ...challenge, resourceMetadata }, env, earlierIssuer);
   // Only the config may move a login to another issuer.
-  const bound = target.settings?.issuer ? undefined : earlier;
-  refuseOtherIssuer(server.issuer, bound, context);
+  if (!target.settings?.issuer) refuseOtherIssuer(server.issuer, earlierIssuer, context);
   const provider = await discoverProvider(server, target, env);
 
   const granted = earlier && isSameIssuer(earlier.issuer, provider.issuer) ? earlier.scope : undefined;
@@ -79,17 +79,18 @@ export async function signOut({ url }: LoginTarget, context: AuthContext): Promi
   return store.exclusively(async () => {
     const login = await store.read().catch(() => undefined);
     await store.remove();
+    // The scopes that were asked for go, and `status` goes on saying that a login is needed.
     store.clearWanted();
     store.noteWanted({ isWider: false });
     return login ? revoke(login, context) : new Failure("oauth", "the stored login could not be read");
   });
 }
 
-function refuseOtherIssuer(issuer: string, earlier: Login | undefined, context: LoginContext): void {
-  if (!earlier || isSameIssuer(issuer, earlier.issuer)) return;
+function refuseOtherIssuer(issuer: string, earlier: string | undefined, context: LoginContext): void {
+  if (!earlier || isSameIssuer(issuer, earlier)) return;
   throw new Failure(
     "oauth",
-    `you signed in at ${earlier.issuer}, and the server now names the issuer ${shorten(issuer, 200)}, so nothing was sent there; ` +
+    `you signed in at ${earlier}, and the server now names the issuer ${shorten(issuer, 200)}, so nothing was sent there; ` +
       `if you expect that, first run: ${context.command("logout")}`,
   );
 }

@@ -75,6 +75,11 @@ export class LoginStore {
     return { isStored: existsSync(this.file), wanted };
   }
 
+  /** Whom the stored login is with. It is not encrypted, so that a locked keychain does not lift that binding. */
+  storedIssuer(): string | undefined {
+    return textIn(readFields(this.file) ?? {}, "issuer");
+  }
+
   /** A damaged file is no login. Rejects if the keychain cannot be asked. */
   read(): Promise<Login | undefined> {
     const stamp = this.stamp();
@@ -107,7 +112,7 @@ export class LoginStore {
   /** Stores new tokens as the old ones were. It asks nothing of the keychain: the old refresh token is already spent. */
   replace(login: Login): void {
     const content = this.#key ? { encrypted: encrypt(JSON.stringify(login), this.#key), bus: this.#bus } : { login };
-    writeAtomically(this.file, JSON.stringify({ version: 1, ...content }), ONLY_THE_USER.file);
+    writeAtomically(this.file, JSON.stringify({ version: 1, issuer: login.issuer, ...content }), ONLY_THE_USER.file);
     this.#last = undefined;
   }
 

@@ -10,7 +10,8 @@ import { clientSetupsOf } from "../shared/client-setups.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { localUser } from "../shared/local-state.js";
 import { note, print } from "../output.js";
-import { findLock, openRuntime, toRuntime } from "../shared/runtime-flags.js";
+import { findLock } from "../shared/find-lock.js";
+import { openRuntime, toRuntime } from "../shared/runtime-flags.js";
 import type { Args } from "../arguments/specs.js";
 import { suggestWithConfig } from "../shared/suggestions.js";
 

@@ -50,6 +50,14 @@ export async function main(args: Args<"update">): Promise<ExitCode> {
   const shown = { occasion: "update", colour: usesColour(), fullCommand: project.suggest("diff", "--full") } as const;
   if (update.pinned.size > 0) printRendered(await renderReport(update.report, "text", shown));
   for (const warning of withListingWarnings(project, snapshot, maskSuggestions(update))) warn(warning);
+  for (const name of upgrades ? update.pinned.keys() : []) {
+    const candidate = snapshot.get(name)?.upgrade?.candidate;
+    if (candidate && !(candidate instanceof Failure) && candidate.outcome instanceof Failure)
+      warn(
+        `${name}: the new code was never listed, so it keeps the approved definitions, and is held if it offers others. ` +
+          `Before you commit, run: ${project.suggest("check", name)}`,
+      );
+  }
   let code: ExitCode = EXIT.ok;
   for (const [name, failure] of update.refused) {
     // Leaving a rejected drift alone is what the config asks for.

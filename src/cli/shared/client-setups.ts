@@ -2,7 +2,8 @@
 import { homedir } from "node:os";
 import { groupBy } from "../../base/lists.js";
 import { type EnforcingEntry, enforcingEntriesOf } from "../../clients/following/entries.js";
-import { findLock, type RuntimeFlags } from "./runtime-flags.js";
+import { findLock } from "./find-lock.js";
+import { type RuntimeFlags } from "./runtime-flags.js";
 
 export interface ClientSetup {
   flags: RuntimeFlags;

@@ -9,7 +9,8 @@ import { fixedLock } from "../../store/lock-sources/lock-source.js";
 import { EMPTY_LOCK } from "../../store/lock.js";
 import { clientSetupsOf } from "./client-setups.js";
 import { warn } from "../output.js";
-import { findLock, openRuntime, type RuntimeFlags, toRuntime } from "./runtime-flags.js";
+import { findLock } from "./find-lock.js";
+import { openRuntime, type RuntimeFlags, toRuntime } from "./runtime-flags.js";
 
 /** One for each lock that clients use, and last the work tree's. In an incident, a lock that does not load stops nothing. */
 export async function localRuntimes(args: RuntimeFlags, server: string): Promise<[Runtime, ...Runtime[]]> {

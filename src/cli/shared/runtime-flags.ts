@@ -1,33 +1,27 @@
-// The flags that the commands share which read a lock and the runtime state.
-import { existsSync } from "node:fs";
+// Opens the lock and the runtime state that a command's flags name.
 import { join, resolve } from "node:path";
 import { attempt, Failure } from "../../base/failure.js";
 import { own } from "../../base/json.js";
-import { ancestorsOf } from "../../base/paths.js";
-import { commandLine } from "../../base/words.js";
 import { pathsOf } from "../../catalog/copy.js";
 import { catalogAsLock, type Fetching, withCatalogs } from "../../catalog/source.js";
 import { type CatalogAddress, toCatalogAddress } from "../../config/catalog-address.js";
 import { followedLocks } from "../../clients/following/locks.js";
-import { CONFIG_FILE, isServerName, LOCK_FILE, STATE_FOLDER, unknownServer } from "../../config/names.js";
+import { isServerName, STATE_FOLDER, unknownServer } from "../../config/names.js";
 import { flushCollectors } from "../../enforcer/collector/collectors.js";
 import type { EnforcerEvent } from "../../enforcer/events.js";
 import { Runtime } from "../../enforcer/runtime.js";
 import { withQuarantinesOf } from "../../store/lock-sources/binding-quarantines.js";
 import { stateOfClone } from "../../store/state/clone-state.js";
-import { readText } from "../../store/files.js";
 import { lockInFile, type LockSource } from "../../store/lock-sources/lock-source.js";
 import { TrialFile, withTrial } from "../../store/lock-sources/trial.js";
 import { atExit } from "../exit.js";
+import { findLock, type LockFlags } from "./find-lock.js";
 import { type FollowFlags, followRef, toFetchInterval } from "./follow-ref.js";
 import { noteUnlessBehind } from "../output.js";
-import { type FoundLock, locateLock, suggestWithState } from "./suggestions.js";
+import { suggestWithState } from "./suggestions.js";
 
-export interface RuntimeFlags extends FollowFlags {
-  lock: string | undefined;
-  ref: string | undefined;
+export interface RuntimeFlags extends LockFlags, FollowFlags {
   "state-dir": string | undefined;
-  config: string | undefined;
   catalog?: string | undefined;
 }
 
@@ -80,11 +74,6 @@ export function toRuntime(locks: LockSource, args: Pick<RuntimeFlags, "state-dir
   );
 }
 
-export async function findLock(args: RuntimeFlags): Promise<FoundLock> {
-  const { lockFile, configFile } = await findFiles(args);
-  return locateLock(lockFile, configFile, args.ref);
-}
-
 /** Under `--ref`, a server that the lock lacks may be one merge away, so it is pending rather than a mistake. */
 export function requireServer({ locks }: Runtime, name: string, { ref }: RuntimeFlags): void {
   const { servers } = locks.current();
@@ -105,37 +94,4 @@ export function requireAnyServer({ locks }: Runtime): string[] {
 
 function noteEvent({ server, message }: EnforcerEvent): void {
   if (message) noteUnlessBehind(`mcp-baseline: ${server === "*" ? "" : `${server}: `}${message}`);
-}
-
-interface Found {
-  lockFile: string;
-  configFile?: string | undefined;
-}
-
-async function findFiles({ lock, config }: RuntimeFlags): Promise<Found> {
-  if (lock !== undefined) return { lockFile: nearest(lock), configFile: config && resolve(config) };
-  if (config !== undefined) return lockNamedIn(resolve(config));
-  for (const folder of ancestorsOf(process.cwd())) {
-    if (existsSync(join(folder, LOCK_FILE))) return { lockFile: join(folder, LOCK_FILE) };
-    if (existsSync(join(folder, CONFIG_FILE))) return lockNamedIn(join(folder, CONFIG_FILE));
-  }
-  throw new Failure(
-    "no-lock",
-    `there is no ${LOCK_FILE} in ${process.cwd()} or above it; name one with --lock, or begin with: ${commandLine("init")}`,
-  );
-}
-
-/** A committed client config names the lock from the project's folder, and the client may start below that. */
-function nearest(path: string): string {
-  const candidates = (/^\.\.?[\\/]/.test(path) ? [] : ancestorsOf(process.cwd())).map((folder) =>
-    resolve(folder, path),
-  );
-  return candidates.find((candidate) => existsSync(candidate)) ?? resolve(path);
-}
-
-async function lockNamedIn(configFile: string): Promise<Found> {
-  const text = readText(configFile);
-  if (text === undefined) throw new Failure("no-config", `${configFile} does not exist; correct --config`);
-  const { lockFileIn } = await import("../../config/config.js");
-  return { lockFile: lockFileIn(text, configFile), configFile };
 }

@@ -16,7 +16,8 @@ import { readEntry } from "../../store/lock.js";
 import type { FetchRecord } from "../../store/lock-sources/periodic-fetch.js";
 import { type Trial, TrialFile } from "../../store/lock-sources/trial.js";
 import type { ClientSetup } from "../shared/client-setups.js";
-import { findLock, openRuntime, toRuntime } from "../shared/runtime-flags.js";
+import { findLock } from "../shared/find-lock.js";
+import { openRuntime, toRuntime } from "../shared/runtime-flags.js";
 
 export interface OpenSetup extends ClientSetup {
   runtime: Runtime;

@@ -13,7 +13,7 @@ import { LoginWatch } from "./login-watch.js";
 import { mayPass, transition } from "./machine.js";
 import { type Action, type Event, initialState, type Outstanding, type State, type Ticket } from "./state.js";
 import { Supervisor } from "./supervisor.js";
-import { UpgradeWatch } from "./upgrade-watch.js";
+import { BehindWatch } from "./behind-watch.js";
 import type { Upstream } from "./upstream.js";
 import { closedVerdict, type Verdict } from "./verdict.js";
 
@@ -33,14 +33,14 @@ export interface Workload {
   forgetCancelled(): void;
 }
 
-/** Keeps one connection's verdict current. It decides nothing: it feeds `machine.ts` and carries out what that says. */
+/** Keeps one connection's verdict current. `machine.ts` says when to list and judge, and this does so and reports the outcome. */
 export class Connection {
   readonly #server: EnforcedServer;
   readonly #workload: Workload;
   readonly #events: ConnectionEvents;
   readonly #supervisor: Supervisor;
   readonly #overdue: OverdueReport;
-  readonly #upgrade = new UpgradeWatch();
+  readonly #behind = new BehindWatch();
   readonly #login = new LoginWatch(() => this.#wake());
   readonly #unwatch: () => void;
   readonly #actions: Action[] = [];
@@ -103,7 +103,7 @@ export class Connection {
 
   /** Starts the server, if it is not running. */
   start(): Promise<Upstream | Failure> {
-    this.#upgrade.started(this.#server.approval);
+    this.#behind.started(this.#server.approval);
     return this.#supervisor.start();
   }
 
@@ -136,7 +136,7 @@ export class Connection {
     switch (action.type) {
       case "list":
         clearTimeout(this.#timer);
-        if (action.isRetry) this.#upgrade.allowRestart();
+        if (action.isRetry) this.#behind.allowRestart();
         return this.#await(this.#list());
       case "judge":
         return this.#await(this.#judge(this.#examined as Examined));
@@ -162,7 +162,7 @@ export class Connection {
 
   /** Dispatches how a step of the listing ended. */
   #await(step: Promise<Event>): void {
-    // A call that has only just ended has left the listing too little time.
+    // A call that was outstanding when this step began may have caused a timeout, even if it has ended since.
     const atLeast = this.#workload.outstanding === "none" ? "none" : "awaited";
     const toEvent = (error: unknown): Event => {
       const failure = toFailure(error);
@@ -196,7 +196,7 @@ export class Connection {
     const restart = this.#workload.outstanding === "none" ? "at-once" : "only-for-drift";
     const verdict = await judge(this.#server, examined, {
       restart: this.#state.canRestart ? restart : undefined,
-      upgrade: this.#upgrade,
+      behind: this.#behind,
     });
     if (verdict === "restart") return this.#restart();
     if (verdict === "outdated") return { type: "outdated", restart: false };
@@ -204,7 +204,7 @@ export class Connection {
   }
 
   #restart(): Event {
-    this.#upgrade.restarted(this.#server.approval.approved);
+    this.#behind.restarted(this.#server.approval.approved);
     return { type: "outdated", restart: true };
   }
 

@@ -12,8 +12,9 @@ export function withHeadStart(server: EnforcedServer, launcher: Launcher): Launc
   let early: EarlyChannel | undefined;
   let stopped: Promise<void> | undefined;
   let unclaimed: Promise<Dial> | undefined = launcher.prepare().then((dial): Dial => {
-    // After an install, the enforcer has long been waiting, and must check the approval again itself.
-    const started = unclaimed && attempt(() => new EarlyChannel(dial));
+    // After a slow install it has been claimed, or the approval has changed. The enforcer then checks it, and starts it.
+    const mayStartEarly = unclaimed !== undefined;
+    const started = mayStartEarly ? attempt(() => new EarlyChannel(dial)) : undefined;
     if (!(started instanceof Failure)) early = started;
     return (events) => {
       unwatch();

@@ -3,7 +3,7 @@ import type { View } from "../../protocol/eras.js";
 import type { ObservedSurface } from "../../surface/observed.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
 import { pinFirstUse, recordDrift, recordMatch } from "../approval/findings.js";
-import type { UpgradeWatch } from "./upgrade-watch.js";
+import type { BehindWatch } from "./behind-watch.js";
 import type { Upstream } from "./upstream.js";
 import { closedVerdict, hasDrift, toVerdict, type Verdict } from "./verdict.js";
 
@@ -18,7 +18,7 @@ export interface Examined extends Listing {
 export interface Circumstances {
   /** Absent if the server cannot be started again. */
   restart: "at-once" | "only-for-drift" | undefined;
-  upgrade: UpgradeWatch;
+  behind: BehindWatch;
 }
 
 /** Compares a listing with what is approved, and records what it finds. */
@@ -39,7 +39,7 @@ export async function judge(
 
   const verdict = await toVerdict(approval, observed, opening);
   if (key !== server.key || upstream.peer.isEnded) return "outdated";
-  const isBehind = circumstances.upgrade.isBehind(observed, approved);
+  const isBehind = circumstances.behind.isBehind(observed, approved);
   if (!verdict.hasDrift) recordMatch(server, view);
   else if (!isBehind) recordDrift(server, observed, view);
   return isBarred ? { ...closedVerdict(status), opening } : { ...verdict, isBehind };
@@ -48,10 +48,10 @@ export async function judge(
 function shouldRestart(
   { approval }: EnforcedServer,
   observed: ObservedSurface,
-  { restart, upgrade }: Circumstances,
+  { restart, behind }: Circumstances,
 ): boolean {
-  const isWanted = restart !== undefined && upgrade.wantsRestart(observed, approval.approved);
+  const isWanted = restart !== undefined && behind.wantsRestart(observed, approval.approved);
   const drifted = hasDrift(observed, approval);
-  if (!isWanted && !drifted) upgrade.matched(approval);
+  if (!isWanted && !drifted) behind.matched(approval);
   return isWanted && (drifted || restart === "at-once");
 }

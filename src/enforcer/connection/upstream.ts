@@ -6,6 +6,7 @@ import { type Listing, listOnce, shakeHands } from "../../probe/listing.js";
 import type { Dial } from "../../protocol/channel.js";
 import { META, type View } from "../../protocol/eras.js";
 import { type Id, type Message, notification, request } from "../../protocol/message.js";
+import { isListChanged } from "../../protocol/passthrough.js";
 import { Peer, type PeerEvents } from "../../protocol/peer.js";
 import { type Advertised, type ObservedSurface, toObservedSurface } from "../../surface/observed.js";
 import { endOf, nextBackoff, NO_BACKOFF } from "./backoff.js";
@@ -96,11 +97,7 @@ export class Upstream {
   #receive(message: Message): void {
     const events = this.#events;
     const own = this.#subscription?.id;
-    if (
-      message.kind === "notification" &&
-      /^notifications\/(tools|prompts|resources)\/list_changed$/.test(message.method)
-    )
-      events.listChanged(message.method);
+    if (message.kind === "notification" && isListChanged(message.method)) events.listChanged(message.method);
     else if (message.kind === "response" && message.id === own) {
       this.#subscription = undefined;
       if (message.error === undefined) this.subscriptionEnded();

@@ -23,7 +23,7 @@ import { admitsMethod } from "../../protocol/passthrough.js";
 import type { Access, Bearer } from "../access.js";
 
 /** What stands behind an endpoint. */
-export interface Behind {
+export interface Backend {
   runtime: Runtime;
   /** The one server of `/mcp/<server>`. */
   server: EnforcedServer | undefined;
@@ -41,7 +41,7 @@ const LEGACY_RESOURCE_NOT_FOUND = -32002;
 /** Shows a caller only what `gateway.access` grants it. For the rest, it answers as for what does not exist. */
 export class GrantedEndpoint implements Endpoint {
   readonly #access: Access;
-  readonly #behind: Behind;
+  readonly #backend: Backend;
   readonly #client: ClientSide;
   readonly #inner: Endpoint;
   readonly #listeners: Listeners;
@@ -52,12 +52,12 @@ export class GrantedEndpoint implements Endpoint {
   constructor(
     access: Access,
     bearer: Bearer,
-    behind: Behind,
+    backend: Backend,
     client: ClientSide,
     open: (client: ClientSide) => Endpoint,
   ) {
     this.#access = access;
-    this.#behind = behind;
+    this.#backend = backend;
     this.#client = client;
     this.#bearer = bearer;
     this.#grant = access.grantOf(bearer);
@@ -100,18 +100,18 @@ export class GrantedEndpoint implements Endpoint {
     if (this.#grant.key === before.key || (hadAll && this.#hasAll)) return;
     for (const list of ["tools", "prompts"] as const) this.#listeners.announce(list);
     if (hadAll !== this.#hasAll) this.#listeners.announce("resources");
-    const { server } = this.#behind;
-    if (server && !this.#access.reaches(this.#bearer, server)) this.#behind.end();
+    const { server } = this.#backend;
+    if (server && !this.#access.reaches(this.#bearer, server)) this.#backend.end();
   };
 
   /** Whether this is the endpoint of one server, and all of it is granted. */
   get #hasAll(): boolean {
-    const { server } = this.#behind;
+    const { server } = this.#backend;
     return server !== undefined && this.#grant.allowsAllOf(server.name);
   }
 
   #allows(name: Json | undefined): boolean {
-    const found = typeof name === "string" ? this.#behind.find(name) : undefined;
+    const found = typeof name === "string" ? this.#backend.find(name) : undefined;
     return found !== undefined && this.#grant.allows(found.server.name, found.name);
   }
 
@@ -129,7 +129,7 @@ export class GrantedEndpoint implements Endpoint {
   #refusalOf(asked: Request): Refusal | undefined {
     const { method, params } = asked;
     const callee = calleeOf(asked);
-    const { server } = this.#behind;
+    const { server } = this.#backend;
     // `/mcp` refuses all else by itself.
     if (!server && method !== "tools/call" && method !== "prompts/get") return undefined;
     if (callee) return this.#allows(callee.name) ? undefined : unknown(callee.kind);
@@ -140,9 +140,9 @@ export class GrantedEndpoint implements Endpoint {
   }
 
   #refuse(asked: Request, refusal: Refusal): void {
-    const { runtime, server } = this.#behind;
+    const { runtime, server } = this.#backend;
     const name = calleeOf(asked)?.name;
-    const found = typeof name === "string" ? this.#behind.find(name) : undefined;
+    const found = typeof name === "string" ? this.#backend.find(name) : undefined;
     const event = { event: "refused", reason: "not-granted", actor: this.#bearer.name } as const;
     if (server) server.events.emit({ ...event, tool: found?.name });
     else if (found) found.server.events.emit({ ...event, tool: found.name });

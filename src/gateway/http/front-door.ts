@@ -17,7 +17,7 @@ const MOST_OPEN_REQUESTS = 20_000;
 const MOST_OPEN_BYTES = 8 * LIMITS.messageBytes;
 /** Small requests have this much more, so that one client's large ones do not shut the others out. */
 const SMALL = { bytes: 64 * 1024, reserve: LIMITS.messageBytes };
-const MOST_UNREAD_BYTES = 4 * LIMITS.messageBytes;
+const MOST_UNREAD_BYTES_IN_ALL = 4 * LIMITS.messageBytes;
 
 /** Decides which HTTP requests to the MCP routes are read at all, and keeps count of those that are open. */
 export class FrontDoor {
@@ -27,7 +27,7 @@ export class FrontDoor {
   readonly #routes: McpRoutes;
   /** Each open response, with when it began or was last kept alive. */
   readonly #open = new TransientMap<number, { reply: Reply; since: number }>();
-  readonly #unread = new Quota(MOST_UNREAD_BYTES);
+  readonly #unread = new Quota(MOST_UNREAD_BYTES_IN_ALL);
   #openBytes = 0;
   #opened = 0;
 

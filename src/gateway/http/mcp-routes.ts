@@ -10,7 +10,7 @@ import { calleeOf } from "../../enforcer/calls/call.js";
 import { envelopeKey, envelopeOf } from "../../protocol/eras.js";
 import { type Answer, ERROR, type Message, type Request } from "../../protocol/message.js";
 import type { Access, Bearer } from "../access.js";
-import { type Behind, GrantedEndpoint } from "../callers/granted-endpoint.js";
+import { type Backend, GrantedEndpoint } from "../callers/granted-endpoint.js";
 import type { Servers } from "../servers.js";
 import type { UnifiedSurface } from "../unified/unified-surface.js";
 import { UnifiedEndpoint } from "../unified/endpoint.js";
@@ -139,12 +139,12 @@ export class McpRoutes {
   #resumptionAt({ server }: McpExchange): Resumption {
     const guard: Resumption["guard"] = (asked, caller) => {
       const sources = server ? [server] : this.#sourcesOf(asked);
-      const [grant, standings] = [this.#access.grantOf(caller).key, sources.map(standingOf)];
+      const [grant, keys] = [this.#access.grantOf(caller).key, sources.map(approvalKeyOf)];
       return (bearer) => {
         for (const source of sources) source.refresh();
         const isUnchanged =
           this.#access.grantOf(bearer).key === grant &&
-          sources.every((source, index) => standingOf(source) === standings[index]);
+          sources.every((source, index) => approvalKeyOf(source) === keys[index]);
         if (!isUnchanged) this.#noteRefusal({ server, bearer }, "stale-result");
         return isUnchanged;
       };
@@ -153,8 +153,8 @@ export class McpRoutes {
   }
 
   /** The servers whose text may be in the answer to a request to `/mcp`. */
-  #sourcesOf(asked: Request): EnforcedServer[] {
-    const name = calleeOf(asked)?.name;
+  #sourcesOf(asked: Request | undefined): EnforcedServer[] {
+    const name = asked && calleeOf(asked)?.name;
     const route = typeof name === "string" ? this.#unified.route(name) : undefined;
     return route ? [route.upstream.server] : this.#unified.upstreams.map(({ server }) => server);
   }
@@ -183,15 +183,15 @@ export class McpRoutes {
       server
         ? this.#servers.connect(server, { faulted: end, ...client, died: end })
         : new UnifiedEndpoint(this.#unified, this.#servers.runtime, client);
-    const behind = { ...this.#behind(server), end };
+    const backend = { ...this.#backend(server), end };
     const granted = (client: ClientSide): Endpoint =>
-      new GrantedEndpoint(this.#access, bearer, behind, client, connect);
+      new GrantedEndpoint(this.#access, bearer, backend, client, connect);
     // A call that a person has approved passes the grant again.
     return (client) => new AskingEndpoint(this.#servers.runtime, client, granted);
   }
 
-  #behind(server: EnforcedServer | undefined): Omit<Behind, "end"> {
-    const find: Behind["find"] = (name) => {
+  #backend(server: EnforcedServer | undefined): Omit<Backend, "end"> {
+    const find: Backend["find"] = (name) => {
       if (server) return { server, name };
       const route = this.#unified.route(name);
       return route && { server: route.upstream.server, name: route.name };
@@ -214,8 +214,8 @@ export class McpRoutes {
   }
 }
 
-/** The key alone does not show drift that sets no hold. */
-function standingOf({ key, approval }: EnforcedServer): string {
+/** `key` stays the same on drift that sets no hold, so the status is added. */
+function approvalKeyOf({ key, approval }: EnforcedServer): string {
   return `${approval.status} ${key}`;
 }
 

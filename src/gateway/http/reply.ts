@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { toObject } from "../../base/json.js";
-import { LIMITS } from "../../base/limits.js";
+import { MOST_UNREAD_BYTES } from "../../base/limits.js";
 import {
   type Answer,
   answerTo,
@@ -11,9 +11,6 @@ import {
   type Request,
 } from "../../protocol/message.js";
 import type { Quota } from "./quota.js";
-
-/** Servers may be shared, so a client that does not read is dropped rather than waited for. */
-const MOST_UNREAD = 2 * LIMITS.messageBytes;
 
 const SHORT_BODY = 4096;
 const WAITING = ": waiting\n\n";
@@ -134,7 +131,8 @@ export class Reply {
         "x-accel-buffering": "no",
       });
     }
-    if (response.writableLength > MOST_UNREAD) return void response.destroy();
+    // Servers may be shared, so a client that does not read is dropped rather than waited for.
+    if (response.writableLength > MOST_UNREAD_BYTES) return void response.destroy();
     response.write(text);
     this.#countUnread();
   }

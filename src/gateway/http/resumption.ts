@@ -9,10 +9,10 @@ const KEPT_MS = 30_000;
 const RETRY_MS = 2000;
 /** A connection that is older may have died unnoticed, so that writing to it proves nothing. */
 const SURELY_ALIVE_MS = 1000;
-/** What they take beside their text. */
+/** The memory that a stream and an event take beyond their text, roughly. */
 const STREAM_BYTES = 2048;
 const EVENT_BYTES = 128;
-/** The stream, and how many of its messages the client has. The rest only keeps priming events apart. */
+/** `<stream>-<how many of its messages the client has, or end>`. A priming event adds `-<connection>`, to be unique. */
 const EVENT_ID = /^(\w+-\d+)-(\d+|end)(?:-\d+)?$/;
 const UNKNOWN_EVENT =
   "Bad request: Last-Event-ID is unknown or has expired; the call may have run, but cannot be resumed";
@@ -128,7 +128,7 @@ export class Stream {
     this.#keptBytes += text.length + EVENT_BYTES;
     this.#write(text, ++this.#count);
     if (message.kind === "response") this.#changedAt = performance.now();
-    this.#hold();
+    this.#countKept();
   }
 
   cancel(): void {
@@ -211,10 +211,10 @@ export class Stream {
 
   #drop(count: number): void {
     for (const { text } of this.#kept.splice(0, count)) this.#keptBytes -= text.length + EVENT_BYTES;
-    this.#hold();
+    this.#countKept();
   }
 
-  #hold(): void {
+  #countKept(): void {
     this.#streams.quota.hold(this.#evict, STREAM_BYTES + String(this.#request.id).length + this.#keptBytes);
   }
 

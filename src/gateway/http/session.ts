@@ -13,18 +13,22 @@ import {
   notification,
   type Request,
 } from "../../protocol/message.js";
+import { isListChanged } from "../../protocol/passthrough.js";
 import type { Bearer } from "../access.js";
+import { Backlog } from "./backlog.js";
 import type { Connection } from "./pool.js";
 import type { Quota } from "./quota.js";
 import type { Reply } from "./reply.js";
 import { Stream, type StreamedRequest, Streams } from "./resumption.js";
 
-const MOST_BACKLOG = 100;
-const MOST_BACKLOG_CHARACTERS = 1024 * 1024;
 /** What a call in flight takes beside its text. */
 const CALL_BYTES = 4096;
 const SESSION_ENDED = errorAnswer(ERROR.internal, "The session has ended; send initialize again");
 const CANCELLED = errorAnswer(ERROR.internal, "The call was cancelled: too many calls have lost their connections");
+const WITHHELD = errorAnswer(
+  ERROR.notApproved,
+  "The request was not delivered: the server's approval has changed since",
+);
 const FIRST_VERSION_WITH_PRIMING = "2025-11-25";
 
 /** The calls of all sessions whose clients have gone. */
@@ -40,8 +44,8 @@ export interface Resumption {
   quota: Quota;
   /** Whether even a quick call is answered with a stream. */
   primesAtOnce: boolean;
-  /** Notes what a request is allowed under, to be compared when its stream is resumed. */
-  guard(asked: Request, bearer: Bearer): MayResume;
+  /** Notes what a request, or a message that answers none, is allowed under, to be compared when it is replayed. */
+  guard(asked: Request | undefined, bearer: Bearer): MayResume;
 }
 
 /** A legacy client's connection over Streamable HTTP, with an endpoint to itself. */
@@ -55,9 +59,8 @@ export class Session implements Connection {
   /** What cancels each call in flight that has lost its POST. A resumed one stays, as nothing else counts its body. */
   readonly #cancellers = new Map<Id | null, () => void>();
   #agreedVersion: Json | undefined;
-  /** What the server said while the client had no stream open. */
-  #backlog: Message[] = [];
-  #stream: Reply | undefined;
+  readonly #backlog = new Backlog();
+  #standalone: Reply | undefined;
   #usedAt = performance.now();
 
   constructor(owner: Bearer, connect: (client: ClientSide) => Endpoint, abandoned: Abandoned, resumption: Resumption) {
@@ -70,11 +73,11 @@ export class Session implements Connection {
 
   get idleSince(): number | undefined {
     for (const { stream } of this.#waiting.values()) if (stream.isConnected) return undefined;
-    return this.#stream?.isOpen ? undefined : this.#usedAt;
+    return this.#standalone?.isOpen ? undefined : this.#usedAt;
   }
 
   get seemsAbandoned(): boolean {
-    return this.#stream?.isOpen === false;
+    return this.#standalone?.isOpen === false;
   }
 
   /** A server behind `/mcp/<server>` may have agreed to a version that we do not know. */
@@ -97,12 +100,15 @@ export class Session implements Connection {
 
   /** The stream for what the server says unasked. A new one replaces the old, which may be dead unnoticed. */
   listen(reply: Reply): void {
-    this.#stream?.end();
-    this.#stream = reply;
+    this.#standalone?.end();
+    this.#standalone = reply;
     reply.isEndless = true;
     reply.onClose(() => (this.#usedAt = performance.now()));
     reply.keepAlive();
-    for (const message of this.#backlog.splice(0)) reply.send(message);
+    for (const { message, mayPass } of this.#backlog.takeAll()) {
+      if (isListChanged(message.method) || mayPass()) reply.send(message);
+      else if (message.kind === "request") this.#endpoint.receive(answerTo(message, WITHHELD), this.owner);
+    }
   }
 
   resume(lastEventId: string, reply: Reply): void {
@@ -115,9 +121,9 @@ export class Session implements Connection {
   }
 
   endStreams(): void {
-    if (!this.#stream?.isOpen) return;
-    this.#stream.end();
-    this.#stream = undefined;
+    if (!this.#standalone?.isOpen) return;
+    this.#standalone.end();
+    this.#standalone = undefined;
   }
 
   async close(): Promise<void> {
@@ -126,14 +132,14 @@ export class Session implements Connection {
     this.#waiting.clear();
     this.#streams.close();
     for (const id of this.#cancellers.keys()) this.#forget(id);
-    this.#stream?.end();
+    this.#standalone?.end();
     await closed;
   }
 
   #use(reply: Reply): void {
     this.#usedAt = performance.now();
     reply.onClose(() => (this.#usedAt = performance.now()));
-    if (this.seemsAbandoned) this.#stream = undefined;
+    if (this.seemsAbandoned) this.#standalone = undefined;
   }
 
   #request(asked: Request, reply: Reply): void {
@@ -153,16 +159,16 @@ export class Session implements Connection {
     return {
       id,
       mayResume: () => mayResume(this.owner),
-      onDisconnect: () => this.#hold(id, bytes),
+      onDisconnect: () => this.#cancelIfCrowded(id, bytes),
       onAbandon: () => {
         this.#waiting.delete(id);
-        this.#hold(id, bytes);
+        this.#cancelIfCrowded(id, bytes);
         this.#endpoint.abandon(id);
       },
     };
   }
 
-  #hold(id: Id, bytes: number): void {
+  #cancelIfCrowded(id: Id, bytes: number): void {
     if (this.#cancellers.has(id)) return;
     const cancel = (): void => {
       this.#abandoned.onCancel();
@@ -182,21 +188,22 @@ export class Session implements Connection {
   #deliver(message: Message): void {
     if (message.kind === "response") {
       this.#agreedVersion ??= toObject(message.result).protocolVersion;
-      this.#streams.allowsPriming = this.#agreedVersion === FIRST_VERSION_WITH_PRIMING;
+      this.#streams.allowsPriming =
+        typeof this.#agreedVersion === "string" && this.#agreedVersion >= FIRST_VERSION_WITH_PRIMING;
       this.#forget(message.id);
       this.#waiting.get(message.id)?.stream.send(message);
       return void this.#waiting.delete(message.id);
     }
     const stream = this.#streamFor(message.method, message.params.progressToken);
     if (stream) return stream.send(message);
-    if (message.text.length <= MOST_BACKLOG_CHARACTERS)
-      this.#backlog = [...this.#backlog.slice(1 - MOST_BACKLOG), message];
+    const mayResume = this.#resumption.guard(undefined, this.owner);
+    this.#backlog.add({ message, mayPass: () => mayResume(this.owner) });
   }
 
   /** What belongs to a request goes on its stream, where it cannot be overtaken by the answer. */
   #streamFor(method: string, progressToken: Json | undefined): Stream | Reply | undefined {
     const usable = this.#waiting.values().filter(({ stream }) => stream.canStream || stream.isResumable);
-    const standalone = this.#stream?.isOpen ? this.#stream : undefined;
+    const standalone = this.#standalone?.isOpen ? this.#standalone : undefined;
     if (method === "notifications/progress")
       return usable.find((request) => request.progressToken === progressToken)?.stream ?? standalone;
     const open = usable.filter(({ stream }) => stream.canStream);

@@ -1,3 +1,4 @@
+import { digestOf } from "../../base/canonical.js";
 import { shorten } from "../../base/words.js";
 import type { ServerConfig } from "../../config/config.js";
 import { planUpgrades } from "../../project/upgrades/approve.js";
@@ -27,7 +28,8 @@ export async function proposeUpgrade(state: RemoteState, server: ServerConfig, o
   if (refusal) throw refusal;
   const title = upgradeTitleOf(name, upgrade);
   const { result, says, url } = await proposer.submit({
-    digest,
+    // One that shows only packages has its own branch, so that one which shows the definitions too can supersede it.
+    digest: upgrade.unlisted && !proposer.hasBranchFor(digest) ? digestOf([digest, "unlisted"]) : digest,
     files,
     title,
     commitMessage: `${title}\n\nCode: ${digest}`,

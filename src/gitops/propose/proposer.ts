@@ -1,6 +1,6 @@
 import { isSame } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
-import { own } from "../../base/json.js";
+import { type JsonObject, own } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
 import type { ServerConfig } from "../../config/config.js";
 import { settingsWithCode } from "../../project/code.js";
@@ -64,11 +64,14 @@ export class Proposer {
     this.#topic = topic;
   }
 
+  hasBranchFor(digest: string): boolean {
+    return this.#state.tips.has(plans.branchName(this.#driftTo(digest), 1));
+  }
+
   /** Has `proposal` await review, in place of any other. */
   async submit(proposal: Proposal): Promise<Result> {
     const { project, git, remote, forge, base } = this.#state;
-    const entry = toStoredEntry(settingsWithCode(project, this.#server), approvedOf(project, this.#server));
-    const drift = { server: this.#topic, entryId: entryIdOf(entry), digest: proposal.digest };
+    const drift = this.#driftTo(proposal.digest);
     const known = await this.#lookUp(drift);
     const plan = plans.planProposal(drift, known, proposal.mostBranches);
 
@@ -88,7 +91,7 @@ export class Proposer {
       await remote.push(await commitPlan(git, base.commit, proposal.files, proposal.commitMessage), branch);
     if (!forge) return { result: "proposed", says: `pushed ${branch}` };
     const stored = attempt(() => own(storedLock(project).servers, this.#server.name));
-    const isStale = stored instanceof Failure || !isSame(entry, stored);
+    const isStale = stored instanceof Failure || !isSame(this.#entry(), stored);
     const body = proposal.body(isStale);
     const pull = await forge.openPull({ branch, base: base.name, title: proposal.title, body });
     const closed = await this.#supersedeOthers(pull, known);
@@ -120,6 +123,15 @@ export class Proposer {
     const pulls = plans.openOn(known).filter((pull) => plans.mayClose(pull, known));
     for (const pull of pulls) await this.#close(pull, notice);
     return pulls.map((pull) => `closed ${this.#referenceTo(pull)}`);
+  }
+
+  #entry(): JsonObject {
+    const { project } = this.#state;
+    return toStoredEntry(settingsWithCode(project, this.#server), approvedOf(project, this.#server));
+  }
+
+  #driftTo(digest: string): plans.Drift {
+    return { server: this.#topic, entryId: entryIdOf(this.#entry()), digest };
   }
 
   async #supersedeOthers(current: PullRequest, known: plans.Known): Promise<PullRequest[]> {

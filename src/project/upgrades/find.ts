@@ -4,7 +4,6 @@ import { Secrets } from "../../base/secrets.js";
 import { TooYoung } from "../../code/age.js";
 import { withOpenVersions, withVersionsOf } from "../../code/exact-versions.js";
 import { toRequest } from "../../code/request.js";
-import { goesBack } from "../../code/versions.js";
 import type { ServerConfig } from "../../config/config.js";
 import { install } from "../../launch/install.js";
 import { type StdioLaunch, templatesOf, toLaunch } from "../../launch/launch.js";
@@ -17,6 +16,7 @@ import type { Project } from "../project.js";
 import { rejectionOf } from "../rejections.js";
 import { resolveCode } from "../update/resolve-code.js";
 import { withPlaceholders } from "./placeholders.js";
+import { isDowngrade } from "./upgrade.js";
 
 export interface UpgradeOptions extends Observer {
   /** Why a candidate must not be started, if there is a reason besides the config's bans. */
@@ -64,7 +64,7 @@ async function newerCode(
         if (!(error instanceof TooYoung)) throw error;
       },
     );
-    if (!resolved || pinned.packages.some((old) => old.isRoot && goesBack(old, resolved.packages))) continue;
+    if (!resolved || isDowngrade(pinned, resolved.packages)) continue;
     const code = PinnedCode.from(resolved.tree, pinned.stored);
     return code.digest === pinned.digest ? undefined : code;
   }

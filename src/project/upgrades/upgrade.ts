@@ -2,11 +2,13 @@
 import { digestOf, isSame } from "../../base/canonical.js";
 import { Failure } from "../../base/failure.js";
 import { withVersionsOf } from "../../code/exact-versions.js";
+import { goesBack } from "../../code/versions.js";
 import type { ServerConfig } from "../../config/config.js";
 import { targetOf } from "../../config/settings.js";
 import type { Observed, ObservedUpgrade } from "../../store/snapshot.js";
 import type { Observation } from "../../surface/observed.js";
 import { PinnedCode } from "../../surface/pinned-code.js";
+import type { PinnedPackage } from "../../surface/pinned-package.js";
 import { pinnedCodeOf, settingsWithCode } from "../code.js";
 import { baselineOf, type Project } from "../project.js";
 
@@ -39,6 +41,11 @@ export function toUpgrade(project: Project, server: ServerConfig, seen: Observed
       "other-target",
       `the snapshot holds another package than the config names; take a new one with: ${again}`,
     );
+  if (isDowngrade(before, code.packages))
+    throw new Failure(
+      "other-target",
+      `the snapshot holds an earlier release than is pinned; take a new one with: ${again}`,
+    );
   const { forbidden } = settingsWithCode(project, server, code);
   if (forbidden !== undefined) throw new Failure("forbidden-code", forbidden);
 
@@ -53,6 +60,10 @@ export function toUpgrade(project: Project, server: ServerConfig, seen: Observed
 /** Of its code and its definitions, since the same code may offer other definitions in the next snapshot. */
 export function digestOfUpgrade({ observed: { code, outcome } }: Upgrade): string {
   return digestOf([code.digest, outcome.surface.digest]);
+}
+
+export function isDowngrade(pinned: PinnedCode, packages: readonly PinnedPackage[]): boolean {
+  return pinned.packages.some((old) => old.isRoot && goesBack(old, packages));
 }
 
 function rootsOf({ packages }: PinnedCode): string[] {

@@ -4,7 +4,7 @@ import type { ApprovalState } from "../approval/approval-state.js";
 import { hasDrift } from "./verdict.js";
 
 /** Tells a server that is behind the lock, after a pull or a switch of branches, from one that has drifted. */
-export class UpgradeWatch {
+export class BehindWatch {
   /** What was approved when the server was first started, or last matched. */
   #before: Surface | undefined;
   #restartedFor: string | undefined;

@@ -1,0 +1,30 @@
+import type { Notification, Request } from "../../protocol/message.js";
+
+const MOST_MESSAGES = 100;
+const LONGEST_MESSAGE = 1024 * 1024;
+const MOST_CHARACTERS = 4 * LONGEST_MESSAGE;
+
+interface Kept {
+  message: Request | Notification;
+  /** Whether the approval and the access that it passed under still stand. */
+  mayPass: () => boolean;
+}
+
+/** What a server said while its client had no stream open. The oldest makes room. */
+export class Backlog {
+  readonly #kept: Kept[] = [];
+  #characters = 0;
+
+  add(kept: Kept): void {
+    if (kept.message.text.length > LONGEST_MESSAGE) return;
+    this.#kept.push(kept);
+    this.#characters += kept.message.text.length;
+    while (this.#kept.length > MOST_MESSAGES || this.#characters > MOST_CHARACTERS)
+      this.#characters -= this.#kept.shift()?.message.text.length ?? 0;
+  }
+
+  takeAll(): Kept[] {
+    this.#characters = 0;
+    return this.#kept.splice(0);
+  }
+}
