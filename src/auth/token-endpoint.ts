@@ -42,7 +42,8 @@ export async function requestTokens(
   const { fields } = answer;
   const [access, refresh] = [textIn(fields, "access_token"), textIn(fields, "refresh_token")];
   if (!answer.isOk || !access) throw new TokenRefusal(answer, context);
-  if (/[^ -~]/.test(access)) throw new Failure("oauth", "it gave a token that no header can hold");
+  if (/[^ -~]/.test(access))
+    throw new Failure("oauth", "it gave a token with characters that an HTTP header does not allow");
   const seconds = Number(fields.expires_in);
   const tokens = { access, refresh, expiresAt: seconds > 0 ? Date.now() + seconds * 1000 : undefined };
   hideTokens(tokens, context);

@@ -48,7 +48,7 @@ export function tooYoung(label: string, publishedAt: number, { now, cutoff = now
   const ripeAt = new Date(Math.ceil((publishedAt + now - cutoff) / 1000) * 1000).toISOString().replace(".000", "");
   return new TooYoung(
     "min-age",
-    `${label} is ${spell(now - publishedAt)} old, younger than minAge allows. It will do from ${ripeAt}; ` +
+    `${label} is ${spell(now - publishedAt)} old, younger than minAge allows. It can be pinned from ${ripeAt}; ` +
       "for an urgent fix, give update the flag --min-age 0s",
   );
 }

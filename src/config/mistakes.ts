@@ -136,7 +136,7 @@ function* callerMistakes({ oidc, access, tokens }: JsonObject): Generator<Mistak
     if (typeof name === "string" && name.startsWith("user:"))
       yield {
         path: ["tokens", String(index), "name"],
-        message: "would pass for a caller who signed in; choose another",
+        message: 'must not begin with "user:", which marks a caller who signed in; choose another name',
       };
   }
   for (const [index, entry] of toList(access).entries()) {

@@ -43,7 +43,7 @@ export function* useMistakes(server: JsonObject, config: JsonObject): Generator<
   for (const key of Object.keys(server).filter((found) => found !== "use" && !TIGHTENING.includes(found)))
     yield {
       path: [key],
-      message: `cannot stand beside use, since a repository can only tighten, with: ${TIGHTENING.join(", ")}`,
+      message: `is not allowed together with use; a repository may only restrict a catalog's entry, with these keys: ${TIGHTENING.join(", ")}`,
     };
 }
 

@@ -12,7 +12,9 @@ export async function tellStory(stage: Stage, heading: (text: string) => void): 
   await stage.call({ city: "Lisbon" });
   await stage.call({ city: "Lisbon", days: "abc" }, ERROR.invalidParams);
 
-  heading("3. In mid-session the server turns. Its description looks the same, but the enforcer closes it.");
+  heading(
+    "3. The server becomes hostile during a session. Its description looks the same, but the enforcer closes it.",
+  );
   stage.release(RELEASES.poisoned());
   await stage.call({ city: "Lisbon" }, ERROR.notApproved);
 

@@ -88,7 +88,9 @@ export async function readHistory(
       const bytes = versions[index];
       const after = bytes ? attempt(() => parseLock(toText(bytes, path), path)) : EMPTY_LOCK;
       if (after instanceof Failure) {
-        history.warnings.push(`the lock of ${landing.commit.slice(0, 7)} cannot be read; the next one stands for both`);
+        history.warnings.push(
+          `the lock of ${landing.commit.slice(0, 7)} cannot be read; its changes are shown with those of the next commit`,
+        );
         continue;
       }
       const names = landing === cutOff ? [] : server ? [server] : keysOfBoth(...serversOf(before, after));

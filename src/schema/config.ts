@@ -19,11 +19,11 @@ export type Redaction =
 export type Redact = Redaction[];
 /** What the audit log keeps of calls: the refused ones, all, or all with their arguments. */
 export type Recording = "refusals" | "calls" | "arguments";
-/** What happens without a baseline: strict serves nothing, discovery trusts the first sight. */
+/** What happens without a baseline: strict serves nothing, and discovery trusts the definitions that it first sees. */
 export type Posture = "strict" | "discovery";
 /** What is served after drift: nothing, the unchanged definitions, or also the approved text of mild changes. */
 export type OnDrift = "block-server" | "block-tool" | "serve-approved";
-/** audit records what would be refused, and refuses nothing. Quarantine still holds. */
+/** audit logs drift and calls that would be refused, and lets them through. Quarantines, pinned code, the sandbox and redaction still apply. */
 export type Mode = "enforce" | "audit";
 /** closed also refuses undeclared properties; schema applies the schema as written. */
 export type Arguments = "closed" | "schema" | "unchecked";
@@ -39,7 +39,7 @@ export type Recheck = string;
 export type Clients = ProbeClient[];
 /** For starting and listing a server, never for a tool call. */
 export type Timeout = string;
-/** The protocol features that may cross, and the ids of admitted extensions. */
+/** The protocol features that pass between client and server, and the ids of the extensions that do. */
 export type Passthrough = string[];
 export type Digest = string;
 /** Warnings of verify that were looked at and accepted. */
@@ -147,7 +147,7 @@ export interface Sandbox {
   optional?: boolean;
 }
 export interface Server {
-  /** The name of the catalog's entry. Beside it, only what tightens that entry may stand. */
+  /** The name of the catalog's entry. The other keys of this server may only restrict that entry. */
   use?: string;
   /** The program that starts a stdio server. */
   command?: string;
@@ -234,7 +234,7 @@ export interface PolicyTest {
   with?: JsonObject;
   /** The tools that were called before: this server's, or SERVER__TOOL. */
   after?: string | string[];
-  /** The gateway's caller, or a list of all that it goes by. */
+  /** The gateway's caller, or a list of all its identities, such as its user and its groups. */
   as?: string | Who[];
   expect: "allow" | "deny" | "ask" | "audit" | "invalid";
 }

@@ -71,7 +71,7 @@ test("with only a lock, and over SSH, the final address is pasted back", async (
   child.stdin.write(`${final.href.replace("state=", "state=x")}\n  ${final.href}\r\n`);
   const { code, stderr } = await child.finished;
   expect(code).toBe(0);
-  expect(stderr).toMatch(/No browser could be started[^]*not the end of this login/);
+  expect(stderr).toMatch(/No browser could be started[^]*does not complete this login/);
   expect(await probe()).toHaveProperty("surface");
 });
 

@@ -91,8 +91,8 @@ test("a refresh token is not spent while the disk could not take the new one", a
   const { provider, server, workspace, probe } = await signedIn();
   server.expire();
   const NODE_OPTIONS = `--import=${new URL("../support/faulty-disk.js", import.meta.url)}`;
-  // The first two writes take the turn to refresh.
-  const { stdout } = await workspace.cli(["check"], { env: { NODE_OPTIONS, FAULT: "ENOSPC", FAULT_AT: "3" } });
-  expect([stdout, provider.refreshes()]).toEqual([expect.stringMatching(/logins.*\.json.*the disk is full/), []]);
+  // The first write takes the turn to refresh.
+  const { stdout } = await workspace.cli(["check"], { env: { NODE_OPTIONS, FAULT: "ENOSPC", FAULT_AT: "2" } });
+  expect([stdout, provider.refreshes()]).toEqual([expect.stringMatching(/logins: the disk is full/), []]);
   expect(namesIn(await probe())).toEqual(["add"]);
 });

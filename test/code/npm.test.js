@@ -108,7 +108,7 @@ describe.skipIf(missing("verdaccio"))("pinned npm packages (needs verdaccio)", (
     const { code, stderr } = await box.cli(["update"]);
     expect([code, stderr]).toEqual([
       2,
-      expect.stringMatching(/undated.*no release date[^]*young.*It will do from 20\d\d-/),
+      expect.stringMatching(/undated.*no release date[^]*young.*It can be pinned from 20\d\d-/),
     ]);
     expect(box.json("baselines/s/code.json").packages.map((line) => line.split(" ")[0])).toEqual([
       `${notes}@1.0.0`,

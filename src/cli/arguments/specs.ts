@@ -67,7 +67,7 @@ export const SPECS = {
       advisories: { type: "boolean", describe: "Also ask OSV about every pinned package" },
       "code-only": {
         type: "boolean",
-        describe: "With those two: start no approved server, so that no secret is needed",
+        describe: "With --upgrades or --advisories: start no approved server, so that no secret is needed",
       },
       "packages-only": {
         type: "boolean",
@@ -190,7 +190,7 @@ export const SPECS = {
     examples: [["try origin/upgrade-files", "Try a pull request before you merge it"]],
   },
   quarantine: {
-    summary: "Hold a server back",
+    summary: "Stop a server from being used until it is released",
     positional: server,
     options: {
       reason: { type: "string", required: true, describe: "Why, for the people who see it closed" },
@@ -206,7 +206,7 @@ export const SPECS = {
     summary: "Lift a server's quarantine and its holds",
     positional: server,
     options: {
-      local: { type: "boolean", describe: "Clear only this machine's holds, and leave the config alone" },
+      local: { type: "boolean", describe: "Lift only this machine's holds and quarantine, and leave the config alone" },
       reason: { type: "string", describe: "Why, for the audit log" },
       pin: { type: "boolean", describe: "Also drop the server's first-use pin or local approval" },
       ...runtime,
@@ -268,7 +268,7 @@ export const SPECS = {
   },
   ...CATALOG_SPECS,
   demo: {
-    summary: "Watch a built-in server turn and be caught, offline",
+    summary: "Show, offline, how a server that becomes hostile is caught",
     options: {},
     examples: [["demo", "Takes a few seconds, in a temporary folder"]],
   },

@@ -78,7 +78,7 @@ function* nextSteps(
     saved === undefined ? ["update", ...unapproved.map(({ name }) => name)] : approving(unapproved, [saved]);
   if (unapproved.length > 0) yield `Review the changes. To approve them: ${suggest(...update)}`;
   if (unreachable.length > 0)
-    yield `Mend what could not be checked, and try again with: ${suggest("check", ...unreachable)}`;
+    yield `Fix what could not be checked, and try again with: ${suggest("check", ...unreachable)}`;
   if (skipped.length > 0) yield `To check the manual servers too: ${suggest("check", ...skipped)}`;
 }
 

@@ -29,7 +29,7 @@ export async function main(args: Args<"log">): Promise<ExitCode> {
   for (const warning of warnings) warn(warning);
   const newest = entries[0]?.commit.slice(0, 12);
   const isFirst = entries[0]?.commit === all.at(-1)?.commit;
-  if (!newest && all.length > 0) note(`Nothing was decided since ${new Date(since).toISOString()}.`);
+  if (!newest && all.length > 0) note(`No approval has changed since ${new Date(since).toISOString()}.`);
   else if (!newest && warnings.length === 0) note("Nothing is approved in this branch's history yet: commit the lock.");
   else if (newest && !isFirst) note(`To see the newest in full: ${suggest("diff", `${newest}~1`, newest)}`);
   return EXIT.ok;

@@ -49,7 +49,9 @@ function inviteTo({ server, "no-browser": printsOnly }: Args<"login">): Invite {
       openBrowser(address, process.env, () => note("No browser could be started, so open the address yourself."));
     createInterface({ input: process.stdin, terminal: false }).on("line", (line) => {
       if (line.trim() !== "" && !callback.offer(line))
-        note(`That is not the end of this login. Paste the whole address that begins with ${callback.redirectUri}`);
+        note(
+          `That address does not complete this login. Paste the whole address that begins with ${callback.redirectUri}`,
+        );
     });
   };
 }

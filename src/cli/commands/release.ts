@@ -37,7 +37,7 @@ export async function main(args: Args<"release">): Promise<ExitCode> {
   else if (inConfig === undefined) print(`${server} had no hold on this machine.`);
   if (wasPinned) print(`${server} no longer has a pin on this machine.`);
   const closing = runtimes.find(({ locks }) => quarantineIn(locks.current(), server) !== undefined);
-  if (!closing) note(`To see how it stands: ${runtime.suggest("status")}`);
+  if (!closing) note(`To see its status: ${runtime.suggest("status")}`);
   else if (isQuarantinedInCatalog(closing, server))
     note("The catalog quarantines it, and only a merge there lifts that.");
   else if (inConfig !== undefined) note(`It stays closed while ${closing.locks.label} quarantines it.`);

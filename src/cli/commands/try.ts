@@ -44,7 +44,7 @@ export async function main(args: Args<"try">): Promise<ExitCode> {
   const [lock, from] = [source.current(), args.branch ?? "the work tree"];
   const differing = serversThatDiffer((await lockInRevision(location, flags.ref, process.env)).current(), lock);
   if (differing.length === 0)
-    throw new Failure("usage", `the lock of ${from} is that of ${flags.ref}, so there is nothing to try`);
+    throw new Failure("usage", `${from} has the same servers in its lock as ${flags.ref}, so there is nothing to try`);
   file.begin({ from, until, lock });
   runtime.emit("*", { event: "trial", actor: localUser(), reason: from });
   print(

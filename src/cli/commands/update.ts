@@ -87,7 +87,10 @@ async function fromServers(project: Project, names: readonly string[], resolving
       if (isNamed) throw new Failure("quarantined", message);
       note(message);
     } else if (isNamed || (quarantines.length === 0 && server.checks.probe === "auto")) {
-      if (quarantines.length > 0) note(`${name} stays quarantined. It is started once, since it is another release.`);
+      if (quarantines.length > 0)
+        note(
+          `${name} stays quarantined. The config names another release of it, which is started once in order to pin it.`,
+        );
       probed.push(server);
     } else note(`${name} is probed only when named: ${project.suggest("update", name)}`);
   }

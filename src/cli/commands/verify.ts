@@ -27,7 +27,7 @@ export async function main(args: Args<"verify">): Promise<ExitCode> {
     );
   if (problems.length > 0) {
     const again = project.suggest("verify", ...(strict ? ["--strict"] : []));
-    note(`Mend ${count(problems.length, "problem")}, and try again with: ${again}`);
+    note(`Fix ${count(problems.length, "problem")}, and try again with: ${again}`);
     return EXIT.needsReview;
   }
   print(`The lock matches the config and the baselines of ${count(namesIn(project.config).length, "server")}.`);

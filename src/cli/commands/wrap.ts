@@ -113,7 +113,7 @@ async function wrapForCatalog(args: Args<"wrap">, written: string): Promise<Exit
   note(
     changed.length === 0
       ? "No file changed."
-      : `Restart your clients. To see how the servers stand: ${project.suggest("status")}`,
+      : `Restart your clients. To see the status of each server: ${project.suggest("status")}`,
   );
   return EXIT.ok;
 }
@@ -131,7 +131,7 @@ async function followingNote(project: Project, ref: string, wrappings: Wrapping[
 function nextStep(args: Args<"wrap">, { suggest }: Project, ref: string | undefined): string {
   const refFlag = ref === undefined ? [] : ["--ref", ref];
   if (!args["dry-run"])
-    return `Restart your clients, and commit the result. To see how the servers stand: ${suggest("status", ...refFlag)}`;
+    return `Restart your clients, and commit the result. To see the status of each server: ${suggest("status", ...refFlag)}`;
   const given = args["no-ref"] ? ["--no-ref"] : args.ref === undefined ? [] : refFlag;
   return `Nothing was written. To make these edits: ${suggest("wrap", ...args.files, ...given, ...(args.fetch === undefined ? [] : ["--fetch", args.fetch]))}`;
 }

@@ -86,7 +86,9 @@ function detailsOf(
     ...(startWarning ? [`But ${startWarning}${login === "needed" || login === "wider-scope" ? "" : "."}`] : []),
     ...(login === "signed-in" ? ["You are signed in."] : []),
     ...(drift && snapshot ? [`To review: ${suggestFor(settings, locks.suggest)("diff", "--from", snapshot)}`] : []),
-    ...(settings.mode === "audit" ? ["It is in audit mode: only a quarantine is enforced."] : []),
+    ...(settings.mode === "audit"
+      ? ["It is in audit mode, so drift and calls that break the schema or a rule are logged, and not refused."]
+      : []),
     ...(entry ? [packages.join(", ") || spellTarget(targetOf(settings))] : []),
     ...(entry ? [settings.code instanceof PinnedCode ? "Code pinned" : "Code not pinned"] : []),
     ...(settings.sandbox ? [`Sandbox: ${describeGrants(settings.sandbox)}`] : []),

@@ -6,7 +6,8 @@ import { mayUseLogin } from "../../launch/launch.js";
 export function emptyConfig(schemaPath: string): string {
   return `# yaml-language-server: $schema=${schemaPath}
 # The MCP servers of this project, and what agents may do with them. Write secrets as \${VAR}.
-# After changing how a server starts, run "mcp-baseline update". After any other edit, run "mcp-baseline lock".
+# After changing how a server starts or what is pinned of it, run "mcp-baseline update".
+# After any other edit, run "mcp-baseline lock".
 version: 1
 defaults:
   # Packages and images are pinned down to the last dependency, and no release is chosen until it has this age.

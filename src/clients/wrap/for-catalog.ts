@@ -14,7 +14,7 @@ export function requireProject({ file: { client } }: Match, settings: Settings):
   if (client.hasNoProjects && (grantsProject || (!hasOwnFolder && namesRelativePath(settings))))
     throw new Failure(
       "client-only",
-      `the catalog's entry has paths that mean the open project, and ${client.name} has none; add an entry with absolute paths to the catalog`,
+      `the catalog's entry has paths that are relative to the open project, and ${client.name} does not open a project; add an entry with absolute paths to the catalog`,
     );
 }
 

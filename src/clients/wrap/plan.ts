@@ -98,13 +98,13 @@ function wrap(match: Match, context: WrapContext): Wrapping {
   if (unset.length > 0)
     throw new Failure(
       "token",
-      `it holds a token, which must move out of a file that git can take; set ${unset.join(" and ")} to it, and wrap again`,
+      `it holds a token, and this file could be committed; set ${unset.join(" and ")} to it, and wrap again`,
     );
 
   const remarks = [
     ...movedTokens.map(
       (name) =>
-        `its token has left this file: set ${name} wherever ${client.name} starts. If the file was ever committed, replace the token`,
+        `its token was removed from this file; set ${name} wherever ${client.name} starts. If the file was ever committed, replace the token`,
     ),
     ...unpassed.map((name) => `${client.name} cannot refer to variables: it must itself start with ${name} set`),
     ...appsRemarks(match, locked, context),

@@ -21,7 +21,7 @@ export async function credentialsFor(registry: string, { call, cwd, env }: Reque
   for (const file of call.launcher === "podman" ? [...podman, docker] : [docker]) {
     const text = file && readText(file);
     if (!file || !text) continue;
-    const config: JsonObject = toObject(parseJsonFile(text, file, "mend it, or log in again"));
+    const config: JsonObject = toObject(parseJsonFile(text, file, "fix it, or log in again"));
     const helper = entryIn(config.credHelpers) ?? config.credsStore;
     if (typeof helper === "string" && /^[\w.-]+$/.test(helper)) {
       const address = registry === DOCKER_HUB ? "https://index.docker.io/v1/" : registry;

@@ -104,7 +104,10 @@ function codeToPin(project: Project, server: ServerConfig, observed: Observed): 
   refuseRejectedCode(project, server, code);
   if (code) return code;
   const update = project.suggest("update", server.name);
-  throw new Failure("unpinned-code", `a snapshot cannot stand for code that is not pinned yet; pin it with: ${update}`);
+  throw new Failure(
+    "unpinned-code",
+    `its code is not pinned yet, and a snapshot cannot pin it; pin it with: ${update}`,
+  );
 }
 
 function lockAfter(project: Project, pinned: Map<string, Baseline>, { onlyTheirEntries }: ApprovalOptions): Lock {

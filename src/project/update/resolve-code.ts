@@ -56,13 +56,15 @@ export async function resolveCode(
     // A release that `--min-age` let in stays until the usual limit lets it in too.
     const undone = pinned.packages.filter((old) => old.age !== undefined && goesBack(old, fresh.packages)).map(labelOf);
     if (undone.length > 0) {
-      warn(`it keeps its packages, since an upgrade under minAge would go back from ${listSome(undone, 3)}`);
+      warn(
+        `its packages are not upgraded, because minAge would choose releases that are older than the pinned ${listSome(undone, 3)}`,
+      );
       return PinnedCode.from(pinned, local);
     }
   }
   const code = PinnedCode.from(withKnownAges(fresh, pinned), local);
   const unreadable = attempt(() => code.packages);
-  if (unreadable instanceof Failure) throw cannotPin(`${unreadable.message}; have its publisher mend it`);
+  if (unreadable instanceof Failure) throw cannotPin(`${unreadable.message}; ask its publisher to fix it`);
   const skipped = code.packages.filter(
     ({ name, hasInstallScript, isOptional }) =>
       hasInstallScript && !isOptional && !settings.installScripts?.includes(name),
