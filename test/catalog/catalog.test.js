@@ -76,8 +76,8 @@ test("a repository only tightens, and verify runs its tests against the catalog"
 });
 
 test.each([
-  [{ servers: { s: { use: "s", mode: "audit" } } }, "can only tighten"],
-  [{ servers: { s: { use: "s", env: { A: "b" } } } }, "can only tighten"],
+  [{ servers: { s: { use: "s", mode: "audit" } } }, "may only restrict"],
+  [{ servers: { s: { use: "s", env: { A: "b" } } } }, "may only restrict"],
   [{ catalog: undefined }, 'needs a "catalog"'],
   [{ catalog: "--upload-pack=x" }, "must be a git address"],
   [{ catalog: "https://me:secret@git.example.com/c.git" }, "must not hold a password"],
@@ -154,7 +154,7 @@ test("wrap --catalog does not turn . into the root for a client that has no proj
   });
   const { stderr } = await laptop.must(["wrap", "--catalog", catalog.address]);
   expect(laptop.json(desktop).mcpServers.s).toEqual(entry);
-  expect(stderr).toMatch(/Claude Desktop has none[^]*rename it to s/);
+  expect(stderr).toMatch(/Claude Desktop does not open a project[^]*rename it to s/);
 });
 
 test("the catalog's forbid binds a repository's own server, and no copy at all closes it", async () => {
