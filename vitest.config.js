@@ -4,24 +4,32 @@ import { defineConfig } from "vitest/config";
 const everyTest = readdirSync("test", { recursive: true, encoding: "utf8" })
   .filter((path) => path.endsWith(".test.js"))
   .map((path) => `test/${path}`);
-const isEndurance = (path) => path.includes("endurance") || readFileSync(path, "utf8").includes("seeded.js");
+const mentions = (path, text) => readFileSync(path, "utf8").includes(text);
+const isEndurance = (path) => path.includes("endurance") || mentions(path, "seeded.js");
+
+// Most tests start real processes. These limits only end a test that hangs.
+const LIMITS = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 20_000 } } };
 
 // `npm run endurance`: the properties, fuzzers and faults alone, with 30 times the runs.
-const endurance = () => ({
-  include: everyTest.filter(isEndurance),
-  env: { PROPERTY_SCALE: process.env.PROPERTY_SCALE ?? "30" },
-  testTimeout: 1_800_000,
-});
+const ENDURANCE = { env: { PROPERTY_SCALE: process.env.PROPERTY_SCALE ?? "30" }, testTimeout: 1_800_000 };
 
-export default defineConfig(({ mode }) => ({
-  test: {
-    include: ["test/**/*.test.js"],
-    globalSetup: "test/support/global-setup.js",
-    // Most tests start real processes. These limits only end a test that hangs.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    expect: { poll: { timeout: 20_000 } },
-    maxWorkers: "100%",
-    ...(mode === "endurance" && endurance()),
-  },
-}));
+export default defineConfig(({ mode }) => {
+  const [files, settings] = mode === "endurance" ? [everyTest.filter(isEndurance), ENDURANCE] : [everyTest, {}];
+  // Loading the modules again for each file would take a tenth of the run. Only a file that mocks one needs that.
+  const projectOf = (name, isolate) => ({
+    test: {
+      ...LIMITS,
+      ...settings,
+      name,
+      isolate,
+      include: files.filter((path) => mentions(path, "vi.mock(") === isolate),
+    },
+  });
+  return {
+    test: {
+      globalSetup: "test/support/global-setup.js",
+      maxWorkers: "100%",
+      projects: [projectOf("shared", false), projectOf("isolated", true)],
+    },
+  };
+});
