@@ -18,8 +18,6 @@ export interface ServersOptions {
   called?: ((server: string, seconds: number) => void) | undefined;
 }
 
-/** Over HTTP a client cannot be made to wait, so what a server does not read would pile up without end. */
-
 /** The servers behind the gateway. Every connection to one goes through the same filter as `run`. */
 export class Servers {
   readonly runtime: Runtime;
@@ -50,7 +48,7 @@ export class Servers {
   connect(server: EnforcedServer, client: ClientSide): Endpoint {
     const options = this.#options;
     const startedAt = new Map<Id | null, number>();
-    /** How much has come since the server fell behind, or last gave a result. */
+    /** How much has come since the server fell behind, or last gave a result. An HTTP client cannot be made to wait. */
     let unread: number | undefined;
     const faulted = (error: unknown, caller?: Caller): void => {
       server.events.emit(faultEvent(error, "one connection", caller));

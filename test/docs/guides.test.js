@@ -66,6 +66,7 @@ describe.skipIf(absent)(`guides with pinned code${absent ? ` (${absent})` : ""}`
   test("protect my laptop, and then set up CI", async () => {
     const machine = withRegistry(repository({ ".env": "KEY=hidden", "notes.md": "open" }));
     await follow(machine, blocksIn("laptop.md"));
+    expect((await machine.must(["verify"])).stderr).not.toContain("warning");
     const call = (name, path, rest) => callOnce(machine, "files", name, { path, ...rest });
     expect((await call("read_text_file", "notes.md")).content[0].text).toBe("open");
     expect(JSON.stringify(await call("read_text_file", ".env"))).not.toContain("KEY=hidden");

@@ -194,6 +194,22 @@ test.each([
   expect(text.match(/Said meanwhile/g) ?? []).toHaveLength(isQuarantined ? 0 : 2);
 });
 
+test.each([
+  ["is too long", ["x".repeat(2 ** 20)], 0],
+  ["is pushed out by later messages", [], 100],
+])("a server's request that %s to wait for a stream gets an error", async (_, messages, logs) => {
+  const { workspace, gateway } = await started();
+  const session = await sessionAt(gateway, "/mcp/s", "");
+  const send = [
+    { id: "$id", result: { content: [] } },
+    { id: "q", method: "sampling/createMessage", params: { messages } },
+    ...Array.from({ length: logs }, () => ({ method: "notifications/message", params: { level: "info", data: "" } })),
+  ];
+  workspace.turn({ ...SCRIPT, on: { "tools/call echo": { send, silent: true } } });
+  await session.call(1, "echo");
+  await expect.poll(() => workspace.received("s").find(({ id }) => id === "q")?.error.message).toContain("no stream");
+});
+
 const grantOf = (allow) => [{ who: "*", allow }];
 test.each([
   ["its server is quarantined", ({ gateway }) => gateway.act("servers/s/quarantine")],

@@ -144,5 +144,5 @@ function lastWords(project: Project, { writes, removals, pinned }: Update): stri
   const config = writes.some(({ path }) => path === project.config.file)
     ? `${fromRoot(project, project.config.file)}, `
     : "";
-  return `Review ${config}${fromRoot(project, baselinesFolder)}/ and ${fromRoot(project, lockFile)}, and commit them: merging is the approval.`;
+  return `Review ${config}${fromRoot(project, baselinesFolder)}/ and ${fromRoot(project, lockFile)}, and commit them. Clients that follow a branch get this once it is merged.`;
 }

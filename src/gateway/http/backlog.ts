@@ -15,12 +15,18 @@ export class Backlog {
   readonly #kept: Kept[] = [];
   #characters = 0;
 
-  add(kept: Kept): void {
-    if (kept.message.text.length > LONGEST_MESSAGE) return;
+  /** Gives the messages for which there is no room. */
+  add(kept: Kept): Kept["message"][] {
+    if (kept.message.text.length > LONGEST_MESSAGE) return [kept.message];
     this.#kept.push(kept);
     this.#characters += kept.message.text.length;
-    while (this.#kept.length > MOST_MESSAGES || this.#characters > MOST_CHARACTERS)
-      this.#characters -= this.#kept.shift()?.message.text.length ?? 0;
+    const dropped: Kept["message"][] = [];
+    while (this.#kept.length > MOST_MESSAGES || this.#characters > MOST_CHARACTERS) {
+      const { message } = this.#kept.shift() as Kept;
+      this.#characters -= message.text.length;
+      dropped.push(message);
+    }
+    return dropped;
   }
 
   takeAll(): Kept[] {

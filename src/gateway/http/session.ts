@@ -4,6 +4,7 @@ import type { ClientSide, Endpoint } from "../../enforcer/endpoint.js";
 import { ID_IN_USE } from "../../enforcer/calls/refusals.js";
 import { isLegacyVersion } from "../../protocol/eras.js";
 import {
+  type Answer,
   answerTo,
   cancelledIn,
   ERROR,
@@ -27,8 +28,9 @@ const SESSION_ENDED = errorAnswer(ERROR.internal, "The session has ended; send i
 const CANCELLED = errorAnswer(ERROR.internal, "The call was cancelled: too many calls have lost their connections");
 const WITHHELD = errorAnswer(
   ERROR.notApproved,
-  "The request was not delivered: the server's approval has changed since",
+  "The request was not delivered: the server's status or lock entry has changed since",
 );
+const NO_STREAM = errorAnswer(ERROR.internal, "The request was not delivered: the client has no stream open");
 const FIRST_VERSION_WITH_PRIMING = "2025-11-25";
 
 /** The calls of all sessions whose clients have gone. */
@@ -107,7 +109,7 @@ export class Session implements Connection {
     reply.keepAlive();
     for (const { message, mayPass } of this.#backlog.takeAll()) {
       if (isListChanged(message.method) || mayPass()) reply.send(message);
-      else if (message.kind === "request") this.#endpoint.receive(answerTo(message, WITHHELD), this.owner);
+      else this.#turnAway(message, WITHHELD);
     }
   }
 
@@ -197,7 +199,13 @@ export class Session implements Connection {
     const stream = this.#streamFor(message.method, message.params.progressToken);
     if (stream) return stream.send(message);
     const mayResume = this.#resumption.guard(undefined, this.owner);
-    this.#backlog.add({ message, mayPass: () => mayResume(this.owner) });
+    for (const dropped of this.#backlog.add({ message, mayPass: () => mayResume(this.owner) }))
+      this.#turnAway(dropped, NO_STREAM);
+  }
+
+  /** The server would wait for ever for the answer to a request that its client never gets. */
+  #turnAway(message: Message, answer: Answer): void {
+    if (message.kind === "request") this.#endpoint.receive(answerTo(message, answer), this.owner);
   }
 
   /** What belongs to a request goes on its stream, where it cannot be overtaken by the answer. */

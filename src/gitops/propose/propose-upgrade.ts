@@ -29,7 +29,7 @@ export async function proposeUpgrade(state: RemoteState, server: ServerConfig, o
   const title = upgradeTitleOf(name, upgrade);
   const { result, says, url } = await proposer.submit({
     // One that shows only packages has its own branch, so that one which shows the definitions too can supersede it.
-    digest: upgrade.unlisted && !proposer.hasBranchFor(digest) ? digestOf([digest, "unlisted"]) : digest,
+    digest: upgrade.unlisted && !(await proposer.hasProposed(digest)) ? digestOf([digest, "unlisted"]) : digest,
     files,
     title,
     commitMessage: `${title}\n\nCode: ${digest}`,

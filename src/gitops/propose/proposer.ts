@@ -64,8 +64,10 @@ export class Proposer {
     this.#topic = topic;
   }
 
-  hasBranchFor(digest: string): boolean {
-    return this.#state.tips.has(plans.branchName(this.#driftTo(digest), 1));
+  /** Whether a proposal of `digest` awaits review, or a person has closed one. */
+  async hasProposed(digest: string): Promise<boolean> {
+    const drift = this.#driftTo(digest);
+    return plans.planProposal(drift, await this.#lookUp(drift), Infinity).action !== "propose";
   }
 
   /** Has `proposal` await review, in place of any other. */
