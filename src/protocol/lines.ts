@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 
 const LINE_FEED = 0x0a;
-const NOTHING = Buffer.alloc(0);
+const BLOCK_BYTES = 64 * 1024;
 const SHORT_LINE_BYTES = 4096;
 const decoder = new TextDecoder();
 
@@ -23,8 +23,8 @@ export interface LongLine {
 export class LineSplitter {
   readonly #maxBytes: number;
   readonly #handlers: LineHandlers;
-  /** Holds the start of a line that has yet to end. */
-  #kept = NOTHING;
+  /** The start of a line that has yet to end. Blocks of one size cost the same however finely the reads are cut. */
+  readonly #blocks: Buffer[] = [];
   #bytes = 0;
   #isSkipping = false;
   #longLine: LongLine | undefined;
@@ -50,35 +50,34 @@ export class LineSplitter {
   }
 
   flush(): void {
-    const [line, longLine] = [this.#kept.subarray(0, this.#bytes + 1), this.#longLine];
+    const line =
+      this.#bytes > 0 ? Buffer.concat(this.#blocks, this.#bytes + 1).fill(LINE_FEED, this.#bytes) : undefined;
+    const longLine = this.#longLine;
     this.#release();
     this.#isSkipping = false;
     this.#longLine = undefined;
     longLine?.end();
-    if (line.length > 0) this.#emit(line.fill(LINE_FEED, line.length - 1), true);
+    if (line) this.#emit(line, true);
   }
 
   #keep(part: Buffer): void {
-    const bytes = this.#bytes + part.length;
-    if (bytes > this.#maxBytes && !this.#isSkipping) {
+    if (!this.#isSkipping && this.#bytes + part.length > this.#maxBytes) {
       this.#isSkipping = true;
       this.#longLine = this.#handlers.tooLong() ?? undefined;
-      this.#longLine?.push(this.#kept.subarray(0, this.#bytes));
+      this.#longLine?.push(Buffer.concat(this.#blocks, this.#bytes));
       this.#release();
     }
     if (this.#isSkipping) return this.#longLine?.push(part);
-    // One byte stays free for the line feed.
-    if (bytes >= this.#kept.length) {
-      const larger = Buffer.allocUnsafe(Math.min(2 * bytes, this.#maxBytes) + 1);
-      this.#kept.copy(larger, 0, 0, this.#bytes);
-      this.#kept = larger;
+    for (let at = 0; at < part.length;) {
+      const block = (this.#blocks[Math.floor(this.#bytes / BLOCK_BYTES)] ??= Buffer.allocUnsafe(BLOCK_BYTES));
+      const copied = part.copy(block, this.#bytes % BLOCK_BYTES, at);
+      this.#bytes += copied;
+      at += copied;
     }
-    part.copy(this.#kept, this.#bytes);
-    this.#bytes = bytes;
   }
 
   #release(): void {
-    this.#kept = NOTHING;
+    this.#blocks.splice(1);
     this.#bytes = 0;
   }
 

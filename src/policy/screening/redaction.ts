@@ -12,6 +12,12 @@ export type Removed = Partial<Record<"secrets" | "hidden" | "patterns", number>>
 
 type Replace = (text: string, replacement: () => string) => string;
 
+interface Cleaned {
+  value: string;
+  text: string;
+  removed: Removed;
+}
+
 /** Members that a client acts on or hands back, and that no model reads. */
 const PROTOCOL_VALUES = new Set(
   (
@@ -38,15 +44,15 @@ export class Redactor {
   /** `text` is a JSON-RPC message. It gives nothing if nothing is to be removed, and throws if a pattern runs away. */
   apply(text: string): { text: string; removed: Removed } | undefined {
     const removed: Removed = {};
-    const clean = (value: string): string =>
-      this.#steps.reduce(
-        (partial, [kind, replace]) =>
-          replace(partial, () => {
-            removed[kind] = (removed[kind] ?? 0) + 1;
-            return kind === "hidden" ? "" : REDACTED;
-          }),
-        value,
-      );
+    // Servers send a long text twice, as content and as structured content.
+    let longest: Cleaned | undefined;
+    const clean = (value: string): string => {
+      const cleaned = longest?.value === value ? longest : this.#clean(value);
+      if (value.length > (longest?.value.length ?? 0)) longest = cleaned;
+      for (const [kind, count] of Object.entries(cleaned.removed) as [keyof Removed, number][])
+        removed[kind] = (removed[kind] ?? 0) + count;
+      return cleaned.text;
+    };
     const distinct = toDistinctKeys();
     const rewrite = (): string =>
       rewriteStrings(text, (value, path, isKey) => {
@@ -57,6 +63,19 @@ export class Redactor {
     const hasPatterns = this.#steps.at(-1)?.[0] === "patterns";
     const rewritten = hasPatterns ? withDeadline("redactionMs", rewrite) : rewrite();
     return rewritten === text ? undefined : { text: rewritten, removed };
+  }
+
+  #clean(value: string): Cleaned {
+    const removed: Removed = {};
+    const text = this.#steps.reduce(
+      (partial, [kind, replace]) =>
+        replace(partial, () => {
+          removed[kind] = (removed[kind] ?? 0) + 1;
+          return kind === "hidden" ? "" : REDACTED;
+        }),
+      value,
+    );
+    return { value, text, removed };
   }
 }
 
