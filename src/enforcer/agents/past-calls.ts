@@ -12,8 +12,9 @@ export class PastCalls {
   readonly #calls: PastCall[] = [];
   /** The same calls by server, so that each is kept once. */
   readonly #tools = new Map<string, Set<string>>();
-  /** The tools whose next call adds nothing, for as long as that lock is in force. */
-  readonly #settled = new WeakMap<Definition, Lock>();
+  /** The tools whose next call adds nothing. With `shared`, that holds only while `#lock` is in force. */
+  #settled = new WeakSet<Definition>();
+  #lock: Lock | undefined;
   readonly #shared: CalledTools | undefined;
 
   constructor(shared: CalledTools | undefined) {
@@ -22,7 +23,8 @@ export class PastCalls {
 
   /** Only a call that a rule of `lock` waits for goes to the disk. It gives the failure if that cannot be done. */
   note(server: string, tool: Definition, lock: Lock): Failure | void {
-    if (this.#settled.get(tool) !== lock) return this.#noteAnew(server, tool, lock);
+    if (this.#shared && lock !== this.#lock) [this.#lock, this.#settled] = [lock, new WeakSet()];
+    if (!this.#settled.has(tool)) return this.#noteAnew(server, tool, lock);
   }
 
   /** Throws if the calls of other processes cannot be read. */
@@ -39,7 +41,7 @@ export class PastCalls {
     const failure = attempt(() => shared?.note(call));
     if (failure) return failure;
     this.#keep(call);
-    if (!shared) this.#settled.set(tool, lock);
+    if (!shared) this.#settled.add(tool);
   }
 
   #keep(call: PastCall): void {
