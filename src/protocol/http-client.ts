@@ -152,9 +152,7 @@ export function readBody(stream: Readable, maxBytes: number = LIMITS.messageByte
       if ((bytes += chunk.length) <= maxBytes) chunks.push(chunk);
       else if (bytes - chunk.length <= maxBytes) reject(pastLimit("messageBytes"));
     });
-    stream.on("end", () =>
-      resolve((chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)).toString().trim()),
-    );
+    stream.on("end", () => resolve(Buffer.concat(chunks).toString().trim()));
     stream.on("error", (error) => reject(toNetworkFailure(error)));
   });
 }

@@ -28,6 +28,11 @@ export function mirroredValues(
   return values;
 }
 
+/** Whether `mirroredValues` may give this header, other than for the protocol's version. */
+export function mirrorsRequest(header: string): boolean {
+  return /^mcp-(method|name|param-)/.test(header);
+}
+
 export function mirroredHeaders(message: Request | Notification, inputSchema?: Json): Record<string, string> {
   const present = [...mirroredValues(message, inputSchema)].flatMap(([header, value]) =>
     isMirrorable(value) ? [[header, encode(String(value))]] : [],

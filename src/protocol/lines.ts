@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 
-const LINE_FEED = 0x0a;
+export const LINE_FEED = 0x0a;
 const BLOCK_BYTES = 64 * 1024;
 const SHORT_LINE_BYTES = 4096;
 const decoder = new TextDecoder();

@@ -1,9 +1,9 @@
 import { writeSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 import type { Readable, Writable } from "node:stream";
+import { LINE_FEED } from "./lines.js";
 
 const SHORT_LINE = 16 * 1024;
-const LINE_FEED = 0x0a;
 /** A unit of UTF-16 takes at most three bytes. */
 const outgoing = Buffer.allocUnsafe(3 * SHORT_LINE + 1);
 const shared = Buffer.allocUnsafe(64 * 1024);

@@ -74,9 +74,10 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
   return {
     send(message) {
       if (isOver) return;
+      if (cancelledIn(message) !== undefined) unanswered = 0;
+      const isWork = message.kind === "request" && message.method !== "subscriptions/listen";
       // A server that has work loses nothing by waiting for the end of this turn, and many calls then share one write.
-      if (message.kind !== "request") unanswered = cancelledIn(message) === undefined ? unanswered : 0;
-      else if (message.method !== "subscriptions/listen" && unanswered++ > 0 && !child.stdin.writableCorked) {
+      if (isWork && unanswered++ > 0 && !child.stdin.writableCorked) {
         child.stdin.cork();
         setImmediate(() => child.stdin.uncork());
       }

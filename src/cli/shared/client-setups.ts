@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { groupBy } from "../../base/lists.js";
 import { type EnforcingEntry, enforcingEntriesOf } from "../../clients/following/entries.js";
 import { findLock } from "./find-lock.js";
-import { type RuntimeFlags } from "./runtime-flags.js";
+import type { RuntimeFlags } from "./runtime-flags.js";
 
 export interface ClientSetup {
   flags: RuntimeFlags;

@@ -19,8 +19,8 @@ export interface Verdict {
   opening: JsonObject | undefined;
   /** By `keyOf`, in the server's order. Each is approved. */
   served: ReadonlyMap<string, OfferedDefinition>;
-  /** The tools among them, by name. */
-  servedTools: ReadonlyMap<Json | undefined, OfferedDefinition>;
+  /** The tools among them, by name, so that a call need not build a key. */
+  servedTools: ReadonlyMap<string, OfferedDefinition>;
   /** The keys of what is offered but not served. */
   withheld: ReadonlySet<string>;
   /** Everything as the server offers it, for audit mode. */

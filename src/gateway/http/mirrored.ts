@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Json } from "../../base/json.js";
 import { eraOf } from "../../protocol/eras.js";
-import { decodeHeader, isMirrorable, mirroredValues } from "../../protocol/http-headers.js";
+import { decodeHeader, isMirrorable, mirroredValues, mirrorsRequest } from "../../protocol/http-headers.js";
 import type { Request } from "../../protocol/message.js";
 
 /** The first header that says something else than the body. A proxy in front of us may have decided by it. */
@@ -11,7 +11,7 @@ export function mismatchedHeader(
   inputSchema: () => Json | undefined,
 ): string | undefined {
   const isModern = eraOf(asked.params) === "modern";
-  if (!isModern && !Object.keys(headers).some((name) => /^mcp-(method|name|param-)/.test(name))) return undefined;
+  if (!isModern && !Object.keys(headers).some(mirrorsRequest)) return undefined;
   for (const [name, value] of mirroredValues(asked, inputSchema())) {
     const header = headers[name]?.toString();
     if (header === undefined) {

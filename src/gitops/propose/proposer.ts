@@ -1,6 +1,7 @@
 import { isSame } from "../../base/canonical.js";
 import { attempt, Failure } from "../../base/failure.js";
 import { type JsonObject, own } from "../../base/json.js";
+import { once } from "../../base/lazy.js";
 import { shorten } from "../../base/words.js";
 import type { ServerConfig } from "../../config/config.js";
 import { settingsWithCode } from "../../project/code.js";
@@ -57,6 +58,10 @@ export class Proposer {
   readonly #state: RemoteState;
   readonly #server: ServerConfig;
   readonly #topic: string;
+  readonly #entry = once((): JsonObject => {
+    const { project } = this.#state;
+    return toStoredEntry(settingsWithCode(project, this.#server), approvedOf(project, this.#server));
+  });
 
   constructor(state: RemoteState, server: ServerConfig, topic = server.name) {
     this.#state = state;
@@ -125,11 +130,6 @@ export class Proposer {
     const pulls = plans.openOn(known).filter((pull) => plans.mayClose(pull, known));
     for (const pull of pulls) await this.#close(pull, notice);
     return pulls.map((pull) => `closed ${this.#referenceTo(pull)}`);
-  }
-
-  #entry(): JsonObject {
-    const { project } = this.#state;
-    return toStoredEntry(settingsWithCode(project, this.#server), approvedOf(project, this.#server));
   }
 
   #driftTo(digest: string): plans.Drift {

@@ -11,11 +11,9 @@ export const approval: Stage = {
     if (verdict.isClosed) return serverClosed(server.name, verdict.status, verdict.failure);
     if (!call.callee) return undefined;
     const { kind, name } = call.callee;
-    call.definition = kind === "tool" ? verdict.servedTools.get(name) : undefined;
+    if (typeof name !== "string") return unknown(kind);
+    call.definition = kind === "tool" ? verdict.servedTools.get(name) : verdict.served.get(keyOf({ kind, name }));
     if (call.definition) return undefined;
-    const key = typeof name === "string" ? keyOf({ kind, name }) : "";
-    call.definition = verdict.served.get(key);
-    if (call.definition) return undefined;
-    return verdict.withheld.has(key) ? withheld(kind) : unknown(kind);
+    return verdict.withheld.has(keyOf({ kind, name })) ? withheld(kind) : unknown(kind);
   },
 };
