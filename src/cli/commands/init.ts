@@ -52,7 +52,7 @@ export function main({ from, action, forge, config }: Args<"init">): ExitCode {
 
   const suggest = suggestWithConfig(config);
   const hasFailed = found.hasBroken || (files.length > 0 && namesIn(plan.config).length === 0);
-  if (found.hasBroken) note("\nMend the files that could not be read, and run this again.");
+  if (found.hasBroken) note("\nFix the files that could not be read, and run this again.");
   else if (hasFailed)
     note("\nerror: no server could be imported; fix the entries, or name another client config with --from");
   else note(`\n${nextSteps(plan, from.length > 0 ? files.map(({ path }) => shown(path)) : [], suggest).join("\n")}`);
