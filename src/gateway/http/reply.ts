@@ -35,11 +35,10 @@ export class Reply {
   isModern = false;
   /** Whether it stays open for as long as the client likes, so that a stop does not wait for it. */
   isEndless = false;
-  /** Called before silence turns it into a stream. */
-  onSilence: (() => void) | undefined;
   readonly #response: ServerResponse;
   readonly #unread: Unread | undefined;
   #cutOff: (() => void) | undefined;
+  #onSilence: (() => void) | undefined;
 
   constructor(response: ServerResponse, unread?: Unread) {
     this.#response = response;
@@ -57,6 +56,14 @@ export class Reply {
   /** `listener` is called once it has ended, by our doing or the client's. */
   onClose(listener: () => void): void {
     this.#response.on("close", listener);
+  }
+
+  /**
+   * `listener` is called before silence turns it into a stream. This is not a property, because V8 makes a function
+   * that is written straight into one in the old generation, where it keeps its whole call alive.
+   */
+  onSilence(listener: () => void): void {
+    this.#onSilence = listener;
   }
 
   /** `listener` is called if all of it has been handed to the network. */
@@ -84,7 +91,7 @@ export class Reply {
 
   /** Opens the stream. Proxies and clients give up on a response that stays silent. */
   keepAlive(): void {
-    if (!this.#response.headersSent) this.onSilence?.();
+    if (!this.#response.headersSent) this.#onSilence?.();
     this.#write(WAITING);
   }
 

@@ -93,7 +93,7 @@ export class Stream {
     this.#streams = streams;
     this.#request = request;
     this.#connect(reply);
-    reply.onSilence = () => this.prime();
+    reply.onSilence(() => this.prime());
   }
 
   get isConnected(): boolean {

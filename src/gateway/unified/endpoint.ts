@@ -1,4 +1,5 @@
 import { isObject, toObject } from "../../base/json.js";
+import { TransientMap } from "../../base/transient-map.js";
 import type { Caller, ClientSide, Endpoint } from "../../enforcer/endpoint.js";
 import { Listeners } from "../../enforcer/filter/listeners.js";
 import { ID_IN_USE, type Refusal, toAnswer, unknown, UNKNOWN_CURSOR } from "../../enforcer/calls/refusals.js";
@@ -34,6 +35,8 @@ import type { CalledKind, UnifiedSurface } from "./unified-surface.js";
 export const STOPPING = "The gateway is stopping; try again";
 
 const CAPABILITIES = { tools: { listChanged: true }, prompts: { listChanged: true } };
+/** A listing is ours to answer, so no server has to be told when it is cancelled. */
+const LISTING: OpenRequest = { cancel() {}, abandon() {} };
 
 /** The gateway as a server of its own, for one client of either era. */
 export class UnifiedEndpoint implements Endpoint {
@@ -43,8 +46,7 @@ export class UnifiedEndpoint implements Endpoint {
   readonly #runtime: Runtime;
   readonly #client: ClientSide;
   readonly #listeners: Listeners;
-  /** A listing is ours to answer, so no server has to be told when it is cancelled. */
-  readonly #open = new Map<Id, OpenRequest | undefined>();
+  readonly #open = new TransientMap<Id, OpenRequest>();
   readonly #announce = (kind: CalledKind): void => this.#listeners.announce(LISTS[kind].capability);
 
   constructor(unified: UnifiedSurface, runtime: Runtime, client: ClientSide) {
@@ -83,7 +85,7 @@ export class UnifiedEndpoint implements Endpoint {
 
   close(): Promise<void> {
     this.#unified.listeners.delete(this.#announce);
-    for (const open of this.#open.values()) open?.cancel();
+    for (const open of this.#open.values()) open.cancel();
     this.#open.clear();
     return Promise.resolve();
   }
@@ -91,7 +93,7 @@ export class UnifiedEndpoint implements Endpoint {
   #request(asked: Request, caller: Caller | undefined): void {
     const { id, method, params } = asked;
     const requested = envelopeOf(params)?.[META.version];
-    if (this.#open.has(id) || this.#listeners.has(id)) return this.#refuse(asked, caller, ID_IN_USE);
+    if (this.#open.get(id) || this.#listeners.has(id)) return this.#refuse(asked, caller, ID_IN_USE);
     if (this.isStopping) return this.#answer(asked, errorAnswer(ERROR.internal, STOPPING));
     if (requested !== undefined && requested !== MODERN_VERSION)
       return this.#answer(asked, unsupportedVersion(requested));
@@ -136,7 +138,7 @@ export class UnifiedEndpoint implements Endpoint {
   async #list(asked: Request, caller: Caller | undefined, kind: CalledKind): Promise<void> {
     if ((asked.params.cursor ?? undefined) !== undefined) return this.#refuse(asked, caller, UNKNOWN_CURSOR);
     const era = eraOf(asked.params);
-    this.#open.set(asked.id, undefined);
+    this.#open.set(asked.id, LISTING);
     const definitions = await this.#unified.list(kind, era);
     if (this.#open.delete(asked.id))
       this.#answer(asked, { result: ownResult(era, { [LISTS[kind].field]: definitions }, ownIdentity(), true) });
