@@ -47,7 +47,7 @@ export function withRaw(text: string, path: readonly string[], raw: string): str
 export function withoutMember(text: string, key: string): string {
   const member = findMember(text, 0, key);
   if (!member) return text;
-  const [before, after] = [text.slice(0, member.keyStart), text.slice(member.end)];
+  const [before, after] = [text.slice(0, member.keyStart), text.slice(valueEnd(text, member.start))];
   return after.startsWith(",") ? before + after.slice(1) : before.trimEnd().replace(/,$/, "") + after;
 }
 
@@ -103,25 +103,21 @@ function countKeptKeys(value: Json | undefined): number {
   return keys;
 }
 
-interface Span {
-  start: number;
-  end: number;
-}
-
 /** The deepest value on `path` that exists, and how many segments led to it. */
-function locate(text: string, path: readonly string[]): Span & { found: number } {
-  let span: Span = { start: 0, end: text.length };
+function locate(text: string, path: readonly string[]): { start: number; end: number; found: number } {
+  let start = 0;
   let found = 0;
   for (const key of path) {
-    const member = findMember(text, span.start, key);
+    const member = findMember(text, start, key);
     if (!member) break;
-    span = member;
+    start = member.start;
     found++;
   }
-  return { start: span.start, end: span.end, found };
+  return { start, end: found === 0 ? text.length : valueEnd(text, start), found };
 }
 
-function findMember(text: string, objectStart: number, key: string): (Span & { keyStart: number }) | undefined {
+/** Where a member's key starts, and where its value does. */
+function findMember(text: string, objectStart: number, key: string): { keyStart: number; start: number } | undefined {
   let at = skipSpace(text, objectStart);
   if (text[at] !== "{") return undefined;
   do {
@@ -129,10 +125,9 @@ function findMember(text: string, objectStart: number, key: string): (Span & { k
     if (text.charCodeAt(at) !== QUOTE) return undefined;
     const keyEnd = closingQuote(text, at) + 1;
     const start = skipSpace(text, skipSpace(text, keyEnd) + 1);
-    const end = valueEnd(text, start);
     const written = text.slice(at + 1, keyEnd - 1);
-    if ((written.includes("\\") ? JSON.parse(`"${written}"`) : written) === key) return { start, end, keyStart: at };
-    at = end;
+    if ((written.includes("\\") ? JSON.parse(`"${written}"`) : written) === key) return { keyStart: at, start };
+    at = valueEnd(text, start);
   } while (text.charCodeAt(at) === COMMA);
   return undefined;
 }

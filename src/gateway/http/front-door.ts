@@ -68,7 +68,8 @@ export class FrontDoor {
     if (this.#isFullFor(request)) return reply.fail(503, "Too many open requests; try again", ERROR.internal);
 
     const exchange = { request, reply, bearer, server };
-    this.#route(exchange).catch((error: unknown) => this.#contain(exchange, error));
+    const served = request.method === "POST" ? this.#post(exchange) : this.#withoutBody(exchange);
+    served.catch((error: unknown) => this.#contain(exchange, error));
   }
 
   keepAlive(silentMs: number): void {
@@ -91,9 +92,8 @@ export class FrontDoor {
     return this.#open.size >= MOST_OPEN_REQUESTS || this.#openBytes > MOST_OPEN_BYTES + (isSmall ? SMALL.reserve : 0);
   }
 
-  async #route(exchange: McpExchange): Promise<void> {
+  async #withoutBody(exchange: McpExchange): Promise<void> {
     const { request, reply } = exchange;
-    if (request.method === "POST") return this.#post(exchange);
     this.#noteOpen(reply);
     if (request.method === "GET") this.#routes.get(exchange);
     else if (request.method === "DELETE") this.#routes.delete(exchange);
