@@ -1,4 +1,5 @@
 import type { Failure } from "../base/failure.js";
+import type { Suspension } from "../protocol/channel.js";
 import type { Id, Malformed, Message } from "../protocol/message.js";
 import type { Verdict } from "./connection/verdict.js";
 
@@ -28,6 +29,8 @@ export interface ClientSide {
   send(message: Message, cause?: Failure): void;
   /** The endpoint has fallen behind, or has caught up. */
   congested?(congested: boolean): void;
+  /** The server has hung up on this request of the client's. Its answer comes all the same. */
+  suspended?(id: Id, suspension: Suspension): void;
   /** A verdict was reached, perhaps the same as before. */
   judged?(verdict: Verdict): void;
   /** The server ended by itself. Every waiting request has had its error. */

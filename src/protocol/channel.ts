@@ -11,6 +11,13 @@ export interface Channel {
   close(options?: { hurry: boolean }): Promise<void>;
 }
 
+export interface Suspension {
+  /** How long the server wants to be left alone. */
+  retryMs: number;
+  /** Goes back to it now, for a client that has chosen not to wait so long. */
+  resume(): void;
+}
+
 /** None of these is called before `Dial` has returned. */
 export interface ChannelEvents {
   message(message: Message | Malformed, source: string): void;
@@ -18,6 +25,8 @@ export interface ChannelEvents {
   failed(id: Id, failure: Failure): void;
   /** The stream on which the server announces changes broke or was opened again, so one may have gone unheard. */
   interrupted(): void;
+  /** The server has hung up on a request, and will be asked for the rest of its answer. */
+  suspended?(id: Id, suspension: Suspension): void;
   /** The server is gone. */
   closed(failure: Failure): void;
   /** The server has fallen behind in reading, or has caught up. */

@@ -136,11 +136,18 @@ export class HttpChannel implements Channel {
     if (asked.method === "subscriptions/listen" && this.#isWaiting(asked) && !signal.aborted)
       this.#events.interrupted();
     while (this.#isWaiting(asked) && position.lastEventId && !envelopeOf(asked.params)) {
-      await sleep(position.retryMs, undefined, { signal });
+      await this.#suspend(asked, position.retryMs, signal);
       const resumed = await this.#get(position, signal);
       if (!isEventStream(resumed)) return;
       await this.#readStream(resumed, position, asked);
     }
+  }
+
+  async #suspend({ id }: Request, retryMs: number, signal: AbortSignal): Promise<void> {
+    const early = new AbortController();
+    this.#events.suspended?.(id, { retryMs, resume: () => early.abort() });
+    await sleep(retryMs, undefined, { signal: AbortSignal.any([signal, early.signal]) }).catch(() => {});
+    signal.throwIfAborted();
   }
 
   /** The stream on which a legacy server speaks unasked. It is optional, so a refusal ends the attempts. */

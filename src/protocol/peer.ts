@@ -1,7 +1,7 @@
 import { Failure } from "../base/failure.js";
 import { isObject, type Json, type JsonObject, toObject } from "../base/json.js";
 import { toMilliseconds, within } from "../base/time.js";
-import type { Channel, Dial } from "./channel.js";
+import type { Channel, Dial, Suspension } from "./channel.js";
 import { answerToMalformed, type Id, type Malformed, type Message, request, type Response } from "./message.js";
 
 /** A server's error in answer to a request of our own. Its message holds the server's text: never show it to a model. */
@@ -26,6 +26,7 @@ export interface PeerEvents {
   /** Any message but the answers to `Peer.request`. */
   message(message: Message): void;
   failed?(id: Id, failure: Failure): void;
+  suspended?(id: Id, suspension: Suspension): void;
   closed?(failure: Failure): void;
   congested?(congested: boolean): void;
   interrupted?(): void;
@@ -58,6 +59,7 @@ export class Peer {
     this.#channel = dial({
       message: (message, source) => this.#ended ?? this.#receive(message, source),
       failed: (id, failure) => this.#ended ?? this.#fail(id, failure),
+      suspended: (id, suspension) => this.#ended ?? events.suspended?.(id, suspension),
       congested: (congested) => this.#ended ?? events.congested?.(congested),
       interrupted: () => this.#ended ?? events.interrupted?.(),
       closed: (failure) => this.#end(failure) && events.closed?.(failure),

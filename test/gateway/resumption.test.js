@@ -277,6 +277,7 @@ async function bareSession({ replayBytes = Infinity, abandonedBytes = Infinity }
     resume: ({ lastId }) => open("", { "last-event-id": lastId }),
     progress: (id) => client.send(notification("notifications/progress", { progressToken: id })),
     answer: (id, text = "") => client.send(answerTo({ id }, { result: { text } })),
+    suspend: (id, seconds) => client.suspended(id, { retryMs: seconds * 1000, resume() {} }),
     wait: (seconds) => session.expire((clock.now += seconds * 1000)),
   };
 }
@@ -317,6 +318,25 @@ test("a stream can be resumed again and again, and its call is abandoned only af
   expect(messagesIn((await third.ended).text)).toMatchObject([{ method: "notifications/progress" }, { id: "back" }]);
   const ids = [first, second, third].flatMap(({ text }) => idsIn(text));
   expect(new Set(ids).size).toBe(5);
+});
+
+test("a server's hanging up loses no result, and is not passed on if the wait might outlast the stream", async () => {
+  const session = await bareSession();
+  const [short, long, left] = [await session.start("short"), await session.start("long"), await session.start("left")];
+  for (const [id, seconds] of Object.entries({ short: 15, long: 16 })) {
+    session.suspend(id, seconds);
+    session.answer(id);
+  }
+  expect(messagesIn((await long.ended).text)).toMatchObject([{ id: "long" }]);
+  await short.gone;
+  expect(await replayed(session, short)).toMatchObject([{ id: "short" }]);
+
+  session.suspend("left", 1);
+  await left.gone;
+  session.wait(29);
+  session.suspend("left", 1);
+  session.wait(2);
+  expect(session.abandoned).toEqual(["left"]);
 });
 
 test("past the quota, the oldest large result is dropped, and a small one is not", async () => {

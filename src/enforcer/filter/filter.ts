@@ -77,6 +77,10 @@ export class Filter implements Endpoint {
       message: (message) => this.#fromServer(message),
       judged: (verdict) => this.#judged(verdict),
       failed: (id, failure) => this.#failed(id, failure),
+      suspended: (id, suspension) => {
+        const call = this.#inFlight.sentAs(id);
+        if (call) client.suspended?.(call.request.id, suspension);
+      },
       disconnected: (failure, isDeath) => this.#disconnected(failure, isDeath),
       congested: (congested) => this.#noteCongestion(congested),
       listChanged: (method) => this.#relay.isOpen && this.#announcer.passOn(method),

@@ -89,6 +89,12 @@ export class Reply {
     this.#write(`id: ${id}\nretry: ${retryMs}\ndata: \n\n`);
   }
 
+  /** Ends the stream before its response, and tells the client when to come back. */
+  endWithRetry(retryMs: number): void {
+    this.#write(`retry: ${retryMs}\n\n`);
+    this.end();
+  }
+
   /** Opens the stream. Proxies and clients give up on a response that stays silent. */
   keepAlive(): void {
     if (!this.#response.headersSent) this.#onSilence?.();

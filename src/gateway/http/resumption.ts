@@ -1,5 +1,6 @@
 // Resumability and redelivery, as the legacy era's Streamable HTTP has them.
 import { randomBytes } from "node:crypto";
+import type { Suspension } from "../../protocol/channel.js";
 import { answerTo, ERROR, errorAnswer, type Id, type Message } from "../../protocol/message.js";
 import type { Quota } from "./quota.js";
 import type { Reply } from "./reply.js";
@@ -7,6 +8,8 @@ import type { Reply } from "./reply.js";
 const KEPT_MS = 30_000;
 /** The SDK's clients try only twice, so this also decides how long an outage they outlast. */
 const RETRY_MS = 2000;
+/** A client that is told to wait longer might come back after its stream has expired. */
+const LONGEST_RETRY_MS = KEPT_MS / 2;
 /** A connection that is older may have died unnoticed, so that writing to it proves nothing. */
 const SURELY_ALIVE_MS = 1000;
 /** The memory that a stream and an event take beyond their text, roughly. */
@@ -88,6 +91,7 @@ export class Stream {
   #kept: { text: string; at: number }[] = [];
   #keptBytes = 0;
   #count = 0;
+  #suspension: Suspension | undefined;
 
   constructor(streams: Streams, request: StreamedRequest, reply: Reply) {
     this.#streams = streams;
@@ -131,6 +135,16 @@ export class Stream {
     this.#countKept();
   }
 
+  /** The server has hung up. So do we, if the client's version obliges it to come back. It then sets the pace. */
+  suspend(suspension: Suspension): void {
+    this.#suspension = suspension;
+    const willReturn = this.isResumable && this.#streams.allowsPriming && suspension.retryMs <= LONGEST_RETRY_MS;
+    if (!this.#reply || !willReturn) return;
+    this.#reply.endWithRetry(suspension.retryMs);
+    // At once, or a result that came before the close would count as delivered.
+    this.#disconnect();
+  }
+
   cancel(): void {
     this.#state = "cancelled";
     this.#changedAt = performance.now();
@@ -156,8 +170,9 @@ export class Stream {
     if (this.#streams.allowsPriming) this.#sendPriming(position);
     const replayed = this.#kept.slice(this.#kept.length - missed);
     for (const [index, { text }] of replayed.entries()) this.#write(text, position + index + 1);
-    if (this.#state === "open") this.#request.onDisconnect();
-    else reply.end();
+    if (this.#state !== "open") return reply.end();
+    this.#request.onDisconnect();
+    this.#suspension?.resume();
   }
 
   expire(before: number): void {

@@ -70,7 +70,10 @@ export class Session implements Connection {
     this.#abandoned = abandoned;
     this.#resumption = resumption;
     this.#streams = new Streams(resumption.quota);
-    this.#endpoint = connect({ send: (message) => this.#deliver(message) });
+    this.#endpoint = connect({
+      send: (message) => this.#deliver(message),
+      suspended: (id, suspension) => this.#waiting.get(id)?.stream.suspend(suspension),
+    });
   }
 
   get idleSince(): number | undefined {
