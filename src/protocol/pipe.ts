@@ -31,6 +31,8 @@ export class LineWriter {
   readonly #pipe: Writable;
   /** Valid for as long as the pipe is writable. */
   readonly #descriptor: number;
+  /** The lines that wait for the end of this turn. */
+  #batch: string | undefined;
 
   constructor(pipe: Writable) {
     this.#pipe = pipe;
@@ -39,8 +41,28 @@ export class LineWriter {
 
   /** Answers as `pipe.write` does. */
   write(text: string): boolean {
+    if (this.#batch === undefined) return this.#writeNow(text);
+    this.#batch += `\n${text}`;
+    return this.#batch.length < SHORT_LINE || this.flush();
+  }
+
+  /** The line, and those that follow it in this turn, share one write. */
+  writeSoon(text: string): boolean {
+    if (this.#batch !== undefined || text.length > SHORT_LINE || this.#pipe.writableLength > 0) return this.write(text);
+    this.#batch = text;
+    setImmediate(() => this.flush());
+    return true;
+  }
+
+  flush(): boolean {
+    const batch = this.#batch;
+    this.#batch = undefined;
+    return batch === undefined || this.#writeNow(batch);
+  }
+
+  #writeNow(text: string): boolean {
     const pipe = this.#pipe;
-    const mustQueue = pipe.writableLength > 0 || pipe.writableCorked > 0 || !pipe.writable;
+    const mustQueue = pipe.writableLength > 0 || !pipe.writable;
     if (this.#descriptor < 0 || mustQueue || text.length > SHORT_LINE) return pipe.write(`${text}\n`);
     const length = outgoing.write(text) + 1;
     outgoing[length - 1] = LINE_FEED;

@@ -77,11 +77,8 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
       if (cancelledIn(message) !== undefined) unanswered = 0;
       const isWork = message.kind === "request" && message.method !== "subscriptions/listen";
       // A server that has work loses nothing by waiting for the end of this turn, and many calls then share one write.
-      if (isWork && unanswered++ > 0 && !child.stdin.writableCorked) {
-        child.stdin.cork();
-        setImmediate(() => child.stdin.uncork());
-      }
-      if (!writer.write(message.text)) events.congested(true);
+      const mayWait = isWork && unanswered++ > 0;
+      if (!(mayWait ? writer.writeSoon(message.text) : writer.write(message.text))) events.congested(true);
     },
     setPaused(paused) {
       if (paused) child.stdout.pause();
@@ -89,6 +86,7 @@ export function openStdio(program: Program, events: ChannelEvents, { redact, std
     },
     close(options) {
       isOver = true;
+      writer.flush();
       return tree.end(options?.hurry ?? false);
     },
   };

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { LineWriter } from "../../src/protocol/pipe.js";
@@ -25,13 +26,32 @@ test("lines arrive whole and in order, wherever the pipe fills up", async () => 
   await fc.assert(property, { ...seeded(10), unbiased: true, endOnFailure: true });
 });
 
-test("a pipe that is full asks the writer to wait, and then says that it has drained", async () => {
-  const child = start("process.stdin.resume()");
-  let lines = 0;
-  while (child.writer.write("x".repeat(1000))) lines++;
-  await once(child.stdin, "drain");
-  expect([lines > 0, child.writer.write("x")]).toEqual([true, true]);
+test("lines that share a write keep their order among those that do not, and none is left behind", async () => {
+  const step = fc.tuple(fc.constantFrom("write", "writeSoon"), fc.constantFrom(1, 6000, 17_000), fc.boolean());
+  const property = fc.asyncProperty(fc.array(step, { minLength: 40, maxLength: 40 }), async (steps) => {
+    const child = start("process.stdin.pipe(process.stdout)");
+    const lines = steps.map(([, size], index) => `${index}${"€".repeat(size)}`);
+    for (const [index, [method, , endsTurn]] of steps.entries()) {
+      child.writer[method](lines[index]);
+      if (endsTurn) await nextTurn();
+    }
+    await nextTurn();
+    child.stdin.end();
+    expect((await text(child.stdout)) === `${lines.join("\n")}\n`).toBe(true);
+  });
+  await fc.assert(property, { ...seeded(10), unbiased: true, endOnFailure: true });
 });
+
+test.each(["write", "writeSoon"])(
+  "a pipe that is full asks %s to wait, and then says that it has drained",
+  async (method) => {
+    const child = start("process.stdin.resume()");
+    let lines = 0;
+    while (child.writer[method]("x".repeat(1000))) lines++;
+    await once(child.stdin, "drain");
+    expect([lines > 0, child.writer.write("x")]).toEqual([true, true]);
+  },
+);
 
 test.skipIf(process.platform === "win32")("a pipe whose reader has gone reports an error", async () => {
   const child = start('require("fs").closeSync(0); console.log("closed"); setInterval(() => {}, 1000)');

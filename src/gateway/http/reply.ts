@@ -129,7 +129,12 @@ export class Reply {
     const body = text.length > SHORT_BODY ? Buffer.from(text) : text;
     this.headers["content-type"] = "application/json";
     this.headers["content-length"] = Buffer.byteLength(body);
-    this.#response.writeHead(status, this.headers).end(body);
+    const response = this.#response.writeHead(status, this.headers);
+    // `end(body)` would add an empty chunk, and Node takes much longer to write two than one.
+    response.cork();
+    response.write(body);
+    response.uncork();
+    response.end();
     this.#countUnread();
   }
 
