@@ -125,7 +125,8 @@ export class Access {
   admit(authorization: string | undefined, role: Role): Bearer | Denial | Promise<Bearer | Denial> {
     if (role === "agent" && !this.needsAgentToken) return ANYONE;
     const { signIn } = this;
-    const secret = /^Bearer +(.+)$/i.exec(authorization ?? "")?.[1] ?? "";
+    const scheme = /^Bearer +/i.exec(authorization ?? "");
+    const secret = scheme ? scheme.input.slice(scheme[0].length) : "";
     const bearer = signIn?.recall(secret) ?? this.#tokenWith(secret);
     if (bearer) return inRole(bearer, role);
     if (!signIn || secret === "") {

@@ -1,5 +1,14 @@
+const LOOPBACK = String.raw`localhost|127(?:\.\d{1,3}){3}|\[::1\]`;
+const HOST = new RegExp(`^(?:${LOOPBACK}|::1)$`, "i");
+const AUTHORITY = new RegExp(String.raw`^(?:${LOOPBACK})(?::\d+)?$`, "i");
+
 export function isLoopbackHost(host: string): boolean {
-  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+  return HOST.test(host);
+}
+
+/** The same for a host that may have a port, as in a `Host` header. */
+export function isLoopbackAuthority(authority: string): boolean {
+  return AUTHORITY.test(authority);
 }
 
 /** Whether an address names this machine. The URL parser has already put an IP address in its one normal form. */

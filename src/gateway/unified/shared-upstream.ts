@@ -129,7 +129,9 @@ export class SharedUpstream {
       _meta: callers && Object.keys(callers).length > 0 ? { ...callers, ...envelope } : envelope,
     };
     const args = params.arguments === undefined ? "" : `,"arguments":${rawAt(text, ["params", "arguments"])}`;
-    const paramsText = `${JSON.stringify(own).slice(0, -1)}${args}}`;
+    // Without `_meta` there is only the name, which is written several times faster than an object is.
+    const opening = own._meta ? JSON.stringify(own).slice(0, -1) : `{"name":${JSON.stringify(name)}`;
+    const paramsText = `${opening}${args}}`;
     own.arguments = params.arguments;
     return {
       kind: "request",
