@@ -4,8 +4,6 @@ import { toObject } from "../../base/json.js";
 import { shorten } from "../../base/words.js";
 import { eraOf } from "../../protocol/eras.js";
 import {
-  type Answer,
-  answerTo,
   answerToMalformed,
   cancelledIn,
   type Id,
@@ -17,19 +15,10 @@ import {
   withParam,
 } from "../../protocol/message.js";
 import type { EnforcedServer } from "../approval/enforced-server.js";
-import { type Call, type CallSoFar, toCall } from "../calls/call.js";
+import { type Call, toCall } from "../calls/call.js";
 import { StageContext } from "../calls/context.js";
 import { Pipeline, type PipelineEvents } from "../calls/pipeline.js";
-import { recordEnd } from "../calls/record.js";
-import {
-  ID_IN_USE,
-  METHOD_NOT_ADMITTED,
-  type Refusal,
-  reportRefusal,
-  toAnswer,
-  unanswered,
-  UNKNOWN_CURSOR,
-} from "../calls/refusals.js";
+import { ID_IN_USE, METHOD_NOT_ADMITTED, UNKNOWN_CURSOR } from "../calls/refusals.js";
 import { STAGES } from "../calls/stages.js";
 import { Connection, type ConnectionEvents } from "../connection/connection.js";
 import type { Launcher } from "../connection/launcher.js";
@@ -44,6 +33,7 @@ import { handshakeResult, identityOf, isHandshake, kindListedBy } from "./answer
 import { discoverEra } from "./discovery.js";
 import { Listeners, serversShareOf } from "./listeners.js";
 import { ownAnswer, eraRejectionOf } from "./own-answers.js";
+import { Responder } from "./responder.js";
 import { Views } from "./views.js";
 
 /** How long a server may ask for roots, unlisted, before we take it that it lists nothing without them. */
@@ -59,6 +49,7 @@ export class Filter implements Endpoint {
   readonly #context: StageContext;
   readonly #inFlight = new InFlight();
   readonly #relay: Relay;
+  readonly #responder: Responder;
   readonly #views: Views;
   readonly #listeners: Listeners;
   readonly #announcer: Announcer;
@@ -70,6 +61,7 @@ export class Filter implements Endpoint {
     const send = (message: Message): void => client.send(message);
     this.#server = server;
     this.#client = client;
+    this.#responder = new Responder(server, client);
     this.#views = new Views(server);
     this.#listeners = new Listeners(send);
     this.#announcer = new Announcer(server, this.#listeners);
@@ -139,9 +131,9 @@ export class Filter implements Endpoint {
   #request(asked: Request, caller: Caller | undefined): void {
     const { id, method, params } = asked;
     // No verdict will come any more, so it would wait for ever.
-    if (this.#isClosed) return this.#giveUp({ request: asked, caller }, CLOSED);
-    if (this.#find(id) || this.#listeners.has(id)) return this.#refuse({ request: asked, caller }, ID_IN_USE);
-    if (!this.#server.admits(method)) return this.#refuse({ request: asked, caller }, METHOD_NOT_ADMITTED);
+    if (this.#isClosed) return this.#responder.giveUp({ request: asked, caller }, CLOSED);
+    if (this.#find(id) || this.#listeners.has(id)) return this.#responder.refuse({ request: asked, caller }, ID_IN_USE);
+    if (!this.#server.admits(method)) return this.#responder.refuse({ request: asked, caller }, METHOD_NOT_ADMITTED);
     const { view, request } = this.#views.of(asked);
     const call = toCall(request, view, caller);
     if (params.inputResponses)
@@ -159,7 +151,10 @@ export class Filter implements Endpoint {
 
   #ping(call: Call): void {
     if (this.#relay.isOpen && this.#context.isConnected) this.#relay.forward(call);
-    else this.#answer(call, { result: eraOf(call.request.params) === "modern" ? { resultType: "complete" } : {} });
+    else
+      this.#responder.answer(call, {
+        result: eraOf(call.request.params) === "modern" ? { resultType: "complete" } : {},
+      });
   }
 
   async #discover(call: Call): Promise<void> {
@@ -167,8 +162,8 @@ export class Filter implements Endpoint {
     const outcome = await discoverEra(call, this.#server, this.#connection);
     if (!this.#discovering.delete(call.request.id)) return;
     if (!outcome) this.#wait(call, true);
-    else if (outcome instanceof Failure) this.#giveUp(call, outcome);
-    else this.#answer(call, outcome);
+    else if (outcome instanceof Failure) this.#responder.giveUp(call, outcome);
+    else this.#responder.answer(call, outcome);
   }
 
   #notification(message: Notification, caller: Caller | undefined): void {
@@ -194,13 +189,13 @@ export class Filter implements Endpoint {
     const { request } = call;
     const { verdict, isConnected } = this.#context;
     const rejection = eraRejectionOf(request, verdict);
-    if (rejection) return this.#answer(call, rejection);
+    if (rejection) return this.#responder.answer(call, rejection);
     if (request.method === "subscriptions/listen") return this.#subscribe(call);
     const answer = call.callee ? undefined : ownAnswer(request, verdict, this.#server, isConnected);
     if (!answer) return this.#pipeline.run(call);
-    if (answer === "unknown-cursor") return this.#refuse(call, UNKNOWN_CURSOR);
+    if (answer === "unknown-cursor") return this.#responder.refuse(call, UNKNOWN_CURSOR);
     if (request.method === "logging/setLevel") this.#relay.keep(call);
-    this.#answer(call, answer, verdict.failure);
+    this.#responder.answer(call, answer, verdict.failure);
     if (request.method !== "initialize") return;
     this.#listeners.hasLegacyClient = true;
     if (verdict === this.#connection.verdict) this.#apply(verdict);
@@ -252,7 +247,7 @@ export class Filter implements Endpoint {
     if (call?.request.method === "initialize") {
       const verdict = handshakeVerdict(this.#server.approval, opening, this.#server.secrets.redact);
       this.#waiting.withdraw(call.request.id);
-      this.#answer(call, { result: handshakeResult(call.request, verdict, this.#server) });
+      this.#responder.answer(call, { result: handshakeResult(call.request, verdict, this.#server) });
       this.#listeners.hasLegacyClient = true;
     }
     this.#relay.askForRoots();
@@ -261,7 +256,7 @@ export class Filter implements Endpoint {
   #failed(serverId: Id, failure: Failure): void {
     const call = this.#relay.giveUp(serverId);
     if (!call) return;
-    if (failure.code !== "session-expired" || call.isRetried) return this.#giveUp(call, failure);
+    if (failure.code !== "session-expired" || call.isRetried) return this.#responder.giveUp(call, failure);
     // The server turned the request away unread, so it is safe to send once more. The listing opens a new session,
     // and until then the other requests in flight can be turned away too.
     this.#pipeline.prepareRetry(call);
@@ -269,7 +264,7 @@ export class Filter implements Endpoint {
   }
 
   #disconnected(failure: Failure, isDeath: boolean): void {
-    for (const call of this.#relay.reset(failure)) this.#giveUp(call, failure);
+    for (const call of this.#relay.reset(failure)) this.#responder.giveUp(call, failure);
     this.#noteCongestion(false);
     if (!isDeath || !this.#client.died) return;
     this.#failWaiting(failure);
@@ -279,21 +274,7 @@ export class Filter implements Endpoint {
   #failWaiting(failure: Failure): void {
     const waiting = [...this.#discovering.values(), ...this.#waiting.withdrawAll(), ...this.#pipeline.withdrawAll()];
     this.#discovering.clear();
-    for (const call of waiting) this.#giveUp(call, failure);
-  }
-
-  #giveUp(call: Call | CallSoFar, failure: Failure): void {
-    if ("sentAt" in call) recordEnd(this.#server, call, failure === CLOSED ? "cancelled" : "error");
-    this.#refuse(call, unanswered(this.#server.name, failure), failure);
-  }
-
-  #refuse(call: CallSoFar, refusal: Refusal, cause?: Failure): void {
-    reportRefusal(this.#server, call, refusal);
-    this.#answer(call, toAnswer(refusal, call.request, this.#server.settings.errors), cause);
-  }
-
-  #answer({ request }: Pick<Call, "request">, answer: Answer, cause?: Failure): void {
-    this.#client.send(answerTo(request, answer), cause);
+    for (const call of waiting) this.#responder.giveUp(call, failure);
   }
 
   #noteCongestion(isServerCongested = this.#relay.isServerCongested): void {
