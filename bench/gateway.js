@@ -30,7 +30,7 @@ export default async function* () {
 
   const rate = (calls) => async () => (4000 / (await timed(() => calls(4000)))) * 1000;
   await inTurns(1, rate(ours), rate(theirs));
-  yield figure("The gateway, 16 callers, beside mcp-proxy", await inTurns(5, rate(ours), rate(theirs)), {
+  yield figure("The gateway, 16 callers, beside mcp-proxy", await inTurns(21, rate(ours), rate(theirs)), {
     unit: "calls/s",
     atLeast: 3.2,
   });
