@@ -25,7 +25,7 @@ export interface ChannelEvents {
   failed(id: Id, failure: Failure): void;
   /** The stream on which the server announces changes broke or was opened again, so one may have gone unheard. */
   interrupted(): void;
-  /** The server has hung up on a request, and will be asked for the rest of its answer. */
+  /** The server has hung up on a request and named a wait, after which it is asked for the rest of its answer. */
   suspended?(id: Id, suspension: Suspension): void;
   /** The server is gone. */
   closed(failure: Failure): void;

@@ -33,7 +33,8 @@ const OPENING_METHODS = new Set(["initialize", "server/discover"]);
 /** Where an event stream stopped, so that it can be taken up again. */
 interface Position {
   lastEventId?: string | undefined;
-  retryMs: number;
+  /** The wait that the server has asked for, if it has. */
+  retryMs?: number;
 }
 
 interface OpenRequest {
@@ -131,7 +132,7 @@ export class HttpChannel implements Channel {
 
   /** A legacy server may end the stream early and expect the client to come back for the rest. */
   async #readAnswerStream(response: HttpResponse, asked: Request, signal: AbortSignal): Promise<void> {
-    const position: Position = { retryMs: RECONNECT_MS };
+    const position: Position = {};
     await this.#readStream(response, position, asked);
     if (asked.method === "subscriptions/listen" && this.#isWaiting(asked) && !signal.aborted)
       this.#events.interrupted();
@@ -143,17 +144,19 @@ export class HttpChannel implements Channel {
     }
   }
 
-  async #suspend({ id }: Request, retryMs: number, signal: AbortSignal): Promise<void> {
+  async #suspend({ id }: Request, retryMs: number | undefined, signal: AbortSignal): Promise<void> {
     const early = new AbortController();
-    this.#events.suspended?.(id, { retryMs, resume: () => early.abort() });
-    await sleep(retryMs, undefined, { signal: AbortSignal.any([signal, early.signal]) }).catch(() => {});
+    if (retryMs !== undefined) this.#events.suspended?.(id, { retryMs, resume: () => early.abort() });
+    await sleep(retryMs ?? RECONNECT_MS, undefined, { signal: AbortSignal.any([signal, early.signal]) }).catch(
+      () => {},
+    );
     signal.throwIfAborted();
   }
 
   /** The stream on which a legacy server speaks unasked. It is optional, so a refusal ends the attempts. */
   async #listen(): Promise<void> {
     const { signal } = this.#life;
-    const position: Position = { retryMs: RECONNECT_MS };
+    const position: Position = {};
     let hasGap = false;
     for (let failures = 0; !signal.aborted; failures++) {
       const response = await this.#get(position, signal).catch(toFailure);
@@ -170,7 +173,9 @@ export class HttpChannel implements Channel {
         if (response.status < 500 && !new HttpFailure(response.status).isTemporary) return;
       }
       hasGap = true;
-      await sleep(Math.min(position.retryMs * 2 ** failures, LONGEST_RECONNECT_MS), undefined, { signal });
+      await sleep(Math.min((position.retryMs ?? RECONNECT_MS) * 2 ** failures, LONGEST_RECONNECT_MS), undefined, {
+        signal,
+      });
     }
   }
 

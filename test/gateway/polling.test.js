@@ -18,7 +18,9 @@ async function started(retryInterval) {
   const handler = legacyHandler(
     () => {
       const server = new Server({ name: "polling", version: "1.0.0" }, { capabilities: { tools: {} } });
-      server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [tool("poll")] }));
+      server.setRequestHandler(ListToolsRequestSchema, () => ({
+        tools: [tool("poll", { inputSchema: { type: "object", properties: { text: {} } } })],
+      }));
       server.setRequestHandler(CallToolRequestSchema, async (_, { closeSSEStream }) => {
         closeSSEStream();
         await new Promise((resolve) => (resumed = resolve));
@@ -59,6 +61,27 @@ test("at /mcp/<server>, the client is given the server's wait, and decides when 
   const resumed = gateway.http("/mcp/s", { headers: { ...headers, "last-event-id": id } });
   await expect.poll(returns, { timeout: 10_000 }).toBe(1);
   expect((await resumed).text).toContain("Done");
+});
+
+test.each([
+  ["a large call", 100, { text: "x".repeat(12 * 1024) }],
+  ["a server that names no wait", undefined, {}],
+])("for %s, the gateway keeps the connection and waits by itself", async (_, retryMs, args) => {
+  const { gateway, returns } = await started(retryMs);
+  const headers = await sessionHeaders(gateway, "2025-11-25");
+  const body = { ...CALL, params: { name: "poll", arguments: args } };
+  expect((await gateway.http("/mcp/s", { body, headers })).text).toContain("Done");
+  expect(returns()).toBe(1);
+});
+
+test("a gateway that is stopping waits for a client that it has told to come back", async () => {
+  const { gateway } = await started(15_000);
+  const headers = await sessionHeaders(gateway, "2025-11-25");
+  const [, id] = /^id: (.+)$/m.exec((await gateway.http("/mcp/s", { body: CALL, headers })).text);
+  gateway.child.kill("SIGTERM");
+  await expect.poll(async () => (await gateway.http("/readyz")).status).toBe(503);
+  expect((await gateway.http("/mcp/s", { headers: { ...headers, "last-event-id": id } })).text).toContain("Done");
+  await expect.poll(() => gateway.child.exitCode, { timeout: 10_000 }).toBe(0);
 });
 
 test.each([

@@ -277,7 +277,8 @@ async function bareSession({ replayBytes = Infinity, abandonedBytes = Infinity }
     resume: ({ lastId }) => open("", { "last-event-id": lastId }),
     progress: (id) => client.send(notification("notifications/progress", { progressToken: id })),
     answer: (id, text = "") => client.send(answerTo({ id }, { result: { text } })),
-    suspend: (id, seconds) => client.suspended(id, { retryMs: seconds * 1000, resume() {} }),
+    suspend: (id, seconds, resume = () => {}) => client.suspended(id, { retryMs: seconds * 1000, resume }),
+    isIdle: () => session.idleSince !== undefined,
     wait: (seconds) => session.expire((clock.now += seconds * 1000)),
   };
 }
@@ -337,6 +338,36 @@ test("a server's hanging up loses no result, and is not passed on if the wait mi
   session.suspend("left", 1);
   session.wait(2);
   expect(session.abandoned).toEqual(["left"]);
+});
+
+test("a client that was told to wait keeps its session in use, and ends only the wait that it was told of", async () => {
+  const session = await bareSession();
+  const [told, later] = [vi.fn(), vi.fn()];
+  const first = await session.start("call");
+  session.suspend("call", 10, told);
+  await first.gone;
+  session.wait(10);
+  session.suspend("call", 10, later);
+  expect(session.isIdle()).toBe(false);
+  const second = await session.resume(first);
+  expect([told.mock.calls.length, later.mock.calls.length]).toEqual([1, 0]);
+
+  session.suspend("call", 10);
+  await second.gone;
+  session.answer("call");
+  session.wait(14);
+  expect(session.isIdle()).toBe(false);
+  session.wait(2);
+  expect(session.isIdle()).toBe(true);
+});
+
+test("a call keeps its connection if losing it could get a call cancelled", async () => {
+  const session = await bareSession({ abandonedBytes: 6000 });
+  const [first, second] = [await session.start("first"), await session.start("second")];
+  for (const id of ["first", "second"]) session.suspend(id, 1);
+  for (const id of ["first", "second"]) session.answer(id);
+  expect(messagesIn((await second.ended).text)).toMatchObject([{ id: "second", result: {} }]);
+  expect(await replayed(session, first)).toMatchObject([{ id: "first", result: {} }]);
 });
 
 test("past the quota, the oldest large result is dropped, and a small one is not", async () => {

@@ -38,7 +38,7 @@ export class FrontDoor {
   }
 
   get isIdle(): boolean {
-    return this.#open.values().every(({ reply }) => reply.isEndless);
+    return this.#open.values().every(({ reply }) => reply.isEndless) && !this.#routes.direct.awaitsClient;
   }
 
   /** `server` is absent for the unified endpoint. */

@@ -3,10 +3,12 @@ import type { Bearer } from "../access.js";
 export interface Connection {
   /** As of its last request. */
   owner: Bearer;
-  /** When its last HTTP response ended. Nothing while one is open. */
+  /** When its last HTTP response ended. Nothing while one is open, or is about to be resumed. */
   readonly idleSince: number | undefined;
   /** Whether its client seems to have left without saying so. */
   readonly seemsAbandoned?: boolean;
+  /** Whether its client has been told to come back for the rest of a call. */
+  readonly awaitsClient?: boolean;
   /** Ends the responses that stay open for as long as the client likes. */
   endStreams(): void;
   /** Drops what it has kept for too long. */
@@ -29,6 +31,10 @@ export class Pool<C extends Connection> {
 
   get size(): number {
     return this.#connections.size;
+  }
+
+  get awaitsClient(): boolean {
+    return [...this.#connections.values()].some(({ awaitsClient }) => awaitsClient);
   }
 
   get(key: string): C | undefined {

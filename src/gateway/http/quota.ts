@@ -9,6 +9,10 @@ export class Quota {
     this.#most = most;
   }
 
+  get isHalfEmpty(): boolean {
+    return this.#total <= this.#most / 2;
+  }
+
   /** Notes how much `drop` would free. Past the limit, some are called. */
   hold(drop: () => void, bytes: number): void {
     this.#total += bytes - (this.#held.get(drop) ?? 0);

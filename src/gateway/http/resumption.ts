@@ -10,6 +10,8 @@ const KEPT_MS = 30_000;
 const RETRY_MS = 2000;
 /** A client that is told to wait longer might come back after its stream has expired. */
 const LONGEST_RETRY_MS = KEPT_MS / 2;
+/** How late a client may be after a wait that we asked for, and still count as present. */
+const GRACE_MS = 5000;
 /** A connection that is older may have died unnoticed, so that writing to it proves nothing. */
 const SURELY_ALIVE_MS = 1000;
 /** The memory that a stream and an event take beyond their text, roughly. */
@@ -28,6 +30,8 @@ const WITHHELD = errorAnswer(
 export interface StreamedRequest {
   id: Id;
   mayResume(): boolean;
+  /** Whether it could do without its POST, and risk no cancellation. */
+  mayHangUp(): boolean;
   /** A connection has been lost or replaced before the response. */
   onDisconnect(): void;
   /** No client can get the response any more. */
@@ -46,6 +50,12 @@ export class Streams {
 
   constructor(quota: Quota) {
     this.quota = quota;
+  }
+
+  /** Whether we have hung up on a client that has yet to come back. */
+  get awaitsClient(): boolean {
+    for (const stream of this.#byId.values()) if (stream.awaitsClient) return true;
+    return false;
   }
 
   add(stream: Stream): string {
@@ -91,7 +101,8 @@ export class Stream {
   #kept: { text: string; at: number }[] = [];
   #keptBytes = 0;
   #count = 0;
-  #suspension: Suspension | undefined;
+  /** The server's wait that we have passed on to the client. */
+  #passedOn: { suspension: Suspension; until: number } | undefined;
 
   constructor(streams: Streams, request: StreamedRequest, reply: Reply) {
     this.#streams = streams;
@@ -110,6 +121,10 @@ export class Stream {
 
   get isResumable(): boolean {
     return this.#id !== undefined;
+  }
+
+  get awaitsClient(): boolean {
+    return this.#state !== "cancelled" && performance.now() < (this.#passedOn?.until ?? 0);
   }
 
   prime(): void {
@@ -137,9 +152,9 @@ export class Stream {
 
   /** The server has hung up. So do we, if the client's version obliges it to come back. It then sets the pace. */
   suspend(suspension: Suspension): void {
-    this.#suspension = suspension;
     const willReturn = this.isResumable && this.#streams.allowsPriming && suspension.retryMs <= LONGEST_RETRY_MS;
-    if (!this.#reply || !willReturn) return;
+    if (!this.#reply || !willReturn || !this.#request.mayHangUp()) return;
+    this.#passedOn = { suspension, until: performance.now() + suspension.retryMs + GRACE_MS };
     this.#reply.endWithRetry(suspension.retryMs);
     // At once, or a result that came before the close would count as delivered.
     this.#disconnect();
@@ -166,13 +181,14 @@ export class Stream {
       return this.#giveUp();
     }
     this.#connect(reply);
+    this.#passedOn?.suspension.resume();
+    this.#passedOn = undefined;
     // The SDK's clients forget the id when they reconnect, and could not resume a second time.
     if (this.#streams.allowsPriming) this.#sendPriming(position);
     const replayed = this.#kept.slice(this.#kept.length - missed);
     for (const [index, { text }] of replayed.entries()) this.#write(text, position + index + 1);
-    if (this.#state !== "open") return reply.end();
-    this.#request.onDisconnect();
-    this.#suspension?.resume();
+    if (this.#state === "open") this.#request.onDisconnect();
+    else reply.end();
   }
 
   expire(before: number): void {

@@ -24,6 +24,8 @@ import { Stream, type StreamedRequest, Streams } from "./resumption.js";
 
 /** What a call in flight takes beside its text. */
 const CALL_BYTES = 4096;
+/** Of the calls without a POST, the large ones are cancelled first. */
+const SMALL_CALL_BYTES = 4 * CALL_BYTES;
 const SESSION_ENDED = errorAnswer(ERROR.internal, "The session has ended; send initialize again");
 const CANCELLED = errorAnswer(ERROR.internal, "The call was cancelled: too many calls have lost their connections");
 const WITHHELD = errorAnswer(
@@ -78,7 +80,11 @@ export class Session implements Connection {
 
   get idleSince(): number | undefined {
     for (const { stream } of this.#waiting.values()) if (stream.isConnected) return undefined;
-    return this.#standalone?.isOpen ? undefined : this.#usedAt;
+    return this.#standalone?.isOpen || this.awaitsClient ? undefined : this.#usedAt;
+  }
+
+  get awaitsClient(): boolean {
+    return this.#streams.awaitsClient;
   }
 
   get seemsAbandoned(): boolean {
@@ -164,6 +170,7 @@ export class Session implements Connection {
     return {
       id,
       mayResume: () => mayResume(this.owner),
+      mayHangUp: () => bytes <= SMALL_CALL_BYTES && this.#abandoned.quota.isHalfEmpty,
       onDisconnect: () => this.#cancelIfCrowded(id, bytes),
       onAbandon: () => {
         this.#waiting.delete(id);
