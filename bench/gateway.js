@@ -37,8 +37,9 @@ export default async function* () {
   proxy.child.kill();
 
   const named = await withNames();
-  await inTurns(2, rate(named.calls), rate(ours));
-  yield figure("With OIDC and 50 access entries, beside without", await inTurns(9, rate(named.calls), rate(ours)), {
+  // The other gateway has made as many calls by now.
+  await named.calls(88_000);
+  yield figure("With OIDC and 50 access entries, beside without", await inTurns(21, rate(named.calls), rate(ours)), {
     unit: "calls/s",
     atLeast: 0.9,
   });
