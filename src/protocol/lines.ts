@@ -5,6 +5,10 @@ const BLOCK_BYTES = 64 * 1024;
 const SHORT_LINE_BYTES = 4096;
 const decoder = new TextDecoder();
 
+/** The short line that was decoded last, for as long as its bytes are valid. */
+let lastLine: Buffer | undefined;
+let lastText = "";
+
 export interface LineHandlers {
   /** Is shown each line first, with its line feed, and says whether it took it. Without `mayKeep`, the bytes are lent. */
   undecoded?(line: Buffer, mayKeep: boolean): boolean;
@@ -82,9 +86,13 @@ export class LineSplitter {
   }
 
   #emit(line: Buffer, mayKeep: boolean): void {
-    if (this.#handlers.undecoded?.(line, mayKeep)) return;
-    const text = textOfLine(line);
-    if (text !== "") this.#handlers.line(text);
+    try {
+      if (this.#handlers.undecoded?.(line, mayKeep)) return;
+      const text = textOfLine(line);
+      if (text !== "") this.#handlers.line(text);
+    } finally {
+      lastLine = undefined;
+    }
   }
 }
 
@@ -92,7 +100,16 @@ export class LineSplitter {
 export function textOfLine(line: Buffer): string {
   // As a stream, long text with accents is decoded several times faster. The line feed leaves nothing pending.
   if (line.length > SHORT_LINE_BYTES) return decoder.decode(line, { stream: true }).trim();
-  return line.toString(undefined, 0, line.length - 1).trim();
+  lastLine = line;
+  lastText = line.toString(undefined, 0, line.length - 1).trim();
+  return lastText;
+}
+
+/** The bytes of the line that is being handled, if they are exactly `text` in ASCII. Most lines are passed on as they came. */
+export function lineOfText(text: string): Buffer | undefined {
+  const isOneByteEach = text === lastText && text.length + 1 === lastLine?.length;
+  // A byte that is not UTF-8 also gives one character, and must not be passed on.
+  return isOneByteEach && !text.includes("\ufffd") ? lastLine : undefined;
 }
 
 export function readLines(stream: Readable, maxBytes: number, handlers: LineHandlers): void {

@@ -1,7 +1,7 @@
 import { writeSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 import type { Readable, Writable } from "node:stream";
-import { LINE_FEED } from "./lines.js";
+import { LINE_FEED, lineOfText } from "./lines.js";
 
 const SHORT_LINE = 16 * 1024;
 /** A unit of UTF-16 takes at most three bytes. */
@@ -64,14 +64,15 @@ export class LineWriter {
     const pipe = this.#pipe;
     const mustQueue = pipe.writableLength > 0 || !pipe.writable;
     if (this.#descriptor < 0 || mustQueue || text.length > SHORT_LINE) return pipe.write(`${text}\n`);
-    const length = outgoing.write(text) + 1;
-    outgoing[length - 1] = LINE_FEED;
+    const line = lineOfText(text);
+    const bytes = line ?? outgoing;
+    const length = line?.length ?? outgoing.writeUInt8(LINE_FEED, outgoing.write(text));
     let written = 0;
     try {
-      written = writeSync(this.#descriptor, outgoing, 0, length);
+      written = writeSync(this.#descriptor, bytes, 0, length);
     } catch {
       // The pipe is full or broken. The stream waits for the one, and reports the other.
     }
-    return written === length || pipe.write(Buffer.from(outgoing.subarray(written, length)));
+    return written === length || pipe.write(Buffer.from(bytes.subarray(written, length)));
   }
 }

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { LineSplitter } from "../../src/protocol/lines.js";
 import { LineWriter } from "../../src/protocol/pipe.js";
 import { seeded } from "../support/seeded.js";
 
@@ -40,6 +41,28 @@ test("lines that share a write keep their order among those that do not, and non
     expect((await text(child.stdout)) === `${lines.join("\n")}\n`).toBe(true);
   });
   await fc.assert(property, { ...seeded(10), unbiased: true, endOnFailure: true });
+});
+
+test("a line that is passed on is the text that was read, at once or after its buffer has been used again", async () => {
+  const piece = fc.constantFrom([0x61], [0x62], [0x20], [0x0d], [0xff], [0xc3], [0xc3, 0xa9], [0xef, 0xbb, 0xbf]);
+  const lines = fc.sample(fc.array(piece, { minLength: 1, maxLength: 3 }), seeded(500));
+  const child = start("process.stdin.pipe(process.stdout)");
+  const received = buffer(child.stdout);
+  const written = [];
+  const write = (line) => {
+    written.push(line);
+    child.writer.write(line);
+  };
+  const splitter = new LineSplitter(100, { line: write, tooLong() {} });
+  for (const pieces of lines) {
+    const bytes = Buffer.from([...pieces.flat(), 0x0a]);
+    splitter.push(bytes);
+    bytes.fill("x");
+    write(written.at(-1) ?? "first");
+    await nextTurn();
+  }
+  child.stdin.end();
+  expect((await received).toString("latin1")).toBe(Buffer.from(`${written.join("\n")}\n`).toString("latin1"));
 });
 
 test.each(["write", "writeSoon"])(
