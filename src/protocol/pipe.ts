@@ -7,6 +7,8 @@ const SHORT_LINE = 16 * 1024;
 /** A unit of UTF-16 takes at most three bytes. */
 const outgoing = Buffer.allocUnsafe(3 * SHORT_LINE + 1);
 const shared = Buffer.allocUnsafe(64 * 1024);
+/** The starts of `shared`, by length, since making one for each short read is slow too. */
+const views = Array.from<Buffer | undefined>({ length: 1024 });
 
 /**
  * Takes over a pipe that nothing has read from yet. Node allocates a buffer for every read, which costs a call as much
@@ -17,7 +19,10 @@ export function withSharedBuffer(pipe: Readable): Readable {
   const owner = pipe as { _handle?: unknown; isTTY?: boolean };
   if (!(pipe instanceof Socket) || !owner._handle || owner.isTTY || process.platform === "win32") return pipe;
   const callback = (bytes: number): boolean => {
-    socket.emit("data", shared.subarray(0, bytes));
+    socket.emit(
+      "data",
+      bytes < views.length ? (views[bytes] ??= shared.subarray(0, bytes)) : shared.subarray(0, bytes),
+    );
     return !socket.isPaused();
   };
   const options = { handle: owner._handle, writable: false, onread: { buffer: shared, callback } };
