@@ -26,7 +26,7 @@ export default async function* () {
   // The server sends a file's text twice, as content and as structured content.
   project.write("large.txt", 'A line of text, with "quotes" and accents: déjà vu.\n'.repeat(46_000));
   const readLarge = (client) => client.call("read_text_file", { path: join(project.dir, "large.txt") });
-  const large = await roundTrips(sides("filesystem"), readLarge, { connections: 1, warmUp: 3, rounds: 20, batch: 1 });
+  const large = await roundTrips(sides("filesystem"), readLarge, { connections: 5, warmUp: 3, rounds: 20, batch: 1 });
   yield figure("A 5 MiB result through run", large, { unit: "ms", atMost: 1.3 });
 
   const peak = (open) => async () => {
