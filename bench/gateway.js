@@ -7,6 +7,8 @@ import { figure, inTurns, timed } from "./support/measure.js";
 import { CLI, fromRoot, Project, reference, REPORT_MEMORY } from "./support/project.js";
 
 const CALLERS = 16;
+const ROUNDS = 21;
+const CALLS_A_ROUND = 4000;
 const EVERYTHING = reference("everything");
 // It starts in a tenth of the time of a reference server, and a thousand of them are started.
 const LIGHT = { command: process.execPath, args: [fromRoot("test/support/scripted-server.js"), "light.json"] };
@@ -28,9 +30,9 @@ export default async function* () {
   ]);
   const [ours, theirs] = [await load(gateway.url, "everything__get-sum"), await load(proxy.url, "get-sum")];
 
-  const rate = (calls) => async () => (4000 / (await timed(() => calls(4000)))) * 1000;
+  const rate = (calls) => async () => (CALLS_A_ROUND / (await timed(() => calls(CALLS_A_ROUND)))) * 1000;
   await inTurns(1, rate(ours), rate(theirs));
-  yield figure("The gateway, 16 callers, beside mcp-proxy", await inTurns(21, rate(ours), rate(theirs)), {
+  yield figure("The gateway, 16 callers, beside mcp-proxy", await inTurns(ROUNDS, rate(ours), rate(theirs)), {
     unit: "calls/s",
     atLeast: 3.2,
   });
@@ -38,11 +40,15 @@ export default async function* () {
 
   const named = await withNames();
   // The other gateway has made as many calls by now.
-  await named.calls(88_000);
-  yield figure("With OIDC and 50 access entries, beside without", await inTurns(21, rate(named.calls), rate(ours)), {
-    unit: "calls/s",
-    atLeast: 0.9,
-  });
+  await named.calls((1 + ROUNDS) * CALLS_A_ROUND);
+  yield figure(
+    "With OIDC and 50 access entries, beside without",
+    await inTurns(ROUNDS, rate(named.calls), rate(ours)),
+    {
+      unit: "calls/s",
+      atLeast: 0.9,
+    },
+  );
   named.child.kill();
 
   const heap = async () => {

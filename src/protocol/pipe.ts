@@ -7,7 +7,7 @@ const SHORT_LINE = 16 * 1024;
 /** A unit of UTF-16 takes at most three bytes. */
 const outgoing = Buffer.allocUnsafe(3 * SHORT_LINE + 1);
 const shared = Buffer.allocUnsafe(64 * 1024);
-/** The starts of `shared`, by length, since making one for each short read is slow too. */
+/** The short starts of `shared`, by length. Making one for each read is slow. */
 const views = Array.from<Buffer | undefined>({ length: 1024 });
 
 /**
@@ -19,16 +19,18 @@ export function withSharedBuffer(pipe: Readable): Readable {
   const owner = pipe as { _handle?: unknown; isTTY?: boolean };
   if (!(pipe instanceof Socket) || !owner._handle || owner.isTTY || process.platform === "win32") return pipe;
   const callback = (bytes: number): boolean => {
-    socket.emit(
-      "data",
-      bytes < views.length ? (views[bytes] ??= shared.subarray(0, bytes)) : shared.subarray(0, bytes),
-    );
+    socket.emit("data", startOfShared(bytes));
     return !socket.isPaused();
   };
   const options = { handle: owner._handle, writable: false, onread: { buffer: shared, callback } };
   const socket: Socket = new Socket(options as SocketConstructorOpts);
   owner._handle = null;
   return socket.once("close", () => pipe.destroy());
+}
+
+function startOfShared(bytes: number): Buffer {
+  if (bytes >= views.length) return shared.subarray(0, bytes);
+  return (views[bytes] ??= shared.subarray(0, bytes));
 }
 
 /** A short line that need not queue goes straight to the system, without a request object for it. */
